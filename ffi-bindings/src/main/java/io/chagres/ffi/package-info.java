@@ -1,0 +1,3 @@
+/** Library loading and raw memory. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.ffi;

@@ -1,0 +1,3 @@
+/** Checked wrappers over libibverbs and librdmacm. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.ffi.verbs;

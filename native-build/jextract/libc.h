@@ -1,0 +1,3 @@
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <sys/mman.h>
