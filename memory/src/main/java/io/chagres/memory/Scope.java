@@ -1,0 +1,202 @@
+package io.chagres.memory;
+
+import io.chagres.memory.internal.Allocator;
+import io.chagres.memory.internal.Block;
+import io.chagres.memory.internal.Lifetime;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SegmentAllocator;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A lifetime for native memory. Results belong to the thread's innermost open scope, and closing it
+ * makes every use of them throw.
+ *
+ * <p>{@link #open()} is the cheap kind, for one thread. A {@linkplain #openShared() shared} scope works
+ * from any thread, but closing it takes tens of microseconds. Outside all scopes a thread is in the
+ * automatic scope, whose memory works from any thread and is freed by the garbage collector.
+ */
+public final class Scope implements SegmentAllocator, AutoCloseable {
+    static final Scope AUTOMATIC = new Scope(null, null, Lifetime.automatic());
+
+    private final @Nullable String name;
+    private final @Nullable Budget budget;
+    private final Lifetime lifetime;
+
+    private Scope(@Nullable String name, @Nullable Budget budget, Lifetime lifetime) {
+        this.name = name;
+        this.budget = budget;
+        this.lifetime = lifetime;
+    }
+
+    /** Opens a scope for this thread alone, on the budget of the scope around it. */
+    public static Scope open() {
+        ScopeStack stack = ScopeStack.ofThisThread();
+        return push(stack, stack.innermost().budget(), Lifetime.confined());
+    }
+
+    /** Opens a scope for this thread alone. */
+    public static Scope open(Budget budget) {
+        return push(ScopeStack.ofThisThread(), budget, Lifetime.confined());
+    }
+
+    /** Opens a scope that any thread may use, {@linkplain #enter enter} and close. This thread is in it. */
+    public static Scope openShared() {
+        return openShared(current().budget());
+    }
+
+    /** Like {@link #openShared()}, on the given budget. */
+    public static Scope openShared(Budget budget) {
+        return push(ScopeStack.ofThisThread(), budget, Lifetime.shared());
+    }
+
+    /** Opens a shared scope that no thread is in, for an object that owns its memory. */
+    public static Scope openDetached(String name, Budget budget) {
+        return new Scope(name, budget, Lifetime.shared());
+    }
+
+    private static Scope push(ScopeStack stack, Budget budget, Lifetime lifetime) {
+        Scope scope = new Scope(null, budget, lifetime);
+        stack.push(scope, false);
+        return scope;
+    }
+
+    /** This thread's innermost scope. It is not the caller's to close. */
+    public static Scope current() {
+        return ScopeStack.ofThisThread().innermost();
+    }
+
+    /** The scope that owns a live segment or a slice of one; empty for memory that is not ours. */
+    public static Optional<Scope> ownerOf(MemorySegment segment) {
+        Block block = segment.scope().isAlive() ? Block.containing(segment) : null;
+        return block != null && block.owner() instanceof Scope scope ? Optional.of(scope) : Optional.empty();
+    }
+
+    /** The budget that this scope's allocations are charged to. */
+    public Budget budget() {
+        return budget != null ? budget : Budget.root();
+    }
+
+    public boolean isOpen() {
+        return lifetime.isOpen();
+    }
+
+    /**
+     * Allocates zeroed memory, aligned to at least 64 bytes.
+     *
+     * @throws BudgetExceededException if it does not fit
+     */
+    @Override
+    public MemorySegment allocate(long byteSize, long byteAlignment) {
+        return take(byteSize, byteAlignment, true);
+    }
+
+    /** Allocates without zeroing, for a caller that writes every byte before anything reads it. */
+    public MemorySegment allocateUninitialized(long byteSize) {
+        return take(byteSize, 1, false);
+    }
+
+    private MemorySegment take(long size, long alignment, boolean zeroed) {
+        lifetime.check("allocate", this);
+        Block block = Allocator.allocate(budget().account(), size, alignment, zeroed);
+        return lifetime.hold(block, -block.address() & (alignment - 1), size, this);
+    }
+
+    /**
+     * Carries memory out of this scope, with no copy, into the scope around it on this thread. It
+     * stays charged to the budget that it came from.
+     *
+     * @return a view with the longer lifetime, or the same segment if it is not this scope's
+     */
+    public MemorySegment keep(MemorySegment segment) {
+        lifetime.check("keep", this);
+        Block block = Block.containing(segment);
+        if (block == null || !lifetime.guards(segment, block, this)) {
+            return segment;
+        }
+        Scope target = ScopeStack.ofThisThread().around(this);
+        if (segment.byteSize() == 0) {
+            return target.allocate(0); // Its address may be the start of a neighbour.
+        }
+        if (!block.retainFor(segment)) {
+            throw new IllegalStateException("keep: " + this + " was closed meanwhile");
+        }
+        MemorySegment kept =
+                target.lifetime.hold(block, segment.address() - block.address(), segment.byteSize(), target);
+        return segment.isReadOnly() ? kept.asReadOnly() : kept;
+    }
+
+    /** Carries a value, such as a tensor, out of this scope into the one around it, and returns it. */
+    public <T extends Keepable> T keep(T value) {
+        lifetime.check("keep", this);
+        value.moveOutOf(this);
+        return value;
+    }
+
+    /**
+     * Takes over a shared arena so that {@code segment}, which came from it, can be lent to devices and
+     * peers. The segment is charged to this scope's budget. From now on only this scope may close the
+     * arena; it does so when it has closed itself and the last loan has ended.
+     *
+     * @return {@code segment}
+     */
+    public MemorySegment adopt(Arena arena, MemorySegment segment) {
+        lifetime.check("adopt", this);
+        if (this == AUTOMATIC) {
+            throw new IllegalStateException("adopt: the automatic scope never closes; open a scope first");
+        }
+        lifetime.hold(Allocator.adopt(budget().account(), arena, segment), 0, segment.byteSize(), this);
+        return segment;
+    }
+
+    /** Makes this the innermost scope of the calling thread, until the entry is closed. */
+    public Entry enter() {
+        lifetime.check("enter", this);
+        ScopeStack.ofThisThread().push(this, true);
+        return new Entry(this);
+    }
+
+    /**
+     * Invalidates this scope's memory at once, without blocking. Memory on loan is freed when the loan
+     * ends. Closing twice does nothing.
+     *
+     * @throws WrongThreadException if the scope is confined to another thread
+     * @throws IllegalStateException if another thread is using its memory in a system call
+     */
+    @Override
+    public void close() {
+        lifetime.close(this);
+        if (name == null) {
+            ScopeStack.ofThisThread().remove(this, false);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return name != null ? "scope '" + name + "'" : lifetime.toString();
+    }
+
+    /** One thread's stay in a scope. Closing it leaves the scope open. */
+    public static final class Entry implements AutoCloseable {
+        private final Scope scope;
+        private final Thread thread = Thread.currentThread();
+        private boolean closed;
+
+        private Entry(Scope scope) {
+            this.scope = scope;
+        }
+
+        @Override
+        public void close() {
+            if (!Thread.currentThread().equals(thread)) {
+                throw new WrongThreadException(
+                        "close: thread '" + thread.getName() + "' entered " + scope + ", and only it can leave");
+            }
+            if (!closed) {
+                closed = true;
+                ScopeStack.ofThisThread().remove(scope, true);
+            }
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package io.chagres.memory.internal;
+
+import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
+import java.util.Comparator;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The counts behind a budget. It allocates nothing. Any thread may call. */
+public final class Account {
+    private static final String LIMIT_SETTING = "chagres.memory.limit";
+
+    private final String name;
+    private final long limit;
+    private final @Nullable Account parent;
+    private final Set<Account> children = ConcurrentHashMap.newKeySet();
+    private final AtomicLong live = new AtomicLong();
+    private final AtomicLong peak = new AtomicLong();
+    private volatile boolean closed;
+
+    private Account(String name, long limit, @Nullable Account parent) {
+        this.name = name;
+        this.limit = limit;
+        this.parent = parent;
+    }
+
+    /** A new top account with the limit of this process. */
+    public static Account root() {
+        String setting = System.getProperty(LIMIT_SETTING);
+        if (setting != null) {
+            return new Account("root", Sizes.parse(LIMIT_SETTING, setting), null);
+        }
+        // The JDK reports the cgroup's limit when there is one.
+        long total = ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getTotalMemorySize();
+        // A heap allowed to fill the machine rarely does, and must not leave us with nothing.
+        return new Account("root", Math.max(total - Runtime.getRuntime().maxMemory(), total / 8), null);
+    }
+
+    public Account child(String childName, long childLimit) {
+        if (childLimit < 0) {
+            throw new IllegalArgumentException("child: the limit of '" + childName + "' is negative: " + childLimit);
+        }
+        checkOpen();
+        Account child = new Account(childName, childLimit, this);
+        children.add(child);
+        return child;
+    }
+
+    /** Charges this account and its ancestors, or none: then it returns the one that is full. */
+    @Nullable
+    Account tryCharge(long bytes) {
+        checkOpen();
+        long before;
+        do {
+            before = live.get();
+            if (bytes > limit - before) {
+                return this;
+            }
+        } while (!live.compareAndSet(before, before + bytes));
+        boolean charged = false;
+        try {
+            Account full = parent == null ? null : parent.tryCharge(bytes);
+            charged = full == null;
+            return full;
+        } finally {
+            if (!charged) {
+                live.addAndGet(-bytes);
+            } else if (before + bytes > peak.get()) {
+                peak.accumulateAndGet(before + bytes, Math::max);
+            }
+        }
+    }
+
+    public void release(long bytes) {
+        for (Account account = this; account != null; account = account.parent) {
+            account.live.addAndGet(-bytes);
+        }
+    }
+
+    /** Why {@code bytes} more do not fit, and what to do. */
+    String refusal(long bytes) {
+        String remedy = parent == null ? "raise -D" + LIMIT_SETTING : "raise that budget";
+        return "allocate: cannot take " + Sizes.format(bytes) + " from " + this + largestChildren()
+                + ". Close scopes sooner or " + remedy + ".";
+    }
+
+    private String largestChildren() {
+        record Use(String name, long bytes) {}
+        String list = children.stream()
+                .map(child -> new Use(child.name, child.live()))
+                .filter(use -> use.bytes > 0)
+                .sorted(Comparator.comparingLong(Use::bytes).reversed())
+                .limit(5)
+                .map(use -> "'" + use.name + "' " + Sizes.format(use.bytes))
+                .collect(Collectors.joining(", "));
+        return list.isEmpty() ? "" : "; its largest parts are " + list;
+    }
+
+    public void close() {
+        if (parent == null) {
+            throw new IllegalStateException("close: the root budget lives as long as the process");
+        }
+        closed = true;
+        long leaked = live();
+        if (leaked != 0) {
+            throw new IllegalStateException("close: budget '" + name + "' still has " + Sizes.format(leaked) + " live"
+                    + largestChildren() + ". Close its scopes and reservations first.");
+        }
+        parent.children.remove(this);
+    }
+
+    private void checkOpen() {
+        if (closed) {
+            throw new IllegalStateException("budget '" + name + "' is closed");
+        }
+    }
+
+    public Account top() {
+        return parent == null ? this : parent.top();
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public long limit() {
+        return limit;
+    }
+
+    public long live() {
+        return live.get();
+    }
+
+    public long peak() {
+        return peak.get();
+    }
+
+    @Override
+    public String toString() {
+        return "budget '" + name + "' (" + Sizes.format(live()) + " of " + Sizes.format(limit) + " in use)";
+    }
+}

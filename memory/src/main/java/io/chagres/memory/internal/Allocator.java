@@ -1,0 +1,96 @@
+package io.chagres.memory.internal;
+
+import io.chagres.ffi.NativeMemory;
+import io.chagres.memory.BudgetExceededException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+
+/** Charges an account, then finds the memory: in the pool, else from the system. Any thread may call. */
+public final class Allocator {
+    private static final long LARGEST = 1L << 60;
+
+    private Allocator() {}
+
+    /** A block with one hold, and room for {@code size} bytes from its first aligned address. */
+    public static Block allocate(Account account, long size, long alignment, boolean zeroed) {
+        if (size < 0) {
+            throw new IllegalArgumentException("allocate: the size " + size + " is negative");
+        }
+        if (alignment <= 0 || Long.bitCount(alignment) != 1) {
+            throw new IllegalArgumentException("allocate: the alignment " + alignment + " is not a power of two");
+        }
+        if (size > LARGEST || alignment > LARGEST) {
+            throw new BudgetExceededException(account.refusal(Math.max(size, alignment)));
+        }
+        long needed = size + Math.max(alignment - NativeMemory.ALIGNMENT, 0);
+        long blockSize = Pool.blockSize(needed);
+        charge(account, blockSize);
+        Block block = Pool.poll(blockSize);
+        if (block == null) {
+            block = fromSystem(account, blockSize);
+        }
+        if (zeroed) {
+            block.memory().unguarded().asSlice(0, needed).fill((byte) 0);
+        }
+        return block.lend(account);
+    }
+
+    private static Block fromSystem(Account account, long blockSize) {
+        Pool.fitUnder(account.top());
+        NativeMemory memory = NativeMemory.allocate(blockSize);
+        if (memory == null) {
+            Pool.trim();
+            memory = NativeMemory.allocate(blockSize);
+        }
+        if (memory == null) {
+            account.release(blockSize);
+            throw new BudgetExceededException("allocate: the operating system refused " + Sizes.format(blockSize)
+                    + " for " + account.top() + ". Close scopes sooner, or give the process more memory.");
+        }
+        return new Block(memory, null);
+    }
+
+    /** A block with one hold, which closes {@code arena} when it is freed. */
+    public static Block adopt(Account account, Arena arena, MemorySegment segment) {
+        if (!segment.isNative() || segment.byteSize() == 0 || !segment.scope().equals(arena.scope())) {
+            throw new IllegalArgumentException("adopt: the segment must come from that arena and not be empty");
+        }
+        if (!segment.scope().isAlive()) {
+            throw new IllegalStateException("adopt: the arena is closed");
+        }
+        if (!segment.isAccessibleBy(Thread.ofVirtual().unstarted(() -> {}))) {
+            throw new IllegalArgumentException(
+                    "adopt: the arena is confined, but a loan may end on any thread; use Arena.ofShared()");
+        }
+        if (Block.overlaps(segment)) {
+            throw new IllegalArgumentException("adopt: that memory already has an owner");
+        }
+        charge(account, segment.byteSize());
+        return new Block(NativeMemory.adopt(segment, () -> close(arena)), segment).lend(account);
+    }
+
+    private static void close(Arena arena) {
+        try {
+            if (arena.scope().isAlive()) {
+                arena.close();
+            }
+        } catch (UnsupportedOperationException e) {
+            // An automatic or global arena: our reference was all that kept it alive.
+        } catch (IllegalStateException e) {
+            System.getLogger("io.chagres.memory")
+                    .log(System.Logger.Level.WARNING, "an adopted arena is in use elsewhere and stays open", e);
+        }
+    }
+
+    /** Charges an account. If it is full, garbage that holds memory is collected before giving up. */
+    public static void charge(Account account, long bytes) {
+        Account full = account.tryCharge(bytes);
+        while (full != null) {
+            boolean freed = bytes <= full.limit() && Garbage.collect();
+            full = account.tryCharge(bytes);
+            if (full != null && !freed) {
+                throw new BudgetExceededException(full.refusal(bytes));
+            }
+        }
+    }
+}

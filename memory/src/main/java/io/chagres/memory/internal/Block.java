@@ -1,0 +1,117 @@
+package io.chagres.memory.internal;
+
+import io.chagres.ffi.NativeMemory;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One allocation from the operating system, and a count of the scopes and loans that hold it. When the
+ * last lets go, it is uncharged and goes to the pool. Any thread may call.
+ */
+public final class Block {
+    /** By address. A block stays listed while it is pooled, so reuse costs no update. */
+    private static final ConcurrentSkipListMap<Long, Block> ALL = new ConcurrentSkipListMap<>();
+
+    private final NativeMemory memory;
+    private final @Nullable MemorySegment adopted;
+    private final AtomicInteger holds = new AtomicInteger();
+    private @Nullable Account account;
+    private @Nullable Object owner;
+
+    Block(NativeMemory memory, @Nullable MemorySegment adopted) {
+        this.memory = memory;
+        this.adopted = adopted;
+        ALL.put(address(), this);
+    }
+
+    /** The block that a segment lies in, or null if it is not our memory. */
+    public static @Nullable Block containing(MemorySegment segment) {
+        var entry = segment.isNative() ? ALL.floorEntry(segment.address()) : null;
+        if (entry == null) {
+            return null;
+        }
+        Block block = entry.getValue();
+        return segment.byteSize() <= block.size() - (segment.address() - block.address()) ? block : null;
+    }
+
+    /** Whether any block shares a byte with a native segment that is not empty. */
+    static boolean overlaps(MemorySegment segment) {
+        var entry = ALL.lowerEntry(segment.address() + segment.byteSize());
+        return entry != null && entry.getKey() + entry.getValue().size() > segment.address();
+    }
+
+    /** Starts a new use, with one hold, after {@code chargedTo} was charged for {@link #size}. */
+    Block lend(Account chargedTo) {
+        account = chargedTo;
+        holds.set(1);
+        return this;
+    }
+
+    /** Adds a hold, unless the lifetime of {@code view} has ended and the block may be someone else's. */
+    public boolean retainFor(MemorySegment view) {
+        int count;
+        do {
+            count = holds.get();
+            if (count == 0) {
+                return false;
+            }
+        } while (!holds.compareAndSet(count, count + 1));
+        // A scope invalidates its views before it lets go, so a view that is alive now was never stale.
+        if (view.scope().isAlive()) {
+            return true;
+        }
+        release();
+        return false;
+    }
+
+    void release() {
+        if (holds.decrementAndGet() != 0) {
+            return;
+        }
+        Account charged = Objects.requireNonNull(account);
+        account = null;
+        owner = null;
+        try {
+            if (adopted != null || !Pool.offer(this, charged.top())) {
+                free();
+            }
+        } finally {
+            charged.release(size());
+        }
+    }
+
+    void free() {
+        ALL.remove(address());
+        memory.free();
+    }
+
+    NativeMemory memory() {
+        return memory;
+    }
+
+    /** The user's own segment, if this block is an adopted arena. */
+    @Nullable
+    MemorySegment adopted() {
+        return adopted;
+    }
+
+    public long address() {
+        return memory.unguarded().address();
+    }
+
+    long size() {
+        return memory.unguarded().byteSize();
+    }
+
+    /** The scope that took it last. */
+    public @Nullable Object owner() {
+        return owner;
+    }
+
+    void ownedBy(Object scope) {
+        owner = scope;
+    }
+}

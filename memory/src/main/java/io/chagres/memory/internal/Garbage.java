@@ -1,0 +1,59 @@
+package io.chagres.memory.internal;
+
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Memory that the garbage collector frees. The collector sees only the small heap objects in front of
+ * it, so it is asked to run when these bytes have doubled, and before a budget refuses. Any thread may
+ * call.
+ */
+final class Garbage {
+    private static final long FIRST_COLLECTION_AT = 1L << 30;
+    private static final long PAUSE_NANOS = 2_000_000;
+    private static final int PAUSES_BEFORE_GIVING_UP = 100;
+
+    private static final AtomicLong BYTES = new AtomicLong();
+    private static final AtomicLong RELEASES = new AtomicLong();
+    private static final AtomicLong NEXT_COLLECTION_AT = new AtomicLong(FIRST_COLLECTION_AT);
+
+    private Garbage() {}
+
+    /** Takes over one hold on a block, and lets go of it when the view is unreachable. */
+    static MemorySegment view(Block block, long offset, long size) {
+        MemorySegment view = block.memory().collectedView(offset, size, () -> {
+            block.release();
+            BYTES.addAndGet(-block.size());
+            RELEASES.incrementAndGet();
+        });
+        long threshold = NEXT_COLLECTION_AT.get();
+        if (BYTES.addAndGet(block.size()) > threshold && NEXT_COLLECTION_AT.compareAndSet(threshold, Long.MAX_VALUE)) {
+            try {
+                collect();
+            } finally {
+                NEXT_COLLECTION_AT.set(Math.max(FIRST_COLLECTION_AT, 2 * BYTES.get()));
+            }
+        }
+        return view;
+    }
+
+    /** Runs the collector, waits until its cleaner falls quiet, and tells whether that freed anything. */
+    static boolean collect() {
+        if (BYTES.get() == 0) {
+            return false;
+        }
+        long start = RELEASES.get();
+        System.gc();
+        long seen = start;
+        for (int pause = 0; pause < PAUSES_BEFORE_GIVING_UP; pause++) {
+            LockSupport.parkNanos(PAUSE_NANOS);
+            long now = RELEASES.get();
+            if (now != start && now == seen) {
+                break;
+            }
+            seen = now;
+        }
+        return RELEASES.get() != start;
+    }
+}

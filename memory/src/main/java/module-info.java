@@ -1,0 +1,14 @@
+/** Native memory with lifetimes and limits. */
+@SuppressWarnings("module") // The modules named below are built after this one.
+@org.jspecify.annotations.NullMarked
+module io.chagres.memory {
+    requires static org.jspecify;
+    requires io.chagres.ffi;
+    requires jdk.management;
+
+    exports io.chagres.memory;
+    exports io.chagres.memory.internal to
+            io.chagres.tensor,
+            io.chagres.verbs,
+            io.chagres.transport;
+}
