@@ -1,0 +1,10 @@
+package io.chagres.transport;
+
+/** The two sides do not hold the same secret, or the handshake was altered on its way. */
+public final class AuthenticationException extends TransportException {
+    private static final long serialVersionUID = 1;
+
+    AuthenticationException(String message) {
+        super(message);
+    }
+}

@@ -1,0 +1,272 @@
+package io.chagres.transport;
+
+import io.chagres.memory.Budget;
+import io.chagres.memory.internal.Loan;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/**
+ * Ordered messages to and from one authenticated peer, and one-sided access to what it exposes.
+ *
+ * <p>Any number of threads may call at once. Buffers may be any segments: those of a {@link
+ * io.chagres.memory.Scope} move with no copy, others are copied in bounded pieces. A buffer is never
+ * touched after its call has returned or thrown.
+ *
+ * <p>Every call that waits throws {@link TransportException} if the peer fails or the connection is
+ * closed, {@link TransportTimeoutException} at its deadline, and {@link InterruptedIOException}, with
+ * the thread's flag left set, on an interrupt. The deadline is the endpoint's timeout, renewed for
+ * every 4 MiB moved. A call that is given up half way closes the connection; one that has moved
+ * nothing leaves it usable.
+ */
+public final class Connection implements AutoCloseable {
+    private final Negotiation.Outcome agreed;
+    private final InetSocketAddress peer;
+    private final long timeout;
+    private final Consumer<Connection> onFreed;
+    private final Lifecycle lifecycle;
+    private final Waiter sender;
+    private final Waiter receiver;
+    private final Control control;
+    private final OneSided oneSided;
+    private final Outbox outbox;
+    private final Inbox inbox;
+
+    Connection(
+            Negotiation.Outcome agreed,
+            InetSocketAddress peer,
+            Poller poller,
+            Settings settings,
+            Consumer<Connection> onFreed) {
+        this.agreed = agreed;
+        this.peer = peer;
+        this.timeout = settings.timeout();
+        this.onFreed = onFreed;
+        Link link = agreed.link();
+        Budget budget = settings.budget();
+        lifecycle = new Lifecycle(Sockets.describe(peer), new Parts());
+        sender = new Waiter(lifecycle);
+        receiver = new Waiter(lifecycle);
+        control = new Control(link, lifecycle, poller, agreed.localTag(), sender);
+        oneSided = new OneSided(lifecycle, control, link.device(), budget, timeout);
+        outbox = new Outbox(link, lifecycle, sender, control.exports, budget, timeout);
+        inbox = new Inbox(link.messages(), lifecycle, receiver, oneSided, budget, timeout);
+    }
+
+    /** Begins to serve the peer. */
+    void start() {
+        control.schedule();
+    }
+
+    public Kind kind() {
+        return agreed.kind();
+    }
+
+    /** One sentence on why the connection has this kind, and not a better one. */
+    public String reason() {
+        return agreed.reason();
+    }
+
+    /** The address that was connected to, or that the peer connected from. */
+    public InetSocketAddress peer() {
+        return peer;
+    }
+
+    /**
+     * False once either side has closed the connection or it has failed. The messages that the peer
+     * sent before it closed can still be received.
+     */
+    public boolean isOpen() {
+        return lifecycle.isOpen();
+    }
+
+    /**
+     * Sends a whole segment, of any length, as one message. This waits while the peer is behind, and
+     * for a long message it may wait until the peer receives it. So two sides that both send much must
+     * each receive on another thread.
+     */
+    public void send(MemorySegment message) throws IOException {
+        checkUsable("send", message, false);
+        enter("send");
+        try {
+            outbox.send(message);
+        } finally {
+            lifecycle.exit();
+        }
+    }
+
+    /** Like {@link #receive(MemorySegment, Duration)}, with the endpoint's timeout. */
+    public long receive(MemorySegment buffer) throws IOException {
+        return receiveWithin(buffer, timeout);
+    }
+
+    /**
+     * Receives the next message into the start of a buffer, and returns its length.
+     *
+     * @param timeout how long to wait for a message to begin, which may be zero. Running out of it
+     *     leaves the connection usable. The rest of the message has the endpoint's timeout.
+     * @throws MessageTooLongException if the message does not fit; it then remains the next message
+     */
+    public long receive(MemorySegment buffer, Duration timeout) throws IOException {
+        return receiveWithin(buffer, Timeouts.nanos("receive", timeout));
+    }
+
+    private long receiveWithin(MemorySegment buffer, long patience) throws IOException {
+        checkUsable("receive", buffer, true);
+        enter("receive");
+        try {
+            return inbox.receive(buffer, patience);
+        } finally {
+            lifecycle.exit();
+        }
+    }
+
+    /**
+     * Lets this peer, and no other, reach a segment of any length until the region is closed. The
+     * peer is served with no further call on this side.
+     *
+     * @throws IllegalArgumentException unless the segment comes from a {@link io.chagres.memory.Scope}
+     */
+    @SuppressWarnings("MustBeClosedChecker") // Revoking the region closes the loan.
+    public Region expose(MemorySegment segment, Access access) throws TransportException {
+        checkUsable("expose", segment, access.allows(Access.WRITE_ONLY));
+        Loan loan = segment.byteSize() == 0 ? null : Loan.tryOf(segment);
+        if (loan == null && segment.byteSize() > 0) {
+            throw new IllegalArgumentException("expose: the segment is heap or foreign memory, which could be moved or"
+                    + " freed under the peer. Allocate it from a Scope, or have one adopt its arena.");
+        }
+        Region region = null;
+        try {
+            enter("expose");
+            try {
+                MemorySegment bytes = loan == null ? MemorySegment.NULL : loan.segment();
+                region = new Region(control.exports, control.exports.add(bytes, access, loan).remote);
+                return region;
+            } finally {
+                lifecycle.exit();
+            }
+        } catch (IOException e) {
+            throw lifecycle.failure("expose");
+        } finally {
+            if (region == null && loan != null) {
+                loan.close();
+            }
+        }
+    }
+
+    /**
+     * Fills {@code destination} from the peer's region, starting {@code offset} bytes into the region.
+     * If it throws, the destination's contents are unspecified.
+     *
+     * @throws RegionRefusedException if the peer has revoked the region
+     */
+    public void read(RemoteRegion region, long offset, MemorySegment destination) throws IOException {
+        checkUsable("read", destination, true);
+        checkReach("read", region, Access.READ_ONLY, offset, destination.byteSize());
+        enter("read");
+        try {
+            oneSided.read(region, offset, destination);
+        } finally {
+            lifecycle.exit();
+        }
+    }
+
+    /**
+     * Copies {@code source} into the peer's region, starting {@code offset} bytes into the region. The
+     * peer sees the bytes once it receives a message that was sent after this returned.
+     *
+     * @throws RegionRefusedException if the peer has revoked the region
+     */
+    public void write(RemoteRegion region, long offset, MemorySegment source) throws IOException {
+        checkUsable("write", source, false);
+        checkReach("write", region, Access.WRITE_ONLY, offset, source.byteSize());
+        enter("write");
+        try {
+            oneSided.write(region, offset, source);
+        } finally {
+            lifecycle.exit();
+        }
+    }
+
+    private void enter(String operation) throws TransportException {
+        if (!lifecycle.enter()) {
+            throw lifecycle.failure(operation);
+        }
+    }
+
+    private static void checkUsable(String operation, MemorySegment segment, boolean written) {
+        if (!segment.scope().isAlive()) {
+            throw new IllegalStateException(operation + ": the segment's scope is closed");
+        }
+        if (!segment.isAccessibleBy(Thread.currentThread())) {
+            throw new IllegalStateException(
+                    operation + ": the segment is confined to another thread. Allocate it from a shared scope.");
+        }
+        if (written && segment.isReadOnly()) {
+            throw new IllegalArgumentException(operation + ": the segment is read-only");
+        }
+    }
+
+    private void checkReach(String operation, RemoteRegion region, Access wanted, long offset, long length) {
+        if (region.owner != agreed.peerTag()) {
+            throw new IllegalArgumentException(
+                    operation + ": " + region + " was not exposed by " + lifecycle.peer + " on this connection");
+        }
+        if (!region.access().allows(wanted)) {
+            throw new IllegalArgumentException(operation + ": " + region + " was not exposed for that");
+        }
+        if (!Wire.within(offset, length, region.byteSize())) {
+            throw new IllegalArgumentException(
+                    operation + ": " + length + " bytes at offset " + offset + " lie outside " + region);
+        }
+    }
+
+    /**
+     * Revokes every region, fails the calls that other threads are in, and frees the connection's
+     * memory. Messages already sent still reach a peer whose own messages have all been received.
+     */
+    @Override
+    public void close() {
+        if (lifecycle.enter()) {
+            try {
+                agreed.link().linger();
+                lifecycle.close("the connection to " + lifecycle.peer + " was closed on this side", null);
+            } finally {
+                lifecycle.exit();
+            }
+        }
+        lifecycle.awaitFreed();
+    }
+
+    @Override
+    public String toString() {
+        return kind() + " connection to " + lifecycle.peer;
+    }
+
+    private final class Parts implements Lifecycle.Teardown {
+        @Override
+        public void ended() {
+            sender.run();
+            control.quiesce();
+        }
+
+        @Override
+        public void closed() {
+            agreed.link().abort();
+            sender.run();
+            receiver.run();
+        }
+
+        @Override
+        public void free() {
+            try {
+                agreed.link().free();
+            } finally {
+                onFreed.accept(Connection.this);
+            }
+        }
+    }
+}

@@ -1,0 +1,218 @@
+package io.chagres.transport;
+
+import io.chagres.memory.Budget;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where connections begin. An endpoint connects, and listens if it was given an address. Its threads
+ * are daemons, and sleep while nothing happens. Any thread may call.
+ */
+public final class Endpoint implements AutoCloseable {
+    private final Switchboard switchboard;
+    private final @Nullable Listener listener;
+    private final Object closing = new Object();
+
+    private Endpoint(Switchboard switchboard, @Nullable Listener listener) {
+        this.switchboard = switchboard;
+        this.listener = listener;
+    }
+
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /**
+     * The address that it listens on, with the port that the system chose if 0 was asked for.
+     *
+     * @throws IllegalStateException if it only connects
+     */
+    public InetSocketAddress address() {
+        return listener("address").address;
+    }
+
+    /**
+     * Connects, authenticates, and opens the best kind that both sides can, all within the timeout.
+     * It does not wait for the peer to call {@link #accept}.
+     *
+     * @throws AuthenticationException if the secrets differ
+     * @throws KindUnavailableException if a kind that either side asked for by name cannot be opened
+     * @throws TransportException if the peer cannot be reached, or this endpoint is closed
+     */
+    public Connection connect(InetSocketAddress peer) throws IOException {
+        if (peer.isUnresolved()) {
+            throw new TransportException("connect: cannot resolve the host of " + Sockets.describe(peer));
+        }
+        return switchboard.connect(peer);
+    }
+
+    /**
+     * Returns the next connection whose handshake has succeeded. Those that fail are logged, and
+     * never show here.
+     *
+     * @throws TransportTimeoutException if none came in time; the endpoint remains usable
+     * @throws TransportException if this endpoint is closed
+     */
+    public Connection accept(Duration timeout) throws IOException {
+        InetSocketAddress address = listener("accept").address;
+        long nanos = Timeouts.nanos("accept", timeout);
+        Connection connection;
+        try {
+            connection = switchboard.roster.claim(nanos);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("accept: interrupted while waiting on " + Sockets.describe(address));
+        }
+        if (connection != null) {
+            return connection;
+        }
+        if (switchboard.roster.isClosed()) {
+            throw new TransportException("accept: the endpoint on " + Sockets.describe(address) + " was closed");
+        }
+        throw new TransportTimeoutException(
+                "accept: nobody connected to " + Sockets.describe(address) + " within " + Timeouts.describe(nanos));
+    }
+
+    private Listener listener(String operation) {
+        if (listener == null) {
+            throw new IllegalStateException(
+                    operation + ": this endpoint only connects. Build it with listen(address).");
+        }
+        return listener;
+    }
+
+    /** Closes every connection, fails the calls that other threads are in, and frees all memory. */
+    @Override
+    public void close() {
+        synchronized (closing) {
+            if (switchboard.roster.isClosed()) {
+                return;
+            }
+            if (listener != null) {
+                listener.close();
+            }
+            switchboard.close();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return listener == null ? "endpoint that only connects" : "endpoint on " + Sockets.describe(listener.address);
+    }
+
+    /** An endpoint's settings, all optional. It may open any number of endpoints. */
+    public static final class Builder {
+        private static final long MIN_PINNED_MEMORY = 256 << 10;
+
+        private @Nullable InetSocketAddress address;
+        private byte[] secret = {};
+        private boolean allowUnauthenticated;
+        private @Nullable Kind kind;
+        private @Nullable String device;
+        private long timeout = Duration.ofSeconds(60).toNanos();
+        private @Nullable Budget budget;
+        private @Nullable Long pinnedMemory;
+
+        private Builder() {}
+
+        /** Listens on an address; port 0 lets the system choose. Any but a loopback address needs a secret. */
+        public Builder listen(InetSocketAddress address) {
+            if (address.isUnresolved()) {
+                throw new IllegalArgumentException("listen: cannot resolve the host of " + Sockets.describe(address));
+            }
+            this.address = address;
+            return this;
+        }
+
+        /** The secret that both sides must prove they hold. Use 16 or more random bytes. It is copied. */
+        public Builder secret(byte[] secret) {
+            if (secret.length == 0) {
+                throw new IllegalArgumentException("secret: it is empty. Use 16 or more random bytes.");
+            }
+            this.secret = secret.clone();
+            return this;
+        }
+
+        /** Allows listening beyond loopback with no secret, so that anybody who reaches the port may connect. */
+        public Builder allowUnauthenticated() {
+            allowUnauthenticated = true;
+            return this;
+        }
+
+        /** Uses this kind or fails. Without it, each connection gets the best kind that works. */
+        public Builder kind(Kind kind) {
+            this.kind = Objects.requireNonNull(kind, "kind");
+            return this;
+        }
+
+        /** Picks the RDMA device by its name ({@code mlx5_0}), interface ({@code ib0}) or subnet ({@code 10.1.0.0/16}). */
+        public Builder device(String device) {
+            if (device.isBlank()) {
+                throw new IllegalArgumentException(
+                        "device: it is blank. Give a device name, an interface or a subnet.");
+            }
+            this.device = device.strip();
+            return this;
+        }
+
+        /** How long any wait for a peer may last. The default is 60 seconds. */
+        public Builder timeout(Duration timeout) {
+            if (!timeout.isPositive()) {
+                throw new IllegalArgumentException("timeout: " + timeout + " is not positive");
+            }
+            this.timeout = Timeouts.nanos("timeout", timeout);
+            return this;
+        }
+
+        /** The budget to which all native memory is charged. The default is the root. */
+        public Builder budget(Budget budget) {
+            this.budget = Objects.requireNonNull(budget, "budget");
+            return this;
+        }
+
+        /** The most bytes that may be pinned for RDMA at once. The default fits the memlock limit. */
+        public Builder pinnedMemory(long bytes) {
+            if (bytes < MIN_PINNED_MEMORY) {
+                throw new IllegalArgumentException(
+                        "pinnedMemory: " + bytes + " bytes is less than the least that works, " + MIN_PINNED_MEMORY);
+            }
+            pinnedMemory = bytes;
+            return this;
+        }
+
+        /**
+         * Opens an endpoint, which is listening by the time that this returns.
+         *
+         * @throws KindUnavailableException if the kind that was asked for cannot work on this host
+         * @throws TransportException if the address cannot be listened on
+         */
+        public Endpoint open() throws IOException {
+            if (address != null
+                    && !address.getAddress().isLoopbackAddress()
+                    && secret.length == 0
+                    && !allowUnauthenticated) {
+                throw new IllegalStateException("open: anybody who reaches " + Sockets.describe(address)
+                        + " could connect. Set a secret, listen on loopback, or call allowUnauthenticated().");
+            }
+            Settings settings =
+                    new Settings(kind, device, timeout, budget == null ? Budget.root() : budget, pinnedMemory);
+            Switchboard switchboard = new Switchboard(settings, secret);
+            if (address == null) {
+                return new Endpoint(switchboard, null);
+            }
+            try {
+                Listener listener = new Listener(address, switchboard::greet);
+                listener.start();
+                return new Endpoint(switchboard, listener);
+            } catch (IOException | RuntimeException e) {
+                switchboard.close();
+                throw new TransportException(
+                        "open: cannot listen on " + Sockets.describe(address) + ": " + e.getMessage(), e);
+            }
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package io.chagres.transport;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A reliable two-way stream of bytes with back-pressure, which never blocks. One thread may read
+ * while another writes. A range longer than {@link #SMALL} must be native and on loan; no call
+ * touches a segment after it has returned.
+ */
+interface Lane {
+    /** Up to this length, copying is cheaper than a loan. */
+    int SMALL = 4096;
+
+    /**
+     * Moves up to {@code length} bytes that have arrived, and returns how many; 0 means none yet.
+     *
+     * @throws EOFException after the last byte of a peer that has gone
+     */
+    long read(MemorySegment destination, long offset, long length) throws IOException;
+
+    /** Takes up to {@code length} bytes, and returns how many. They may stay here until {@link #flush}. */
+    long write(MemorySegment source, long offset, long length) throws IOException;
+
+    /** Sends what {@link #write} took, and returns whether all of it has left. */
+    boolean flush() throws IOException;
+
+    /**
+     * After a read that moved nothing: runs {@code action} once, on any thread, as soon as reading may
+     * get further or would fail. The action replaces an earlier one, and must not block or use a lane.
+     */
+    void whenReadable(Runnable action);
+
+    /** The same, after a write or flush that fell short. */
+    void whenWritable(Runnable action);
+}

@@ -1,0 +1,172 @@
+package io.chagres.transport;
+
+import io.chagres.memory.Budget;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads and writes a peer's regions, each part by the best way there is: the device alone, the device
+ * through a window that the owner grants, or the control lane. Callers have entered the connection.
+ */
+final class OneSided {
+    private final Lifecycle lifecycle;
+    private final Control control;
+    private final @Nullable Device device;
+    private final Budget budget;
+    private final long timeout;
+
+    /** A call has one request under way at a time, so limiting calls limits requests. */
+    private final Semaphore calls = new Semaphore(Frame.MAX_REQUESTS, true);
+
+    OneSided(Lifecycle lifecycle, Control control, @Nullable Device device, Budget budget, long timeout) {
+        this.lifecycle = lifecycle;
+        this.control = control;
+        this.device = device;
+        this.budget = budget;
+        this.timeout = timeout;
+    }
+
+    void read(RemoteRegion region, long offset, MemorySegment destination) throws IOException {
+        try (Staging staging = Staging.of(destination, budget)) {
+            long done = 0;
+            do {
+                MemorySegment piece = staging.piece(done);
+                move("read", Access.READ_ONLY, region, offset + done, piece, false);
+                staging.store(done, piece);
+                done += piece.byteSize();
+            } while (done < destination.byteSize());
+        }
+    }
+
+    void write(RemoteRegion region, long offset, MemorySegment source) throws IOException {
+        try (Staging staging = Staging.of(source, budget)) {
+            long done = 0;
+            do {
+                MemorySegment piece = staging.load(done);
+                move("write", Access.WRITE_ONLY, region, offset + done, piece, false);
+                done += piece.byteSize();
+            } while (done < source.byteSize());
+        }
+    }
+
+    /** Reads part of a message that was sent by reference, and after the last part lets its sender go on. */
+    void take(RemoteRegion message, long offset, MemorySegment piece) throws IOException {
+        move("receive", Access.READ_ONLY, message, offset, piece, offset + piece.byteSize() == message.byteSize());
+    }
+
+    private void move(
+            String operation, Access direction, RemoteRegion region, long offset, MemorySegment local, boolean taken)
+            throws IOException {
+        try {
+            if (!calls.tryAcquire(timeout, TimeUnit.NANOSECONDS)) {
+                throw new TimeoutException(Timeouts.describe(timeout));
+            }
+        } catch (InterruptedException | TimeoutException e) {
+            throw lifecycle.failure(operation, e, false);
+        }
+        try {
+            Transfer transfer = new Transfer(operation, direction, region);
+            transfer.run(offset, local);
+            if (taken) {
+                transfer.sayTaken();
+            }
+        } catch (IOException | InterruptedException | TimeoutException e) {
+            throw lifecycle.failure(operation, e, true);
+        } catch (RuntimeException | Error e) {
+            lifecycle.abandon(operation, "failed", true);
+            throw e;
+        } finally {
+            if (!lifecycle.isOpen()) {
+                control.quiesce();
+            }
+            calls.release();
+        }
+    }
+
+    private final class Transfer {
+        private final String operation;
+        private final Access direction;
+        private final RemoteRegion region;
+        private final Waiter waiter = new Waiter(lifecycle);
+
+        Transfer(String operation, Access direction, RemoteRegion region) {
+            this.operation = operation;
+            this.direction = direction;
+            this.region = region;
+        }
+
+        void run(long offset, MemorySegment local) throws IOException, InterruptedException, TimeoutException {
+            waiter.start(timeout);
+            long done = 0;
+            do {
+                lifecycle.checkOpen();
+                MemorySegment rest = local.asSlice(done);
+                long count = device == null || rest.byteSize() == 0 ? 0 : byDevice(device, offset + done, rest);
+                if (count == 0) {
+                    count = byLane(offset + done, rest);
+                }
+                done += count;
+                waiter.moved(count);
+            } while (done < local.byteSize());
+        }
+
+        private long byDevice(Device device, long offset, MemorySegment local)
+                throws IOException, InterruptedException, TimeoutException {
+            if (region.target != null) {
+                return device.transfer(direction, region.target.slice(offset, local.byteSize()), local, waiter);
+            }
+            Frame lease = call(Frame.LEASE, direction.code, 0, offset, local.byteSize(), MemorySegment.NULL);
+            if (lease.code() == Frame.DECLINED) {
+                return 0;
+            }
+            check(lease);
+            if (lease.length() <= 0 || lease.length() > local.byteSize()) {
+                throw new ProtocolException("it granted " + lease.length() + " of " + local.byteSize() + " bytes");
+            }
+            Device.Target window = new Device.Target(lease.offset(), lease.key(), lease.length());
+            long count = device.transfer(direction, window, local.asSlice(0, window.length()), waiter);
+            check(call(Frame.RELEASE, 0, window.key(), 0, 0, MemorySegment.NULL));
+            return count;
+        }
+
+        private long byLane(long offset, MemorySegment local)
+                throws IOException, InterruptedException, TimeoutException {
+            long length = Math.min(local.byteSize(), Frame.MAX_PAYLOAD);
+            int type = direction == Access.READ_ONLY ? Frame.READ : Frame.WRITE;
+            check(call(type, 0, 0, offset, length, local.asSlice(0, length)));
+            return length;
+        }
+
+        void sayTaken() throws InterruptedException, TimeoutException {
+            try {
+                call(Frame.TAKEN, 0, 0, 0, 0, MemorySegment.NULL);
+            } catch (IOException e) {
+                // The message is here, and its sender may well close as soon as it hears so.
+                lifecycle.end(e);
+            }
+        }
+
+        private Frame call(int type, int code, int key, long offset, long length, MemorySegment payload)
+                throws IOException, InterruptedException, TimeoutException {
+            return control.call(new Frame(type, code, key, region.id, offset, length), payload, waiter);
+        }
+
+        private void check(Frame reply) throws IOException {
+            if (reply.code() == Frame.OK) {
+                return;
+            }
+            String why = switch (reply.code()) {
+                case Frame.REVOKED -> "it has been revoked";
+                case Frame.OUT_OF_RANGE -> "the range lies outside it";
+                case Frame.FORBIDDEN -> "it was not exposed for that";
+                default -> throw new ProtocolException("it replied with the code " + reply.code());
+            };
+            throw new RegionRefusedException(operation + ": " + lifecycle.peer + " refused " + region + ": " + why);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package io.chagres.transport;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+
+/** Clean-up that must go on whatever happens. */
+final class Resources {
+    private Resources() {}
+
+    static void close(Closeable resource) {
+        try {
+            resource.close();
+        } catch (IOException e) {
+            Log.log(Level.DEBUG, "could not close " + resource, e);
+        }
+    }
+
+    /** Waits for a thread that has been told to stop, and keeps any interrupt for later. */
+    static void join(Thread thread) {
+        boolean interrupted = false;
+        while (thread.isAlive()) {
+            try {
+                thread.join();
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

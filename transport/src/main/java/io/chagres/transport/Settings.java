@@ -1,0 +1,18 @@
+package io.chagres.transport;
+
+import io.chagres.memory.Budget;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an endpoint was built with, apart from its address and secret.
+ *
+ * @param kind null for the automatic choice
+ * @param timeout in nanoseconds
+ * @param pinnedMemory null for what fits the memlock limit
+ */
+record Settings(
+        @Nullable Kind kind,
+        @Nullable String device,
+        long timeout,
+        Budget budget,
+        @Nullable Long pinnedMemory) {}

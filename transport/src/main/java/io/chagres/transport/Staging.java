@@ -1,0 +1,75 @@
+package io.chagres.transport;
+
+import io.chagres.memory.Budget;
+import io.chagres.memory.Scope;
+import io.chagres.memory.internal.Loan;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A caller's segment, for the length of one call, in pieces that any thread or device may touch. Our
+ * own memory is one piece, on loan. Heap and foreign memory are copied through a buffer from the pool.
+ * It is confined to the calling thread.
+ */
+final class Staging implements AutoCloseable {
+    static final long COPY_BYTES = 256 << 10;
+
+    private final MemorySegment segment;
+    private final Loan loan;
+
+    /** Holds the buffer, if there is one. */
+    private final @Nullable Scope scope;
+
+    private Staging(MemorySegment segment, Loan loan, @Nullable Scope scope) {
+        this.segment = segment;
+        this.loan = loan;
+        this.scope = scope;
+    }
+
+    @SuppressWarnings("MustBeClosedChecker") // close() closes both.
+    static Staging of(MemorySegment segment, Budget budget) {
+        Loan loan = segment.byteSize() == 0 ? null : Loan.tryOf(segment);
+        if (loan != null) {
+            return new Staging(segment, loan, null);
+        }
+        Scope scope = Scope.open(budget);
+        try {
+            long size = Math.clamp(segment.byteSize(), 1, COPY_BYTES);
+            return new Staging(segment, Loan.of(scope.allocateUninitialized(size)), scope);
+        } catch (RuntimeException | Error e) {
+            scope.close();
+            throw e;
+        }
+    }
+
+    /** The piece that starts at {@code offset}, holding the segment's bytes. */
+    MemorySegment load(long offset) {
+        MemorySegment piece = piece(offset);
+        if (scope != null) {
+            MemorySegment.copy(segment, offset, piece, 0, piece.byteSize());
+        }
+        return piece;
+    }
+
+    /** The piece that starts at {@code offset}, to be filled and then passed to {@link #store}. */
+    MemorySegment piece(long offset) {
+        MemorySegment bytes = loan.segment();
+        return scope == null
+                ? bytes.asSlice(offset)
+                : bytes.asSlice(0, Math.min(bytes.byteSize(), segment.byteSize() - offset));
+    }
+
+    void store(long offset, MemorySegment piece) {
+        if (scope != null) {
+            MemorySegment.copy(piece, 0, segment, offset, piece.byteSize());
+        }
+    }
+
+    @Override
+    public void close() {
+        loan.close();
+        if (scope != null) {
+            scope.close();
+        }
+    }
+}

@@ -1,0 +1,134 @@
+package io.chagres.transport;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.InetSocketAddress;
+import java.net.SocketTimeoutException;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Turns sockets, outgoing and incoming, into connections, and owns what those share. Any thread may call. */
+final class Switchboard implements AutoCloseable {
+    final Roster roster = new Roster();
+
+    private final Settings settings;
+    private final byte[] secret;
+    private final Poller poller;
+    private final TcpCarrier tcp;
+    private final List<Carrier> carriers = new ArrayList<>();
+    private final Negotiation negotiation;
+
+    Switchboard(Settings settings, byte[] secret) throws IOException {
+        this.settings = settings;
+        this.secret = secret;
+        poller = new Poller();
+        tcp = new TcpCarrier(poller, settings.budget());
+        negotiation = new Negotiation(carriers, settings.kind());
+        try {
+            for (Kind kind : settings.kind() == null ? List.of(Kind.values()) : List.of(settings.kind())) {
+                Carrier carrier = switch (kind) {
+                    case VERBS -> VerbsCarrier.open(settings, poller);
+                    case TCP -> tcp;
+                };
+                carriers.add(carrier);
+                if (settings.kind() != null && carrier.problem() != null) {
+                    throw new KindUnavailableException("open: " + kind + " was asked for, but " + carrier.problem());
+                }
+            }
+        } catch (IOException | RuntimeException | Error e) {
+            close();
+            throw e;
+        }
+    }
+
+    Connection connect(InetSocketAddress peer) throws IOException {
+        long deadline = System.nanoTime() + settings.timeout();
+        SocketChannel socket = null;
+        Connection connection = null;
+        try {
+            socket = SocketChannel.open();
+            roster.begin(socket, false);
+            Sockets.configure(socket);
+            socket.socket().connect(peer, Sockets.millisUntil(deadline));
+            Handshake handshake = new Handshake(socket, true, secret, deadline);
+            handshake.greet();
+            connection = establish(negotiation.run(handshake, () -> {}), peer, false);
+            return connection;
+        } catch (IOException e) {
+            throw explain("connect", peer, e);
+        } finally {
+            if (socket != null) {
+                finish(socket, connection != null);
+            }
+        }
+    }
+
+    /** Runs the handshake of an incoming socket, on a thread of the listener's. */
+    void greet(SocketChannel socket, Runnable authenticated) throws IOException {
+        InetSocketAddress peer = (InetSocketAddress) socket.socket().getRemoteSocketAddress();
+        boolean kept = false;
+        try {
+            roster.begin(socket, true);
+            Sockets.configure(socket);
+            Handshake handshake = new Handshake(socket, false, secret, System.nanoTime() + settings.timeout());
+            Handshake.Greeting greeting = handshake.readGreeting();
+            if (greeting.joins()) {
+                authenticated.run();
+                tcp.join(greeting.token(), socket);
+            } else {
+                handshake.answer(greeting);
+                establish(negotiation.run(handshake, authenticated), peer, true);
+            }
+            kept = true;
+        } catch (IOException e) {
+            throw explain("accept", peer, e);
+        } finally {
+            finish(socket, kept);
+        }
+    }
+
+    private Connection establish(Negotiation.Outcome agreed, InetSocketAddress peer, boolean incoming)
+            throws TransportException {
+        Connection connection = new Connection(agreed, peer, poller, settings, roster::remove);
+        if (!roster.add(connection, incoming)) {
+            connection.close();
+            throw new TransportException(Roster.MAX_UNCLAIMED + " connections are already waiting to be accepted");
+        }
+        connection.start();
+        return connection;
+    }
+
+    private void finish(SocketChannel socket, boolean kept) {
+        if (!kept) {
+            Resources.close(socket);
+        }
+        roster.end(socket);
+    }
+
+    /** Adds the operation and the peer to a handshake's failure, keeping its type. */
+    private IOException explain(String operation, InetSocketAddress peer, IOException failure) {
+        String start = operation + ": no connection with " + Sockets.describe(peer) + ": ";
+        if (Thread.currentThread().isInterrupted()) {
+            return new InterruptedIOException(start + "interrupted");
+        }
+        if (roster.isClosed()) {
+            return new TransportException(start + "the endpoint was closed");
+        }
+        String message = start + (failure.getMessage() == null ? failure : failure.getMessage());
+        return switch (failure) {
+            case AuthenticationException _ -> new AuthenticationException(message);
+            case KindUnavailableException _ -> new KindUnavailableException(message);
+            case SocketTimeoutException _ ->
+                new TransportTimeoutException(start + "no answer within " + Timeouts.describe(settings.timeout()));
+            default -> new TransportException(message, failure);
+        };
+    }
+
+    @Override
+    public void close() {
+        roster.close().forEach(Connection::close);
+        carriers.forEach(Carrier::close);
+        poller.close();
+    }
+}

@@ -1,0 +1,123 @@
+package io.chagres.transport;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+
+/**
+ * A lane over one socket. Short pieces pass through a small native buffer, so that a header and its
+ * payload cost one system call; long ones go straight between the socket and their segment.
+ */
+final class TcpLane implements Lane {
+    /** Bounds the time that one system call takes. */
+    private static final long MOST_AT_ONCE = 4L << 20;
+
+    private final SocketChannel socket;
+    private final Poller.Watch watch;
+    private final MemorySegment inBytes;
+    private final MemorySegment outBytes;
+
+    /** Unread bytes lie between the position and the limit. */
+    private final ByteBuffer in;
+
+    /** Unsent bytes lie between the position and the limit. */
+    private final ByteBuffer out;
+
+    private final ByteBuffer[] gathered;
+
+    /** Uses one half of {@code buffers} for each direction. */
+    TcpLane(SocketChannel socket, Poller poller, MemorySegment buffers) throws IOException {
+        this.socket = socket;
+        this.watch = poller.watch(socket);
+        long half = buffers.byteSize() / 2;
+        inBytes = buffers.asSlice(0, half);
+        outBytes = buffers.asSlice(half);
+        in = inBytes.asByteBuffer().limit(0);
+        out = outBytes.asByteBuffer().limit(0);
+        gathered = new ByteBuffer[] {out, out};
+    }
+
+    @Override
+    public long read(MemorySegment destination, long offset, long length) throws IOException {
+        if (!in.hasRemaining()) {
+            if (length > SMALL) {
+                return receive(view(destination, offset, length));
+            }
+            try {
+                receive(in.clear());
+            } finally {
+                in.flip();
+            }
+        }
+        int count = (int) Math.min(length, in.remaining());
+        MemorySegment.copy(inBytes, in.position(), destination, offset, count);
+        in.position(in.position() + count);
+        return count;
+    }
+
+    private int receive(ByteBuffer buffer) throws IOException {
+        int count = socket.read(buffer);
+        if (count < 0) {
+            throw new EOFException();
+        }
+        return count;
+    }
+
+    @Override
+    public long write(MemorySegment source, long offset, long length) throws IOException {
+        if (!out.hasRemaining()) {
+            out.limit(0);
+        }
+        if (length > out.capacity() - out.limit()) {
+            if (length > SMALL) {
+                return writeDirectly(view(source, offset, length));
+            }
+            if (!flush()) {
+                return 0;
+            }
+            out.limit(0);
+        }
+        int count = (int) Math.min(length, out.capacity() - out.limit());
+        MemorySegment.copy(source, offset, outBytes, out.limit(), count);
+        out.limit(out.limit() + count);
+        return count;
+    }
+
+    private long writeDirectly(ByteBuffer payload) throws IOException {
+        if (!out.hasRemaining()) {
+            return socket.write(payload);
+        }
+        gathered[1] = payload;
+        socket.write(gathered);
+        gathered[1] = out;
+        return payload.position();
+    }
+
+    private static ByteBuffer view(MemorySegment segment, long offset, long length) {
+        return segment.asSlice(offset, Math.min(length, MOST_AT_ONCE)).asByteBuffer();
+    }
+
+    @Override
+    public boolean flush() throws IOException {
+        if (out.hasRemaining()) {
+            socket.write(out);
+        }
+        return !out.hasRemaining();
+    }
+
+    @Override
+    public void whenReadable(Runnable action) {
+        watch.whenReadable(action);
+    }
+
+    @Override
+    public void whenWritable(Runnable action) {
+        watch.whenWritable(action);
+    }
+
+    void close() {
+        watch.close();
+    }
+}

@@ -1,0 +1,65 @@
+package io.chagres.transport;
+
+import io.chagres.memory.Budget;
+import io.chagres.memory.Scope;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.SocketChannel;
+import org.jspecify.annotations.Nullable;
+
+/** The {@code tcp} kind: a socket for each lane, so that the kernel does all the flow control. */
+final class TcpLink implements Link {
+    /** All of a connection's native memory. */
+    static final int BUFFER_BYTES = 16 << 10;
+
+    private static final int CONTROL_BYTES = 4 << 10;
+
+    private final TcpLane messages;
+    private final TcpLane control;
+    private final Buffers buffers;
+
+    /** Allocated apart, so that the handshake can still tell the peer when the budget is short. */
+    record Buffers(Scope scope, MemorySegment bytes) {
+        static Buffers allocate(Budget budget) {
+            Scope scope = Scope.openDetached("tcp connection", budget);
+            try {
+                return new Buffers(scope, scope.allocateUninitialized(BUFFER_BYTES));
+            } catch (RuntimeException e) {
+                scope.close();
+                throw e;
+            }
+        }
+    }
+
+    TcpLink(SocketChannel first, SocketChannel second, Poller poller, Buffers buffers) throws IOException {
+        this.buffers = buffers;
+        messages = new TcpLane(first, poller, buffers.bytes().asSlice(CONTROL_BYTES));
+        control = new TcpLane(second, poller, buffers.bytes().asSlice(0, CONTROL_BYTES));
+    }
+
+    @Override
+    public Lane messages() {
+        return messages;
+    }
+
+    @Override
+    public Lane control() {
+        return control;
+    }
+
+    @Override
+    public @Nullable Device device() {
+        return null;
+    }
+
+    @Override
+    public void abort() {
+        messages.close();
+        control.close();
+    }
+
+    @Override
+    public void free() {
+        buffers.scope().close();
+    }
+}

@@ -1,0 +1,107 @@
+package io.chagres.transport;
+
+import java.io.IOException;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a caller passes the time between attempts that got nowhere: it spins briefly, then parks until
+ * it is woken, interrupted or late. One thread at a time waits; any thread may {@link #run} it.
+ */
+final class Waiter implements Runnable {
+    /** About the cost of parking and being woken through the endpoint's thread. */
+    private static final long SPIN_NANOS = Runtime.getRuntime().availableProcessors() > 1 ? 50_000 : 0;
+
+    /** After this a spinner yields, in case the peer that it waits for needs its core. */
+    private static final long YIELD_AFTER_NANOS = 10_000;
+
+    /** A long transfer earns a new deadline with every so many bytes, which a trickle cannot reach. */
+    private static final long BYTES_PER_DEADLINE = 4L << 20;
+
+    private final Lifecycle lifecycle;
+    private volatile @Nullable Thread parked;
+    private volatile boolean woken;
+    private long timeout;
+    private long deadline;
+    private long moved;
+    private boolean idle;
+    private long idleSince;
+
+    Waiter(Lifecycle lifecycle) {
+        this.lifecycle = lifecycle;
+    }
+
+    void start(long timeoutNanos) {
+        timeout = timeoutNanos;
+        deadline = System.nanoTime() + timeoutNanos;
+        moved = 0;
+        idle = false;
+    }
+
+    long remainingNanos() {
+        return deadline - System.nanoTime();
+    }
+
+    /** Notes progress. A peer that keeps a caller busy must not hide an interrupt from it. */
+    void moved(long bytes) throws InterruptedException {
+        idle = false;
+        moved += bytes;
+        if (moved >= BYTES_PER_DEADLINE) {
+            start(timeout);
+            checkInterrupt();
+        }
+    }
+
+    /** Returns true to try again at once, or false to arrange a wake-up and {@link #park}. */
+    boolean spin() throws IOException, InterruptedException, TimeoutException {
+        lifecycle.checkNotClosed();
+        checkInterrupt();
+        long now = System.nanoTime();
+        if (now - deadline >= 0) {
+            throw new TimeoutException(Timeouts.describe(timeout));
+        }
+        if (!idle) {
+            idle = true;
+            idleSince = now;
+        }
+        if (now - idleSince >= SPIN_NANOS || Thread.currentThread().isVirtual()) {
+            return false;
+        }
+        if (now - idleSince < YIELD_AFTER_NANOS) {
+            Thread.onSpinWait();
+        } else {
+            yieldCore();
+        }
+        return true;
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the hint.
+    private static void yieldCore() {
+        Thread.yield();
+    }
+
+    /** Returns when there is a reason to try again; the next {@link #spin} reports a bad one. */
+    void park() {
+        Thread self = Thread.currentThread();
+        parked = self;
+        for (long left = remainingNanos(); !woken && left > 0 && !self.isInterrupted(); left = remainingNanos()) {
+            LockSupport.parkNanos(this, left);
+        }
+        parked = null;
+        woken = false;
+    }
+
+    /** Ends the current or the next {@link #park}. */
+    @Override
+    public void run() {
+        woken = true;
+        LockSupport.unpark(parked);
+    }
+
+    static void checkInterrupt() throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+    }
+}

@@ -1,0 +1,8 @@
+/** Authenticated connections with ordered messages and one-sided access, over RDMA verbs or TCP. */
+@org.jspecify.annotations.NullMarked
+module io.chagres.transport {
+    requires static org.jspecify;
+    requires transitive io.chagres.memory;
+
+    exports io.chagres.transport;
+}
