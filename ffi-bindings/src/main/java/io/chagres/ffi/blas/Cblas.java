@@ -1,0 +1,80 @@
+package io.chagres.ffi.blas;
+
+import io.chagres.ffi.generated.cblas.cblas_h;
+import java.lang.foreign.MemorySegment;
+
+/** CBLAS, with every argument checked first: OpenBLAS only prints a message for a bad one. Any thread may call. */
+public final class Cblas {
+    /** OpenBLAS sizes the work buffer of gemv by adding the two lengths in an int. */
+    private static final long LONGEST_VECTOR = 1 << 28;
+
+    private Cblas() {}
+
+    /** Sets row-major {@code c} to {@code a b}, by gemv when one side is a contiguous vector and else by gemm. */
+    public static void multiply(Precision precision, Matrix a, Matrix b, Matrix c) {
+        MemorySegment left = a.span("gemm", "a", precision, false);
+        MemorySegment right = b.span("gemm", "b", precision, false);
+        MemorySegment product = c.span("gemm", "c", precision, true);
+        if (a.columns() != b.rows() || c.rows() != a.rows() || c.columns() != b.columns()) {
+            throw c.refuse("gemm", "c", "is not the product of (" + a + ") and (" + b + ")");
+        }
+        if (!c.isRowMajor()) {
+            throw c.refuse("gemm", "c", "is not row-major");
+        }
+        Matrix.requireApart("gemm", product, left);
+        Matrix.requireApart("gemm", product, right);
+        BlasLibrary.require("gemm");
+
+        CallGate.INSTANCE.enter((double) a.rows() * a.columns() * b.columns());
+        try {
+            if (isVector(b) && isVector(c)) {
+                gemv(precision, a, left, right, product);
+            } else if (isVector(a.transposed()) && isVector(c.transposed())) {
+                gemv(precision, b.transposed(), right, left, product);
+            } else {
+                gemm(precision, a, left, b, right, c, product);
+            }
+        } finally {
+            CallGate.INSTANCE.leave();
+        }
+    }
+
+    private static boolean isVector(Matrix column) {
+        return column.columns() == 1 && column.isColumnMajor() && column.rows() <= LONGEST_VECTOR;
+    }
+
+    private static void gemv(Precision precision, Matrix a, MemorySegment matrix, MemorySegment x, MemorySegment y) {
+        Matrix stored = a.isRowMajor() ? a : a.transposed();
+        int order = cblas_h.CblasRowMajor();
+        int m = (int) stored.rows();
+        int n = (int) stored.columns();
+        y.fill((byte) 0); // Some releases scale y by beta even when that is 0, which keeps a NaN.
+        if (precision == Precision.SINGLE) {
+            cblas_h.cblas_sgemv(order, transpose(a), m, n, 1, matrix, leading(a), x, 1, 1, y, 1);
+        } else {
+            cblas_h.cblas_dgemv(order, transpose(a), m, n, 1, matrix, leading(a), x, 1, 1, y, 1);
+        }
+    }
+
+    private static void gemm(
+            Precision precision, Matrix a, MemorySegment x, Matrix b, MemorySegment y, Matrix c, MemorySegment z) {
+        int order = cblas_h.CblasRowMajor();
+        int m = (int) a.rows();
+        int n = (int) b.columns();
+        int k = (int) a.columns();
+        int ldc = c.rowLeading();
+        if (precision == Precision.SINGLE) {
+            cblas_h.cblas_sgemm(order, transpose(a), transpose(b), m, n, k, 1, x, leading(a), y, leading(b), 0, z, ldc);
+        } else {
+            cblas_h.cblas_dgemm(order, transpose(a), transpose(b), m, n, k, 1, x, leading(a), y, leading(b), 0, z, ldc);
+        }
+    }
+
+    private static int transpose(Matrix matrix) {
+        return matrix.isRowMajor() ? cblas_h.CblasNoTrans() : cblas_h.CblasTrans();
+    }
+
+    private static int leading(Matrix matrix) {
+        return matrix.isRowMajor() ? matrix.rowLeading() : matrix.columnLeading();
+    }
+}
