@@ -13,6 +13,12 @@
   <dependencies>
     <dependency>
       <groupId>io.chagres</groupId>
+      <artifactId>chagres-native-build</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.chagres</groupId>
       <artifactId>chagres-test-support</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

@@ -47,8 +47,7 @@ record BlasSettings(
     }
 
     static BlasSettings ofProcess() {
-        return of(
-                System.getProperties(), System.getenv(), Runtime.getRuntime().availableProcessors());
+        return of(System.getProperties(), System.getenv(), Runtime.getRuntime().availableProcessors());
     }
 
     static BlasSettings of(Properties properties, Map<String, String> environment, int processors) {

@@ -105,7 +105,9 @@ final class BundledBlas {
         return List.of(
                 new Place(temp, Kind.LASTING),
                 new Place(
-                        cache.startsWith("/") ? Path.of(cache) : Path.of(System.getProperty("user.home", "?"), ".cache"),
+                        cache.startsWith("/")
+                                ? Path.of(cache)
+                                : Path.of(System.getProperty("user.home", "?"), ".cache"),
                         Kind.CACHE),
                 new Place(temp, Kind.PASSING),
                 new Place(Path.of("/var/tmp"), Kind.PASSING),

@@ -1,0 +1,61 @@
+package io.chagres.tensor;
+
+import io.chagres.ffi.blas.Cblas;
+import io.chagres.ffi.blas.Matrix;
+import io.chagres.ffi.blas.Precision;
+import io.chagres.memory.internal.Loan;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Products on OpenBLAS. The memory is on loan meanwhile, so another thread may close a shared scope at any time. */
+final class BlasMatmul implements MatmulKernel {
+    private final Tensor a;
+    private final Tensor b;
+    private final Tensor product;
+    private final List<Loan> loans = new ArrayList<>(3);
+
+    BlasMatmul(Tensor a, Tensor b, Tensor product) {
+        this.a = a;
+        this.b = b;
+        this.product = product;
+    }
+
+    /** Whether BLAS can read the operand where it is. */
+    static boolean takes(Tensor operand, DType working) {
+        return operand.dtype() == working
+                && matrix(operand, MemorySegment.NULL, 0).fitsBlas();
+    }
+
+    @Override
+    public void multiply(long aOffset, long bOffset, long productOffset) {
+        if (loans.isEmpty()) {
+            // Taken here and not in the constructor, so that close() returns the first if the second is refused.
+            loans.add(Loan.of(a.storage.bytes()));
+            loans.add(Loan.of(b.storage.bytes()));
+            loans.add(Loan.of(product.storage.bytes()));
+        }
+        Cblas.multiply(
+                product.dtype() == DType.FLOAT64 ? Precision.DOUBLE : Precision.SINGLE,
+                matrix(a, loans.get(0).segment(), aOffset),
+                matrix(b, loans.get(1).segment(), bOffset),
+                matrix(product, loans.get(2).segment(), productOffset));
+    }
+
+    private static Matrix matrix(Tensor tensor, MemorySegment data, long offset) {
+        Layout layout = tensor.layout;
+        int rows = layout.rank() - 2;
+        return new Matrix(
+                data,
+                offset,
+                layout.shape[rows],
+                layout.shape[rows + 1],
+                layout.strides[rows],
+                layout.strides[rows + 1]);
+    }
+
+    @Override
+    public void close() {
+        loans.forEach(Loan::close);
+    }
+}

@@ -1,0 +1,143 @@
+package io.chagres.tensor;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a tensor's elements lie in its storage, counted in elements. Immutable: nothing writes the arrays or hands them
+ * to a user. Axes and ranges arrive checked.
+ */
+final class Layout {
+    final long[] shape;
+    final long[] strides;
+    final long offset;
+    final long size;
+
+    private Layout(long[] shape, long[] strides, long offset) {
+        this.shape = shape;
+        this.strides = strides;
+        this.offset = offset;
+        long product = 1;
+        for (long length : shape) {
+            product *= length;
+        }
+        this.size = product;
+    }
+
+    /** C order from the start of the storage. It takes the array over. */
+    static Layout contiguous(String operation, long[] shape) {
+        Shapes.size(operation, shape);
+        return new Layout(shape, packed(shape), 0);
+    }
+
+    private static long[] packed(long[] shape) {
+        long[] strides = new long[shape.length];
+        long stride = 1;
+        for (int axis = shape.length - 1; axis >= 0; axis--) {
+            strides[axis] = stride;
+            stride *= Math.max(shape[axis], 1);
+        }
+        return strides;
+    }
+
+    int rank() {
+        return shape.length;
+    }
+
+    boolean isContiguous() {
+        long expected = 1;
+        for (int axis = rank() - 1; axis >= 0 && size > 0; axis--) {
+            if (shape[axis] != 1 && strides[axis] != expected) {
+                return false;
+            }
+            expected *= shape[axis];
+        }
+        return true;
+    }
+
+    /** Whether several positions are one element, as after broadcasting. */
+    boolean repeats() {
+        for (int axis = 0; axis < rank(); axis++) {
+            if (shape[axis] > 1 && strides[axis] == 0) {
+                return size > 0;
+            }
+        }
+        return false;
+    }
+
+    /** Takes {@code length} positions of an axis, {@code step} apart. */
+    Layout slice(int axis, long start, long length, long step) {
+        long[] newShape = shape.clone();
+        long[] newStrides = strides.clone();
+        newShape[axis] = length;
+        newStrides[axis] *= step;
+        return new Layout(newShape, newStrides, length == 0 ? offset : offset + start * strides[axis]);
+    }
+
+    Layout select(int axis, long index) {
+        return new Layout(Shapes.without(shape, axis), Shapes.without(strides, axis), offset + index * strides[axis]);
+    }
+
+    Layout permute(int[] axes) {
+        long[] newShape = new long[axes.length];
+        long[] newStrides = new long[axes.length];
+        for (int i = 0; i < axes.length; i++) {
+            newShape[i] = shape[axes[i]];
+            newStrides[i] = strides[axes[i]];
+        }
+        return new Layout(newShape, newStrides, offset);
+    }
+
+    /** The first {@code count} axes, at position 0 of the others. */
+    Layout leading(int count) {
+        return new Layout(Arrays.copyOf(shape, count), Arrays.copyOf(strides, count), offset);
+    }
+
+    Layout broadcastTo(String operation, long[] target) {
+        if (Arrays.equals(shape, target)) {
+            return this;
+        }
+        Shapes.size(operation, target);
+        int added = target.length - rank();
+        long[] newStrides = new long[target.length];
+        for (int axis = 0; axis < rank(); axis++) {
+            if (added < 0 || (shape[axis] != 1 && shape[axis] != target[added + axis])) {
+                throw new IllegalArgumentException(
+                        operation + ": cannot broadcast " + this + " to " + Shapes.text(target));
+            }
+            newStrides[added + axis] = shape[axis] == 1 ? 0 : strides[axis];
+        }
+        return new Layout(target, newStrides, offset);
+    }
+
+    /** The same elements in C order under another shape of the same size, or null if no strides can do that. */
+    @Nullable
+    Layout reshape(long[] target) {
+        if (isContiguous()) {
+            return new Layout(target, packed(target), offset);
+        }
+        long[] newStrides = new long[target.length];
+        int axis = rank() - 1;
+        long unused = 1; // What the new axes have not yet taken of an evenly spaced group of old ones.
+        long stride = 1;
+        for (int newAxis = target.length - 1; newAxis >= 0; newAxis--) {
+            for (; unused % target[newAxis] != 0; axis--) {
+                if (unused == 1) {
+                    stride = strides[axis];
+                } else if (shape[axis] != 1 && strides[axis] != stride * unused) {
+                    return null;
+                }
+                unused *= shape[axis];
+            }
+            newStrides[newAxis] = stride;
+            stride *= target[newAxis];
+            unused /= target[newAxis];
+        }
+        return new Layout(target, newStrides, offset);
+    }
+
+    @Override
+    public String toString() {
+        return Shapes.text(shape);
+    }
+}

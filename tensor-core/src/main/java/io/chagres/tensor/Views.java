@@ -1,0 +1,115 @@
+package io.chagres.tensor;
+
+import java.util.Arrays;
+import java.util.function.UnaryOperator;
+
+/** Tensors that share their base's storage. */
+final class Views {
+    private Views() {}
+
+    static Tensor narrow(Tensor base, int givenAxis, long start, long length) {
+        long[] shape = base.requireOpen("narrow").layout.shape;
+        int axis = Shapes.axis("narrow", givenAxis, shape);
+        long from = start < 0 ? start + shape[axis] : start;
+        if (from < 0 || length < 0 || length > shape[axis] - from) {
+            throw new IndexOutOfBoundsException("narrow: " + length + " positions from " + start + " do not fit axis "
+                    + axis + " of " + base.layout);
+        }
+        return part(base, layout -> layout.slice(axis, from, length, 1));
+    }
+
+    static Tensor select(Tensor base, int givenAxis, long index) {
+        long[] shape = base.requireOpen("select").layout.shape;
+        int axis = Shapes.axis("select", givenAxis, shape);
+        long position = Shapes.index("select", index, axis, shape);
+        return part(base, layout -> layout.select(axis, position));
+    }
+
+    /** A view of some elements. Its derivative puts the slope in the same places among zeros. */
+    private static Tensor part(Tensor base, UnaryOperator<Layout> pick) {
+        Tensor view = base.view(pick.apply(base.layout));
+        long[] shape = base.layout.shape;
+        return Node.record(view, base, slope -> {
+            Tensor whole = Creation.zeros("backward", slope.dtype(), shape);
+            Copies.transfer(slope, whole.view(pick.apply(whole.layout)));
+            return whole;
+        });
+    }
+
+    static Tensor permute(Tensor base, int[] axes) {
+        long[] shape = base.requireOpen("permute").layout.shape;
+        if (axes.length != shape.length) {
+            throw new IllegalArgumentException(
+                    "permute: " + Arrays.toString(axes) + " must name each axis of " + base.layout + " once");
+        }
+        Shapes.mark("permute", axes, shape);
+        int[] order = new int[axes.length];
+        int[] inverse = new int[axes.length];
+        for (int i = 0; i < axes.length; i++) {
+            order[i] = Shapes.axis("permute", axes[i], shape);
+            inverse[order[i]] = i;
+        }
+        return Node.record(base.view(base.layout.permute(order)), base, slope -> slope.permute(inverse));
+    }
+
+    static Tensor matrixTranspose(Tensor base) {
+        int rank = base.requireOpen("matrixTranspose").ndim();
+        if (rank < 2) {
+            throw new IllegalArgumentException("matrixTranspose: the shape " + base.layout + " has fewer than 2 axes");
+        }
+        int[] axes = new int[rank];
+        Arrays.setAll(axes, axis -> axis < rank - 2 ? axis : 2 * rank - 3 - axis);
+        return permute(base, axes);
+    }
+
+    static Tensor flip(Tensor base, int[] givenAxes) {
+        Layout layout = base.requireOpen("flip").layout;
+        int[] axes = givenAxes.clone();
+        boolean[] flipped = Shapes.mark("flip", axes, layout.shape);
+        for (int axis = 0; axis < flipped.length; axis++) {
+            if (flipped[axis]) {
+                layout = layout.slice(axis, layout.shape[axis] - 1, layout.shape[axis], -1);
+            }
+        }
+        return Node.record(base.view(layout), base, slope -> slope.flip(axes));
+    }
+
+    static Tensor broadcastTo(Tensor base, long[] shape) {
+        Layout layout = base.requireOpen("broadcastTo").layout.broadcastTo("broadcastTo", shape.clone());
+        return Node.record(base.view(layout), base, slope -> slope);
+    }
+
+    static Tensor reshape(Tensor base, long[] requested) {
+        long[] shape = resolve(base.requireOpen("reshape").layout, requested);
+        Layout layout = base.layout.reshape(shape);
+        if (layout == null) {
+            return reshape(Copies.astype("reshape", base, base.dtype()), shape);
+        }
+        long[] before = base.layout.shape;
+        return Node.record(base.view(layout), base, slope -> slope.reshape(before));
+    }
+
+    /** Works out the one size that may be given as -1. */
+    private static long[] resolve(Layout from, long[] requested) {
+        long[] shape = requested.clone();
+        int unknown = -1;
+        for (int axis = 0; axis < shape.length; axis++) {
+            if (shape[axis] == -1 && unknown < 0) {
+                unknown = axis;
+                shape[axis] = 1;
+            } else if (shape[axis] < 0) {
+                throw new IllegalArgumentException(
+                        "reshape: " + Shapes.text(requested) + " may have one -1 and no other negative size");
+            }
+        }
+        long known = Shapes.size("reshape", shape);
+        if (unknown < 0 ? known != from.size : known == 0 || from.size % known != 0) {
+            throw new IllegalArgumentException("reshape: cannot arrange the " + from.size + " elements of " + from
+                    + " as " + Shapes.text(requested));
+        }
+        if (unknown >= 0) {
+            shape[unknown] = from.size / known;
+        }
+        return shape;
+    }
+}

@@ -1,0 +1,3 @@
+/** Linear algebra on LAPACK. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.tensor.linalg;

@@ -1,0 +1,12 @@
+/** Off-heap tensors on OpenBLAS. */
+@org.jspecify.annotations.NullMarked
+module io.chagres.tensor {
+    requires static org.jspecify;
+    requires transitive io.chagres.memory;
+    requires io.chagres.ffi;
+    requires io.chagres.natives;
+
+    exports io.chagres.tensor;
+    exports io.chagres.tensor.io;
+    exports io.chagres.tensor.linalg;
+}
