@@ -1,0 +1,171 @@
+package io.chagres.ffi.verbs;
+
+import io.chagres.ffi.generated.verbs.ibv_ah_attr;
+import io.chagres.ffi.generated.verbs.ibv_global_route;
+import io.chagres.ffi.generated.verbs.ibv_qp;
+import io.chagres.ffi.generated.verbs.ibv_qp_attr;
+import io.chagres.ffi.generated.verbs.ibv_qp_cap;
+import io.chagres.ffi.generated.verbs.ibv_qp_init_attr;
+import io.chagres.ffi.generated.verbs.verbs_h;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.function.Consumer;
+
+/** A reliable connected queue pair and its changes of state. {@link IbvPoster} posts to it. */
+public final class IbvQp extends Handle {
+    /** Where the peer is, and how packets to it are marked. */
+    public record Route(
+            int port,
+            int lid,
+            int serviceLevel,
+            boolean global,
+            long gidHigh,
+            long gidLow,
+            int sourceGidIndex,
+            int trafficClass) {}
+
+    /** The codes and counts that govern retransmission, as in {@code ibv_qp_attr}. */
+    public record Retries(int timeout, int count, int receiverNotReadyTimer, int receiverNotReadyCount) {}
+
+    /** What the driver says of the queue pair now. */
+    public record Attributes(boolean failed, int mtuBytes, int readDepth, int trafficClass) {}
+
+    private static final int HOP_LIMIT = 64;
+
+    private final IbvContext context;
+
+    public IbvQp(IbvPd domain, IbvCq sends, IbvCq receives, int sendDepth, int receiveDepth, int inlineBytes) {
+        super(create(domain, sends, receives, sendDepth, receiveDepth, inlineBytes));
+        this.context = domain.context();
+    }
+
+    private static MemorySegment create(
+            IbvPd domain, IbvCq sends, IbvCq receives, int sendDepth, int receiveDepth, int inlineBytes) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment attributes = ibv_qp_init_attr.allocate(arena);
+            ibv_qp_init_attr.send_cq(attributes, sends.pointer());
+            ibv_qp_init_attr.recv_cq(attributes, receives.pointer());
+            ibv_qp_init_attr.qp_type(attributes, verbs_h.IBV_QPT_RC());
+            MemorySegment capacity = ibv_qp_init_attr.cap(attributes);
+            ibv_qp_cap.max_send_wr(capacity, sendDepth);
+            ibv_qp_cap.max_recv_wr(capacity, receiveDepth);
+            ibv_qp_cap.max_send_sge(capacity, 1);
+            ibv_qp_cap.max_recv_sge(capacity, 1);
+            ibv_qp_cap.max_inline_data(capacity, inlineBytes);
+            return Call.of("ibv_create_qp", verbs_h.ibv_create_qp$address(), verbs_h.ibv_create_qp$descriptor())
+                    .pointer(domain.pointer(), attributes);
+        }
+    }
+
+    IbvContext context() {
+        return context;
+    }
+
+    public int number() {
+        return ibv_qp.qp_num(pointer());
+    }
+
+    /** From here on receives can be posted. What a peer may really touch is up to each region. */
+    public void toInit(int port, int partitionKeyIndex) {
+        int mask = verbs_h.IBV_QP_PKEY_INDEX() | verbs_h.IBV_QP_PORT() | verbs_h.IBV_QP_ACCESS_FLAGS();
+        moveTo(verbs_h.IBV_QPS_INIT(), mask, attributes -> {
+            ibv_qp_attr.port_num(attributes, Ranges.u8("port", port));
+            ibv_qp_attr.pkey_index(attributes, (short) partitionKeyIndex);
+            ibv_qp_attr.qp_access_flags(
+                    attributes, verbs_h.IBV_ACCESS_REMOTE_READ() | verbs_h.IBV_ACCESS_REMOTE_WRITE());
+        });
+    }
+
+    public void toReadyToReceive(
+            Route route, int peerNumber, int peerSequence, int mtuBytes, int readDepth, Retries retries) {
+        int mask = verbs_h.IBV_QP_AV()
+                | verbs_h.IBV_QP_PATH_MTU()
+                | verbs_h.IBV_QP_DEST_QPN()
+                | verbs_h.IBV_QP_RQ_PSN()
+                | verbs_h.IBV_QP_MAX_DEST_RD_ATOMIC()
+                | verbs_h.IBV_QP_MIN_RNR_TIMER();
+        moveTo(verbs_h.IBV_QPS_RTR(), mask, attributes -> {
+            write(route, ibv_qp_attr.ah_attr(attributes));
+            ibv_qp_attr.path_mtu(attributes, Ranges.mtuCode(mtuBytes));
+            ibv_qp_attr.dest_qp_num(attributes, peerNumber);
+            ibv_qp_attr.rq_psn(attributes, peerSequence);
+            ibv_qp_attr.max_dest_rd_atomic(attributes, Ranges.u8("read depth", readDepth));
+            ibv_qp_attr.min_rnr_timer(attributes, Ranges.u8("RNR timer", retries.receiverNotReadyTimer()));
+        });
+    }
+
+    private static void write(Route route, MemorySegment handle) {
+        ibv_ah_attr.port_num(handle, Ranges.u8("port", route.port()));
+        ibv_ah_attr.dlid(handle, (short) route.lid());
+        ibv_ah_attr.sl(handle, Ranges.u8("service level", route.serviceLevel()));
+        if (route.global()) {
+            ibv_ah_attr.is_global(handle, (byte) 1);
+            MemorySegment header = ibv_ah_attr.grh(handle);
+            ibv_global_route.dgid(header).set(Ranges.GID_HALF, 0, route.gidHigh());
+            ibv_global_route.dgid(header).set(Ranges.GID_HALF, Long.BYTES, route.gidLow());
+            ibv_global_route.sgid_index(header, Ranges.u8("GID index", route.sourceGidIndex()));
+            ibv_global_route.hop_limit(header, (byte) HOP_LIMIT);
+            ibv_global_route.traffic_class(header, Ranges.u8("traffic class", route.trafficClass()));
+        }
+    }
+
+    public void toReadyToSend(int firstSequence, int readDepth, Retries retries) {
+        int mask = verbs_h.IBV_QP_SQ_PSN()
+                | verbs_h.IBV_QP_TIMEOUT()
+                | verbs_h.IBV_QP_RETRY_CNT()
+                | verbs_h.IBV_QP_RNR_RETRY()
+                | verbs_h.IBV_QP_MAX_QP_RD_ATOMIC();
+        moveTo(verbs_h.IBV_QPS_RTS(), mask, attributes -> {
+            ibv_qp_attr.sq_psn(attributes, firstSequence);
+            ibv_qp_attr.max_rd_atomic(attributes, Ranges.u8("read depth", readDepth));
+            write(retries, attributes);
+        });
+    }
+
+    static void write(Retries retries, MemorySegment attributes) {
+        ibv_qp_attr.timeout(attributes, Ranges.u8("timeout", retries.timeout()));
+        ibv_qp_attr.retry_cnt(attributes, Ranges.u8("retries", retries.count()));
+        ibv_qp_attr.rnr_retry(attributes, Ranges.u8("RNR retries", retries.receiverNotReadyCount()));
+        ibv_qp_attr.min_rnr_timer(attributes, Ranges.u8("RNR timer", retries.receiverNotReadyTimer()));
+    }
+
+    public void toError() {
+        moveTo(verbs_h.IBV_QPS_ERR(), 0, _ -> {});
+    }
+
+    private void moveTo(int state, int mask, Consumer<MemorySegment> fill) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment attributes = ibv_qp_attr.allocate(arena);
+            ibv_qp_attr.qp_state(attributes, state);
+            fill.accept(attributes);
+            modify(attributes, mask | verbs_h.IBV_QP_STATE());
+        }
+    }
+
+    void modify(MemorySegment attributes, int mask) {
+        Call.check("ibv_modify_qp", verbs_h.ibv_modify_qp(pointer(), attributes, mask));
+    }
+
+    public Attributes query() {
+        int mask = verbs_h.IBV_QP_STATE()
+                | verbs_h.IBV_QP_PATH_MTU()
+                | verbs_h.IBV_QP_MAX_QP_RD_ATOMIC()
+                | verbs_h.IBV_QP_AV();
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment attributes = ibv_qp_attr.allocate(arena);
+            Call.check(
+                    "ibv_query_qp",
+                    verbs_h.ibv_query_qp(pointer(), attributes, mask, ibv_qp_init_attr.allocate(arena)));
+            return new Attributes(
+                    ibv_qp_attr.qp_state(attributes) == verbs_h.IBV_QPS_ERR(),
+                    Ranges.mtuBytes(ibv_qp_attr.path_mtu(attributes)),
+                    Byte.toUnsignedInt(ibv_qp_attr.max_rd_atomic(attributes)),
+                    Byte.toUnsignedInt(
+                            ibv_global_route.traffic_class(ibv_ah_attr.grh(ibv_qp_attr.ah_attr(attributes)))));
+        }
+    }
+
+    public void destroy() {
+        Call.check("ibv_destroy_qp", verbs_h.ibv_destroy_qp(take()));
+    }
+}
