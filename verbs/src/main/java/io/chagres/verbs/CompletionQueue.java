@@ -1,0 +1,241 @@
+package io.chagres.verbs;
+
+import io.chagres.ffi.verbs.IbvCq;
+import io.chagres.ffi.verbs.NativeCallException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where finished requests are reported. Spin on {@link #poll}, sleep in {@link #await} between polls, or
+ * watch many queues with a {@link CompletionSelector}. Closing it closes its queue pairs.
+ *
+ * <p>Any number of threads may call; each completion goes to exactly one poll.
+ */
+public final class CompletionQueue implements AutoCloseable {
+    /** What one entry takes on common cards, to tell whether memlock explains a failure. */
+    private static final long ENTRY_BYTES = 128;
+
+    private final Device device;
+    private final int capacity;
+    private final IbvCq handle;
+    private final Resource resource;
+    private final Sleepers sleepers = new Sleepers();
+    private final Set<Sleepers> selectors = new CopyOnWriteArraySet<>();
+
+    /** Guards the handle, what follows, and the consumer's side of each work queue. */
+    private final Object lock = new Object();
+
+    /** A native request id is an index into this, and the request's sequence number below it. */
+    private final List<@Nullable WorkQueue> workQueues = new ArrayList<>();
+
+    private final Backlog backlog = new Backlog();
+    private final Completions transit = new Completions(IbvCq.BATCH);
+    private int reserved;
+    private boolean armed;
+
+    CompletionQueue(Device device, int capacity) {
+        String name = "a completion queue of " + capacity + " on " + device;
+        this.device = device;
+        this.capacity = capacity;
+        handle = Failures.pinning(
+                "create " + name, 2 * ENTRY_BYTES * capacity, () -> IbvCq.create(device.context(), capacity));
+        resource = new Resource(name, this::nudge, this::destroy);
+        device.resource().adopt(resource);
+    }
+
+    public Device device() {
+        return device;
+    }
+
+    public int capacity() {
+        return capacity;
+    }
+
+    /** Fills {@code batch} with finished requests and returns how many. It neither blocks nor allocates. */
+    public int poll(Completions batch) {
+        batch.clear();
+        synchronized (lock) {
+            resource.checkOpen("poll");
+            backlog.moveTo(batch);
+            int wanted;
+            do {
+                wanted = Math.min(batch.room(), IbvCq.BATCH);
+            } while (wanted > 0 && reap(wanted, batch) == wanted);
+            return batch.count();
+        }
+    }
+
+    /**
+     * Sleeps, using no CPU, until a request has finished. The next poll may still return 0, if another
+     * thread came first or the request was unsignaled. A virtual thread keeps its carrier meanwhile.
+     *
+     * @return false if the time ran out, {@link #wakeup} was called or the thread is interrupted
+     * @throws IllegalStateException if the queue is closed, before or during the wait
+     */
+    public boolean await(Duration timeout) {
+        return resource.call("await", () -> {
+            try (Sleepers.Wait wait = sleepers.begin(Deadline.after(timeout))) {
+                boolean readable = false;
+                while (!isReadyElseArm(readable)) {
+                    if (wait.isOver()) {
+                        return false;
+                    }
+                    readable = wait.sleep(descriptor())[0];
+                }
+                resource.checkOpen("await");
+                return true;
+            }
+        });
+    }
+
+    /** Makes every {@link #await} in progress return, or the next one if there is none. It never throws. */
+    public void wakeup() {
+        sleepers.wakeup();
+    }
+
+    /**
+     * True if there is progress to report, or the queue is closed. Otherwise the descriptor becomes readable
+     * at the next completion. Whoever takes an event arms again, so no other waiter is left unarmed.
+     */
+    boolean isReadyElseArm(boolean descriptorWasReadable) {
+        synchronized (lock) {
+            if (!resource.isOpen() || !backlog.isEmpty() || reapToBacklog()) {
+                return true;
+            }
+            try {
+                if (descriptorWasReadable && handle.takeEvent()) {
+                    armed = false;
+                }
+                if (armed) {
+                    return false;
+                }
+                handle.arm();
+                armed = true;
+            } catch (NativeCallException e) {
+                throw Failures.explain("wait on " + this, e);
+            }
+            return reapToBacklog(); // What came just before the arming makes no event.
+        }
+    }
+
+    /** Takes up to {@code most} completions from the device, and returns how many, reported or not. */
+    private int reap(int most, Completions out) {
+        int count;
+        try {
+            count = handle.poll(most);
+        } catch (NativeCallException e) {
+            throw Failures.explain("poll " + this, e);
+        }
+        for (int i = 0; i < count; i++) {
+            long id = handle.requestId(i);
+            WorkQueue queue = workQueues.get((int) (id >>> Integer.SIZE));
+            if (queue != null) {
+                CompletionStatus status = CompletionStatus.of(handle.status(i));
+                queue.complete((int) id, status, handle.byteCount(i), handle.vendorError(i), out);
+            }
+        }
+        return count;
+    }
+
+    private boolean reapToBacklog() {
+        int count = reap(IbvCq.BATCH, transit);
+        backlog.takeAll(transit);
+        return count > 0;
+    }
+
+    /** Reserves room for all of a work queue's requests, and gives the high half of their native ids. */
+    long attach(WorkQueue queue) {
+        synchronized (lock) {
+            if (queue.depth() > capacity - reserved) {
+                throw new IllegalArgumentException("createQueuePair: a depth of " + queue.depth() + " does not fit in "
+                        + this + ", of which " + reserved + " is taken. After an error every request completes, so"
+                        + " the capacity must cover all the send and receive depths.");
+            }
+            reserved += queue.depth();
+            int index = workQueues.indexOf(null);
+            if (index < 0) {
+                index = workQueues.size();
+                workQueues.add(null);
+            }
+            workQueues.set(index, queue);
+            return (long) index << Integer.SIZE;
+        }
+    }
+
+    /** Moves all that the device has reported so far to the backlog. */
+    void collect() {
+        synchronized (lock) {
+            // Bounded, because other queue pairs may keep completing.
+            int batches = capacity / IbvCq.BATCH + 1;
+            while (batches > 0 && reapToBacklog()) {
+                batches--;
+            }
+        }
+        nudge();
+    }
+
+    /** Ends the requests of a work queue that the device has let go of, as flushed, and frees its room. */
+    void detach(WorkQueue queue) {
+        synchronized (lock) {
+            int index = workQueues.indexOf(queue);
+            if (index < 0) {
+                return;
+            }
+            while (!queue.isEmpty()) {
+                queue.complete(queue.oldest(), CompletionStatus.WR_FLUSH_ERR, 0, 0, transit);
+                backlog.takeAll(transit);
+            }
+            workQueues.set(index, null);
+            reserved -= queue.depth();
+        }
+        nudge();
+    }
+
+    void discard(QueuePair queuePair) {
+        synchronized (lock) {
+            backlog.discard(queuePair);
+        }
+    }
+
+    private void nudge() {
+        sleepers.nudge();
+        selectors.forEach(Sleepers::nudge);
+    }
+
+    Set<Sleepers> selectors() {
+        return selectors;
+    }
+
+    int descriptor() {
+        return handle.descriptor();
+    }
+
+    IbvCq handle() {
+        return handle;
+    }
+
+    Resource resource() {
+        return resource;
+    }
+
+    private void destroy() {
+        sleepers.close();
+        synchronized (lock) {
+            Failures.run("close " + this, handle::destroy);
+        }
+    }
+
+    @Override
+    public void close() {
+        resource.close();
+    }
+
+    @Override
+    public String toString() {
+        return resource.toString();
+    }
+}

@@ -1,0 +1,138 @@
+package io.chagres.verbs;
+
+import io.chagres.ffi.verbs.IbvMr;
+import io.chagres.memory.internal.Loan;
+import io.chagres.memory.internal.Sizes;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Memory that is pinned and known to a device. It stays allocated, even if its scope closes, until the
+ * region is closed and the last request on it is over. Any thread may call.
+ */
+public final class MemoryRegion implements AutoCloseable {
+    private final ProtectionDomain domain;
+    private final MemorySegment segment;
+    private final long address;
+    private final long length;
+    private final Loan loan;
+    private final IbvMr handle;
+    private final LocalKey localKey;
+    private final RemoteKey remoteKey;
+    private final boolean writable;
+    private final boolean exposed;
+    private final Resource resource;
+
+    /** One for the registration and one for each unfinished request. The last ends the loan. */
+    private final AtomicInteger holds = new AtomicInteger(1);
+
+    private MemoryRegion(ProtectionDomain domain, MemorySegment segment, Loan loan, List<Access> access) {
+        this.domain = domain;
+        this.segment = segment;
+        this.loan = loan;
+        address = segment.address();
+        length = segment.byteSize();
+        boolean remoteRead = access.contains(Access.REMOTE_READ);
+        boolean remoteWrite = access.contains(Access.REMOTE_WRITE);
+        boolean localWrite = remoteWrite || access.contains(Access.LOCAL_WRITE);
+        writable = localWrite;
+        exposed = remoteRead || remoteWrite;
+        if (writable && segment.isReadOnly()) {
+            throw new IllegalArgumentException("register: cannot grant " + access + " on read-only memory");
+        }
+        String size = Sizes.format(length) + " on " + domain.device();
+        handle = Failures.pinning(
+                "pin " + size,
+                length,
+                () -> new IbvMr(domain.handle(), loan.segment(), localWrite, remoteRead, remoteWrite));
+        localKey = new LocalKey(handle.localKey());
+        remoteKey = new RemoteKey(handle.remoteKey());
+        resource = new Resource("a region of " + size, this::deregister);
+        domain.resource().adopt(resource);
+    }
+
+    static MemoryRegion register(ProtectionDomain domain, MemorySegment memory, List<Access> access) {
+        long most = domain.device().limits().regionBytes();
+        Checks.range("register", "length", memory.byteSize(), 1, most);
+        Loan loan = Loan.of(memory);
+        try {
+            return new MemoryRegion(domain, memory, loan, access);
+        } catch (RuntimeException e) {
+            loan.close();
+            throw e;
+        }
+    }
+
+    /** The segment that was registered, with its own scope's rules of thread and lifetime. */
+    public MemorySegment segment() {
+        return segment;
+    }
+
+    public long length() {
+        return length;
+    }
+
+    public LocalKey localKey() {
+        return localKey;
+    }
+
+    /**
+     * What to send to a peer so that it can READ or WRITE here.
+     *
+     * @throws IllegalStateException if the region is closed or has no remote access
+     */
+    public RemoteRegion remote() {
+        resource.checkOpen("remote");
+        if (!exposed) {
+            throw new IllegalStateException("remote: " + this + " was registered without REMOTE_READ or REMOTE_WRITE");
+        }
+        return new RemoteRegion(address, length, remoteKey);
+    }
+
+    long address() {
+        return address;
+    }
+
+    /** Checks a request's use of this region, and keeps the memory until {@link #release}. */
+    void hold(String operation, ProtectionDomain user, long offset, long size, boolean writes) {
+        if (!user.equals(domain)) {
+            throw new IllegalArgumentException(operation + ": " + this + " is in another protection domain");
+        }
+        if (writes && !writable) {
+            throw new IllegalArgumentException(operation + ": " + this + " was registered without LOCAL_WRITE");
+        }
+        Checks.bounds(operation, "a region", offset, size, length);
+        int count;
+        do {
+            count = holds.get();
+            resource.checkOpen(operation); // Open after the count was read, so that count is not 0.
+        } while (!holds.compareAndSet(count, count + 1));
+    }
+
+    void release() {
+        if (holds.decrementAndGet() == 0) {
+            loan.close();
+        }
+    }
+
+    private void deregister() {
+        // If this fails the device may still reach the memory, which is then better leaked than reused.
+        Failures.run("close " + this, handle::deregister);
+        release();
+    }
+
+    /**
+     * Revokes the keys: once this returns, neither the device nor a peer touches the memory. A request of
+     * ours that still needs the region fails, and its queue pair with it.
+     */
+    @Override
+    public void close() {
+        resource.close();
+    }
+
+    @Override
+    public String toString() {
+        return resource.toString();
+    }
+}

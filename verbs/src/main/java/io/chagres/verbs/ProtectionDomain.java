@@ -1,0 +1,84 @@
+package io.chagres.verbs;
+
+import io.chagres.ffi.verbs.IbvPd;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+
+/**
+ * The regions and queue pairs that may be used together. A remote key is guessable and works from any
+ * queue pair of its domain, so give each peer a domain of its own. Closing it closes its regions and queue
+ * pairs. Any thread may call.
+ */
+public final class ProtectionDomain implements AutoCloseable {
+    private final Device device;
+    private final IbvPd handle;
+    private final Resource resource;
+
+    ProtectionDomain(Device device) {
+        String name = "a protection domain on " + device;
+        IbvPd created = Failures.get("create " + name, () -> new IbvPd(device.context()));
+        this.device = device;
+        handle = created;
+        resource = new Resource(name, () -> Failures.run("close " + name, created::deallocate));
+        device.resource().adopt(resource);
+    }
+
+    public Device device() {
+        return device;
+    }
+
+    /**
+     * Pins memory that came from a {@link io.chagres.memory.Scope}, or a slice of it, on a thread that may
+     * use it. With no access given, the region can only be the source of our own SENDs and WRITEs.
+     *
+     * @throws MemlockException if the process may pin no more
+     * @throws IllegalArgumentException if the memory is empty, foreign or on the heap, or is read-only and
+     *     the access writes
+     */
+    public MemoryRegion register(MemorySegment memory, Access... access) {
+        return resource.call("register", () -> MemoryRegion.register(this, memory, List.of(access)));
+    }
+
+    /**
+     * Creates a reliable connected queue pair, which takes receives at once and the rest once connected.
+     * The two completion queues may be the same one.
+     */
+    public QueuePair createQueuePair(
+            LocalPort port, CompletionQueue sends, CompletionQueue receives, QueuePairOptions options) {
+        String operation = "createQueuePair";
+        if (!port.device().equals(device.name())) {
+            throw new IllegalArgumentException(operation + ": " + port + " is not on device " + device);
+        }
+        if (!sends.device().equals(device) || !receives.device().equals(device)) {
+            throw new IllegalArgumentException(
+                    operation + ": the completion queues must come from the same Device object as the domain");
+        }
+        return resource.call(
+                operation,
+                () -> sends.resource()
+                        .call(
+                                operation,
+                                () -> receives.resource()
+                                        .call(
+                                                operation,
+                                                () -> QueuePair.create(this, port, sends, receives, options))));
+    }
+
+    IbvPd handle() {
+        return handle;
+    }
+
+    Resource resource() {
+        return resource;
+    }
+
+    @Override
+    public void close() {
+        resource.close();
+    }
+
+    @Override
+    public String toString() {
+        return resource.toString();
+    }
+}

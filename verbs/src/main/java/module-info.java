@@ -1,0 +1,9 @@
+/** RDMA devices, memory regions and queue pairs, as objects that cannot crash the JVM. */
+@org.jspecify.annotations.NullMarked
+module io.chagres.verbs {
+    requires static org.jspecify;
+    requires io.chagres.ffi;
+    requires transitive io.chagres.memory;
+
+    exports io.chagres.verbs;
+}
