@@ -27,5 +27,12 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- MLlib's way to the system BLAS, at the version that Spark uses. -->
+    <dependency>
+      <groupId>dev.ludovic.netlib</groupId>
+      <artifactId>blas</artifactId>
+      <version>3.2.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

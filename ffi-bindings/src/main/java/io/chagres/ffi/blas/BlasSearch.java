@@ -7,7 +7,9 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.foreign.ValueLayout;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +49,7 @@ final class BlasSearch {
             case AUTO -> search.best();
             case BUNDLED -> search.asked(search.bundled(), true);
             case SYSTEM -> search.asked(search.system(), false);
-            case FILE -> search.asked(search.open(String.valueOf(settings.file())), false);
+            case FILE -> search.asked(search.file(Objects.requireNonNull(settings.file())), false);
             case JAVA -> new Found(null, false, "asked for by " + settings.origin());
         };
     }
@@ -97,12 +99,23 @@ final class BlasSearch {
                     "/usr/local/opt/openblas/lib/libopenblas.dylib");
         }
         // Red Hat gives the plain name to its build without threads, and adds a p to the other.
-        return system.startsWith("Windows")
-                ? List.of("libopenblas.dll", "openblas.dll")
-                : List.of("libopenblasp.so.0", "libopenblas.so.0");
+        return List.of("libopenblasp.so.0", "libopenblas.so.0");
+    }
+
+    private Optional<SymbolLookup> file(Path file) {
+        String flaw = System.getProperty("os.name", "").equals("Linux") ? ElfFile.flaw(file) : null;
+        if (flaw != null) {
+            search.failed(file.toString(), flaw);
+            return Optional.empty();
+        }
+        return open(file.toString());
     }
 
     private Optional<SymbolLookup> open(String nameOrPath) {
+        if (System.getProperty("os.name", "").startsWith("Windows")) {
+            search.failed(nameOrPath, "the bindings are for systems whose C long has 64 bits, unlike Windows");
+            return Optional.empty();
+        }
         Optional<SymbolLookup> library = search.open(nameOrPath, SYMBOLS);
         if (library.isPresent() && configuration(library.get()).contains("USE64BITINT")) {
             search.failed(nameOrPath, "it is built for 64-bit integers, and the bindings pass 32-bit ones");

@@ -4,6 +4,7 @@ import io.chagres.ffi.LibrarySearch;
 import java.io.IOException;
 import java.lang.foreign.SymbolLookup;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -19,7 +20,7 @@ final class BundledBlas {
     private enum Kind {
         NAMED,
         LASTING,
-        /** The user's cache folder, which may not exist yet. */
+        /** The user's cache folder, which is made if the home folder exists. */
         CACHE,
         /** Deleted once the library is loaded. */
         PASSING
@@ -27,8 +28,8 @@ final class BundledBlas {
 
     private record Place(Path parent, Kind kind) {
         PrivateFolder open(int user) throws IOException {
-            if (kind == Kind.CACHE && !Files.exists(parent)) {
-                Files.createDirectory(parent);
+            if (kind == Kind.CACHE && Files.isDirectory(parent.resolve("..").normalize())) {
+                PrivateFolder.createIfMissing(parent);
             }
             return switch (kind) {
                 case NAMED -> PrivateFolder.inNamed(parent, user);
@@ -132,6 +133,7 @@ final class BundledBlas {
     private static String describe(IOException e) {
         return switch (e) {
             case AccessDeniedException denied -> "no permission for " + denied.getFile();
+            case FileAlreadyExistsException other -> other.getFile() + " is not a folder";
             case NoSuchFileException missing -> "no such file or folder: " + missing.getFile();
             default -> String.valueOf(e.getMessage());
         };

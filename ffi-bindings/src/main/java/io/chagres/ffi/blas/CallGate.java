@@ -43,13 +43,13 @@ final class CallGate {
 
     /** Waits for a turn. Pair it with {@link #leave}. */
     void enter(double multiplyAdds) {
+        callers.acquireUninterruptibly();
         if (threadsBySize) {
             int wanted = multiplyAdds < THREADED_FROM ? 1 : threads;
             if (cblas_h.openblas_get_num_threads() != wanted) {
                 cblas_h.openblas_set_num_threads(wanted);
             }
         }
-        callers.acquireUninterruptibly();
     }
 
     void leave() {

@@ -45,10 +45,16 @@ record PrivateFolder(Path path, int user) {
 
     /** Like {@link #in}, for a parent that the user named, and whose group and surroundings they thus vouch for. */
     static PrivateFolder inNamed(Path parent, int user) throws IOException {
-        Path real = Files.isDirectory(parent) ? parent : Files.createDirectories(parent, OWNER_ONLY);
-        real = real.toRealPath();
+        createIfMissing(parent);
+        Path real = parent.toRealPath();
         requireSafe(real, user, OTHERS_WRITE);
         return child(real, user);
+    }
+
+    static void createIfMissing(Path folder) throws IOException {
+        if (!Files.isDirectory(folder)) {
+            Files.createDirectories(folder, OWNER_ONLY);
+        }
     }
 
     /** A new folder whose name nobody can take first. The caller deletes it. */

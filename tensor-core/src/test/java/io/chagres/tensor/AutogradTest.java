@@ -1,0 +1,168 @@
+package io.chagres.tensor;
+
+import static io.chagres.tensor.DType.FLOAT32;
+import static io.chagres.tensor.DType.FLOAT64;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
+
+import io.chagres.memory.Budget;
+import io.chagres.memory.Scope;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BinaryOperator;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Test;
+
+class AutogradTest {
+    /** Compares both gradients of a randomly weighted sum of squares with central differences. */
+    private static void check(SplittableRandom random, long[] aShape, long[] bShape, BinaryOperator<Tensor> function) {
+        Tensor a = Tensor.normal(FLOAT64, random, aShape);
+        Tensor b = Tensor.normal(FLOAT64, random, bShape);
+        Tensor weights = Tensor.normal(FLOAT64, random, function.apply(a, b).shape());
+        BinaryOperator<Tensor> loss = (x, y) -> {
+            Tensor value = function.apply(x, y);
+            return value.multiply(value).multiply(weights).sum();
+        };
+        Tensor trackedA = a.withGrad();
+        Tensor trackedB = b.withGrad();
+        Gradients gradients = loss.apply(trackedA, trackedB).backward();
+        compare(gradients.of(trackedA), a, x -> loss.apply(x, b));
+        compare(gradients.of(trackedB), b, y -> loss.apply(a, y));
+    }
+
+    private static void compare(Tensor gradient, Tensor input, UnaryOperator<Tensor> loss) {
+        assertThat(gradient.shape()).isEqualTo(input.shape());
+        for (long[] index : Samples.indices(input.shape())) {
+            Tensor step = Tensor.zeros(FLOAT64, input.shape());
+            step.setDouble(1e-5, index);
+            double slope = (loss.apply(input.add(step)).item()
+                            - loss.apply(input.subtract(step)).item())
+                    / 2e-5;
+            assertThat(gradient.getDouble(index)).isCloseTo(slope, within(1e-6 * (1 + Math.abs(slope))));
+        }
+    }
+
+    @Test
+    void matmulAgreesWithFiniteDifferences() {
+        Samples.forSeeds(150, random -> {
+            long[] batch = Samples.anyShape(random, random.nextInt(3));
+            long[] mkn = Samples.anyShape(random, 3);
+            long[] vector = {mkn[1]};
+            check(
+                    random,
+                    random.nextInt(5) == 0 ? vector : Shapes.append(Samples.shrink(random, batch), mkn[0], mkn[1]),
+                    random.nextInt(5) == 0 ? vector : Shapes.append(Samples.shrink(random, batch), mkn[1], mkn[2]),
+                    Tensor::matmul);
+        });
+    }
+
+    @Test
+    void broadcastArithmeticAgreesWithFiniteDifferences() {
+        Samples.forSeeds(60, random -> {
+            long[] shape = Samples.anyShape(random, random.nextInt(4));
+            check(
+                    random,
+                    Samples.shrink(random, shape),
+                    Samples.shrink(random, shape),
+                    (a, b) -> a.multiply(b).subtract(b.multiply(0.5)).add(a.add(1)));
+        });
+    }
+
+    @Test
+    void viewsAgreeWithFiniteDifferences() {
+        Samples.forSeeds(
+                3,
+                random -> check(
+                        random,
+                        new long[] {2, 3, 4},
+                        new long[] {2},
+                        (a, b) -> a.permute(2, 0, 1)
+                                .flip(0, -1)
+                                .narrow(0, 1, 3)
+                                .reshape(9, 2)
+                                .matmul(b.broadcastTo(2, 2).contiguous())
+                                .sum(1)
+                                .add(a.select(1, 2).sum())));
+    }
+
+    @Test
+    void aGradientHasItsLeafsTypeAndItsOwnMemory() {
+        Tensor a = Tensor.of(new float[] {1, 2}).withGrad();
+        Tensor b = Tensor.of(new float[] {3, 4}).withGrad();
+        Tensor unused = Tensor.of(new float[] {5}).withGrad();
+        Gradients gradients =
+                a.add(b).multiply(Tensor.of(new double[] {2, 3})).sum().backward();
+        assertThat(gradients.of(a).dtype()).isEqualTo(FLOAT32);
+        gradients.of(a).setDouble(0, 0);
+        assertThat(gradients.of(b).toFloatArray()).containsExactly(2, 3);
+        assertThat(gradients.of(unused).toFloatArray()).containsExactly(0);
+        assertThat(gradients.of(b).requiresGrad()).isFalse();
+        assertThat(a.multiply(a.detach()).sum().backward().of(a).toFloatArray()).containsExactly(1, 2);
+    }
+
+    @Test
+    void changingASavedValueIsAnError() {
+        Tensor x = Tensor.full(FLOAT32, 1, 2, 2);
+        Tensor w = Tensor.full(FLOAT32, 1, 2, 2).withGrad();
+        Tensor loss = x.matmul(w).sum();
+        w.detach().setDouble(5, 0, 0); // Only the gradient of x would need w.
+        assertThat(loss.backward().of(w).toFloatArray()).containsOnly(2);
+        x.select(0, 1).setDouble(5, 0);
+        assertThatThrownBy(loss::backward).hasMessageContainingAll("matmul", "written in place");
+        assertThatThrownBy(() -> w.setDouble(1, 0, 0)).hasMessageContaining("detach()");
+    }
+
+    @Test
+    void misuseIsNamed() {
+        Tensor w = Tensor.zeros(FLOAT32, 2).withGrad();
+        assertThatThrownBy(w::backward).hasMessageContaining("not a single number");
+        assertThatThrownBy(() -> w.detach().sum().backward()).hasMessageContaining("withGrad()");
+        assertThatThrownBy(() -> w.sum().backward().of(w.flip())).hasMessageContaining("withGrad()");
+        assertThatThrownBy(() -> Tensor.zeros(DType.INT32).withGrad()).hasMessageContaining("int32");
+        Tensor loss;
+        try (Scope scope = Scope.open()) {
+            loss = scope.keep(w.matmul(Tensor.zeros(FLOAT32, 2)));
+        }
+        assertThatThrownBy(loss::backward).hasMessageContainingAll("backward of matmul", "closed");
+    }
+
+    @Test
+    void aHistoryMayBeDeeperThanTheStack() {
+        try (Scope scope = Scope.open()) {
+            Tensor x = Tensor.zeros(FLOAT64).withGrad();
+            Tensor y = x;
+            for (int i = 0; i < 30_000; i++) {
+                y = y.add(x);
+            }
+            assertThat(y.backward().of(x).item()).isEqualTo(30_001);
+        }
+    }
+
+    @Test
+    void twoThreadsFitTwoModelsInConstantMemory() {
+        Tensor x = Tensor.normal(FLOAT32, new SplittableRandom(1), 64, 2);
+        CompletableFuture<float[]> other =
+                CompletableFuture.supplyAsync(() -> fit(x, 3, -1), Thread::startVirtualThread);
+        assertThat(fit(x, -2, 5)).containsExactly(new float[] {-2, 5}, within(1e-3f));
+        assertThat(other.join()).containsExactly(new float[] {3, -1}, within(1e-3f));
+    }
+
+    private static float[] fit(Tensor x, float... truth) {
+        try (Budget budget = Budget.root().child("fit", 32 << 10);
+                Scope model = Scope.open(budget)) {
+            Tensor y = x.matmul(Tensor.of(truth));
+            Tensor w = Tensor.zeros(FLOAT32, 2).withGrad();
+            long live = budget.live();
+            for (int step = 0; step < 200; step++) {
+                try (Scope scope = Scope.open()) {
+                    Tensor error = x.matmul(w).subtract(y);
+                    Tensor gradient = error.multiply(error).sum().backward().of(w);
+                    w.detach().copyFrom(w.detach().subtract(gradient.multiply(0.002)));
+                }
+            }
+            assertThat(budget.live()).isEqualTo(live);
+            return w.toFloatArray();
+        }
+    }
+}
