@@ -2,6 +2,7 @@
 @org.jspecify.annotations.NullMarked
 module io.chagres.transport {
     requires static org.jspecify;
+    requires io.chagres.verbs;
     requires transitive io.chagres.memory;
 
     exports io.chagres.transport;

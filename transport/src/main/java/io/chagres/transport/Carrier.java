@@ -20,4 +20,12 @@ interface Carrier extends AutoCloseable {
     /** Called after every link has been freed. */
     @Override
     default void close() {}
+
+    /** A kind that cannot work on this host. */
+    record Unavailable(Kind kind, String problem) implements Carrier {
+        @Override
+        public Link open(Steps steps) throws IOException, Steps.Failed {
+            throw steps.fail(problem);
+        }
+    }
 }

@@ -106,7 +106,6 @@ public final class Endpoint implements AutoCloseable {
 
     /** An endpoint's settings, all optional. It may open any number of endpoints. */
     public static final class Builder {
-        private static final long MIN_PINNED_MEMORY = 256 << 10;
 
         private @Nullable InetSocketAddress address;
         private byte[] secret = {};
@@ -149,7 +148,7 @@ public final class Endpoint implements AutoCloseable {
             return this;
         }
 
-        /** Picks the RDMA device by its name ({@code mlx5_0}), interface ({@code ib0}) or subnet ({@code 10.1.0.0/16}). */
+        /** Picks the RDMA device by its name ({@code mlx5_0}), Ethernet interface ({@code eth2}) or subnet ({@code 10.1.0.0/16}). */
         public Builder device(String device) {
             if (device.isBlank()) {
                 throw new IllegalArgumentException(
@@ -174,11 +173,11 @@ public final class Endpoint implements AutoCloseable {
             return this;
         }
 
-        /** The most bytes that may be pinned for RDMA at once. The default fits the memlock limit. */
+        /** The most bytes that may be pinned for RDMA at once. By default the endpoints of a process share what fits its memlock limit. */
         public Builder pinnedMemory(long bytes) {
-            if (bytes < MIN_PINNED_MEMORY) {
+            if (bytes < PinnedMemory.LEAST) {
                 throw new IllegalArgumentException(
-                        "pinnedMemory: " + bytes + " bytes is less than the least that works, " + MIN_PINNED_MEMORY);
+                        "pinnedMemory: " + bytes + " bytes is less than the least that works, " + PinnedMemory.LEAST);
             }
             pinnedMemory = bytes;
             return this;

@@ -137,6 +137,7 @@ final class Lifecycle {
         String consequence = midway ? "; the connection is now closed" : "";
         return switch (stop) {
             case TransportException explained -> explained;
+            case InterruptedIOException explained -> explained;
             case Device.Refusal refusal -> {
                 close(peer + " refused a " + operation + ", which ended the connection", refusal);
                 yield new RegionRefusedException(

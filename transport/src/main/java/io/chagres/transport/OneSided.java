@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * through a window that the owner grants, or the control lane. Callers have entered the connection.
  */
 final class OneSided {
+    /** How much takes the lane after a device has declined, before the device is asked again. */
+    private static final long BETWEEN_TRIES = 64 << 10;
+
     private final Lifecycle lifecycle;
     private final Control control;
     private final @Nullable Device device;
@@ -136,7 +139,7 @@ final class OneSided {
 
         private long byLane(long offset, MemorySegment local)
                 throws IOException, InterruptedException, TimeoutException {
-            long length = Math.min(local.byteSize(), Frame.MAX_PAYLOAD);
+            long length = Math.min(local.byteSize(), device == null ? Frame.MAX_PAYLOAD : BETWEEN_TRIES);
             int type = direction == Access.READ_ONLY ? Frame.READ : Frame.WRITE;
             check(call(type, 0, 0, offset, length, local.asSlice(0, length)));
             return length;

@@ -16,7 +16,7 @@ final class Outbox {
     static final long BY_REFERENCE = Long.MIN_VALUE;
 
     /** From here up, pinning a message costs less than copying it through a device's small rings. */
-    private static final long BY_REFERENCE_FROM = 32 << 10;
+    private static final long BY_REFERENCE_FROM = 16 << 10;
 
     private final ReentrantLock lock = new ReentrantLock();
     private final MemorySegment header = MemorySegment.ofArray(new byte[RemoteRegion.BYTES]);

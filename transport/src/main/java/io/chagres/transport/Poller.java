@@ -24,12 +24,17 @@ final class Poller implements AutoCloseable {
 
     Poller() throws IOException {
         selector = Selector.open();
-        thread = Thread.ofPlatform()
-                .name("chagres-transport")
+        thread = daemon("chagres-transport", this::run);
+        thread.start();
+    }
+
+    /** A thread that keeps neither the JVM nor its creator's thread-local values alive. */
+    static Thread daemon(String name, Runnable body) {
+        return Thread.ofPlatform()
+                .name(name)
                 .daemon()
                 .inheritInheritableThreadLocals(false)
-                .unstarted(this::run);
-        thread.start();
+                .unstarted(body);
     }
 
     /** Makes a socket non-blocking and hands it to a watch. */
@@ -69,7 +74,7 @@ final class Poller implements AutoCloseable {
                 for (int count = tasks.size(); count > 0; count--) {
                     tasks.remove().run();
                 }
-            } catch (IOException | RuntimeException | OutOfMemoryError e) {
+            } catch (IOException | RuntimeException | Error e) {
                 Log.log(Level.ERROR, "the endpoint's thread met an unexpected failure", e);
             }
         }

@@ -23,6 +23,7 @@ final class Switchboard implements AutoCloseable {
         this.settings = settings;
         this.secret = secret;
         poller = new Poller();
+        poller.execute(Transcript::warmUp);
         tcp = new TcpCarrier(poller, settings.budget());
         negotiation = new Negotiation(carriers, settings.kind());
         try {

@@ -40,6 +40,11 @@ final class Transcript {
         }
     }
 
+    /** Loads the JDK's cryptography, which takes some 60 ms, so that the first handshake need not. */
+    static void warmUp() {
+        new Transcript(nonce()).add(nonce());
+    }
+
     static byte[] nonce() {
         byte[] nonce = new byte[TAG_BYTES];
         RANDOM.nextBytes(nonce);

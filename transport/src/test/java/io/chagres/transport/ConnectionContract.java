@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.chagres.memory.Scope;
 import io.chagres.testing.Child;
+import io.chagres.testing.Lab;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.Arena;
@@ -20,7 +21,7 @@ import org.junit.jupiter.api.Test;
 /** What every kind promises. A kind's test only says which it is. */
 abstract class ConnectionContract extends Fixture {
     /** Around every size at which some kind changes its ways. */
-    private static final int[] SIZES = {0, 1, 1009, 4096, 4097, 6145, 32 * KIB - 1, 32 * KIB, 256 * KIB + 1};
+    private static final int[] SIZES = {0, 1, 1012, 1013, 4096, 4097, 6145, 16 * KIB - 1, 16 * KIB, 256 * KIB + 1};
 
     /** More than any lane buffers, and than one request or the default pinned budget covers. */
     static final int HUGE = 12 * MIB + 3;
@@ -168,6 +169,7 @@ abstract class ConnectionContract extends Fixture {
 
     @Test
     void aSendThatNobodyReceivesTimesOutAndCloses() throws Exception {
+        pair(); // The first handshake in a JVM loads classes, and needs more time than this one has.
         Pair pair = connect(builder().timeout(shortTimeout()), listening(builder()));
         assertThatThrownBy(() -> pair.client().send(allocate(4L * HUGE)))
                 .isInstanceOf(TransportTimeoutException.class)
@@ -456,8 +458,8 @@ abstract class ConnectionContract extends Fixture {
     void anotherProcessIsReadUnattendedAndItsDeathIsSeen() throws Exception {
         Endpoint server = listening(builder());
         String port = String.valueOf(server.address().getPort());
-        List<String> flags = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx64m");
-        try (Child child = Child.start(Child.java(flags, OwnerProcess.class, kind().name(), port))) {
+
+        try (Child child = Child.start(Lab.java(List.of("-Xmx64m"), OwnerProcess.class, kind().name(), port))) {
             Connection owner = server.accept(Task.PATIENCE);
             MemorySegment note = allocate(RemoteRegion.BYTES);
             owner.receive(note);

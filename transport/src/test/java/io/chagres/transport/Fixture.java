@@ -76,7 +76,10 @@ abstract class Fixture {
         scope.close();
         data.close();
         budget.close();
+        checkNothingIsPinned();
     }
+
+    void checkNothingIsPinned() {}
 
     Endpoint.Builder builder() {
         return Endpoint.builder().secret(SECRET).budget(budget).timeout(Task.PATIENCE);

@@ -24,6 +24,12 @@ import org.junit.jupiter.api.Test;
 final class HandshakeTest extends Fixture {
     private static final int GREETING = 40;
 
+    /** The relay and the scripts below know only this kind's steps. */
+    @Override
+    Endpoint.Builder builder() {
+        return super.builder().kind(Kind.TCP);
+    }
+
     private static byte[] greeting(int version, int purpose) {
         return Handshake.allocate(GREETING)
                 .put("CHGR".getBytes(ISO_8859_1))
@@ -131,26 +137,22 @@ final class HandshakeTest extends Fixture {
         // A changed length leaves both sides waiting, so the client must give up soon.
         Endpoint client = closeLater(builder().timeout(Duration.ofMillis(300)).open());
         SplittableRandom random = new SplittableRandom(1);
-        for (int round = 0; round < 150; round++) {
-            boolean fromClient = random.nextBoolean();
-            int length = (fromClient ? whole.fromClient : whole.fromServer).size();
-            Relay.Flip flip = new Relay.Flip(fromClient, random.nextInt(length), 1 << random.nextInt(8));
-            try (Relay relay = new Relay(server.address(), flip)) {
-                if (fromClient) {
-                    try {
-                        client.connect(relay.address()).close(); // It need not hear of a change to its last word.
-                    } catch (TransportException e) {
-                        assertThat(e).hasMessageContaining(":" + relay.address().getPort());
-                    }
-                } else {
-                    assertThatThrownBy(() -> client.connect(relay.address()), "%s", flip)
-                            .isInstanceOf(TransportException.class);
-                }
+        for (int round = 0; round < 75; round++) {
+            Relay.Flip flip = new Relay.Flip(true, random.nextInt(whole.fromClient.size()), 1 << random.nextInt(8));
+            try (Relay relay = new Relay(server.address(), flip);
+                    Connection doomed = client.connect(relay.address())) {
+                // The client hears of a change to its last word only when the server hangs up.
+                assertThatThrownBy(() -> doomed.receive(allocate(1))).isInstanceOf(TransportException.class);
+            } catch (TransportException e) {
+                assertThat(e).hasMessageStartingWith("connect: no connection with");
             }
-            try (Connection accepted = server.accept(Duration.ofMillis(5))) {
-                assertThat(fromClient).as("%s gave %s", flip, accepted).isFalse();
-            } catch (TransportTimeoutException e) {
-                assertThat(e).hasMessageContaining("nobody connected");
+        }
+        assertThatThrownBy(() -> server.accept(Duration.ofMillis(20))).isInstanceOf(TransportTimeoutException.class);
+        for (int round = 0; round < 75; round++) {
+            Relay.Flip flip = new Relay.Flip(false, random.nextInt(whole.fromServer.size()), 1 << random.nextInt(8));
+            try (Relay relay = new Relay(server.address(), flip)) {
+                assertThatThrownBy(() -> client.connect(relay.address()), "%s", flip)
+                        .isInstanceOf(TransportException.class);
             }
         }
     }

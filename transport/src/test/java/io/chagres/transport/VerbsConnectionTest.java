@@ -1,0 +1,218 @@
+package io.chagres.transport;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.chagres.testing.Lab;
+import io.chagres.verbs.CompletionQueue;
+import io.chagres.verbs.Device;
+import io.chagres.verbs.LocalPort;
+import io.chagres.verbs.Memlock;
+import io.chagres.verbs.PortSelector;
+import io.chagres.verbs.QueuePair;
+import io.chagres.verbs.QueuePairOptions;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** The contract on the real driver, within the default memlock limit, and what only this kind promises. */
+@Tag(Lab.TAG)
+final class VerbsConnectionTest extends ConnectionContract {
+    @Override
+    Kind kind() {
+        return Kind.VERBS;
+    }
+
+    @Override
+    Duration shortTimeout() {
+        return Duration.ofSeconds(5);
+    }
+
+    @Override
+    void checkNothingIsPinned() {
+        assertThat(Memlock.pinned()).isZero();
+    }
+
+    private Endpoint.Builder automatic() {
+        return Endpoint.builder().secret(SECRET).budget(budget).timeout(Task.PATIENCE);
+    }
+
+    private static long counter(String name) {
+        return Lab.counters().get(name);
+    }
+
+    @Test
+    void runsUnderTheDefaultMemlockLimit() {
+        assertThat(Memlock.limit()).isEqualTo(8 * MIB);
+    }
+
+    @Test
+    void isChosenAutomaticallyHoweverTheDeviceIsNamed() throws IOException {
+        Endpoint server = listening(automatic());
+        for (String device : List.of(Lab.DEVICE, Lab.address().getHostAddress() + "/32")) {
+            Pair pair = connect(automatic().device(device), server);
+            assertThat(pair.client().kind()).isEqualTo(Kind.VERBS);
+            assertThat(pair.server().reason()).isEqualTo("verbs works on both sides");
+        }
+        assertThat(budget.live()).isEqualTo(4 * (VerbsQueue.RING_BYTES + VerbsLink.QUEUE_BYTES));
+        assertThat(Memlock.pinned()).isLessThanOrEqualTo(4 * VerbsLink.PINNED_BYTES);
+        String name = PortSelector.any().choose().gid().networkInterface();
+        assertThat(connect(automatic().device(name), server).client().kind()).isEqualTo(Kind.VERBS);
+    }
+
+    @Test
+    void listensBeyondLoopbackWithoutASecretOnlyByName() throws IOException {
+        Endpoint.Builder open = Endpoint.builder().budget(budget).timeout(Task.PATIENCE);
+        Endpoint client = closeLater(open.open());
+        open.listen(new InetSocketAddress(Lab.address(), 0));
+        assertThatThrownBy(open::open).isInstanceOf(IllegalStateException.class);
+        Endpoint server = closeLater(open.allowUnauthenticated().open());
+        assertThat(client.connect(server.address()).kind()).isEqualTo(Kind.VERBS);
+    }
+
+    @Test
+    void aNamedKindNeverFallsBack() throws IOException {
+        Endpoint tcpOnly = listening(automatic().kind(Kind.TCP));
+        assertThatThrownBy(() -> connect(builder(), tcpOnly))
+                .isInstanceOf(KindUnavailableException.class)
+                .hasMessageContaining("the peer asked for tcp");
+        assertThatThrownBy(() -> connect(automatic().device("absent0"), listening(builder())))
+                .isInstanceOf(KindUnavailableException.class)
+                .hasMessageContainingAll("absent0", "the peer asked for verbs");
+        assertThatThrownBy(() -> builder().device("absent0").open())
+                .isInstanceOf(KindUnavailableException.class)
+                .hasMessageContainingAll("absent0", Lab.DEVICE);
+    }
+
+    @Test
+    void aFullPinnedBudgetGivesTcpAndTheReason() throws IOException {
+        Endpoint server = listening(automatic().pinnedMemory(PinnedMemory.LEAST));
+        Endpoint client = closeLater(automatic().open());
+        List<Connection> connections = new ArrayList<>();
+        for (int i = 0; i < 4; i++) {
+            connections.add(client.connect(server.address()));
+        }
+        assertThat(connections)
+                .extracting(Connection::kind)
+                .containsExactly(Kind.VERBS, Kind.VERBS, Kind.VERBS, Kind.TCP);
+        assertThat(connections.getLast().reason())
+                .startsWith("no verbs: on the peer's side, the 256 KiB that may be pinned");
+        assertThatThrownBy(() -> connect(builder(), server)).isInstanceOf(KindUnavailableException.class);
+    }
+
+    @Test
+    void aQueuePairThatCarriesNothingGivesTcp() throws IOException {
+
+        pair(); // Loads the classes, so that the timeout below is spent on the probe.
+        Endpoint server = listening(automatic().timeout(Duration.ofSeconds(12)));
+        try (Poller poller = new Poller();
+                SocketChannel socket = SocketChannel.open(server.address())) {
+            Handshake handshake = new Handshake(socket, true, SECRET, System.nanoTime() + Task.PATIENCE.toNanos());
+            handshake.greet();
+            Negotiation negotiation = new Negotiation(List.of(new DeafCarrier(), new TcpCarrier(poller, budget)), null);
+            Link link = negotiation.run(handshake, () -> {}).link();
+            Connection accepted = server.accept(Task.PATIENCE);
+            link.abort();
+            link.free();
+            assertThat(accepted.kind()).isEqualTo(Kind.TCP);
+            assertThat(accepted.reason()).startsWith("no verbs: on this side, ").contains("4791");
+        }
+    }
+
+    /** Offers a queue pair that exists on the guest's own device but is never connected, and claims success. */
+    private static final class DeafCarrier implements Carrier {
+        @Override
+        public Kind kind() {
+            return Kind.VERBS;
+        }
+
+        @Override
+        public String problem() {
+            return null;
+        }
+
+        @Override
+        public Link open(Steps steps) throws IOException, Steps.Failed {
+            LocalPort port = PortSelector.any().choose();
+            try (Device device = Device.open(port.device())) {
+                CompletionQueue queue = device.createCompletionQueue(256);
+                QueuePair pair = device.createProtectionDomain()
+                        .createQueuePair(port, queue, queue, QueuePairOptions.defaults());
+                steps.done(Steps.record().put(pair.address().toBytes()));
+                while (true) {
+                    steps.done();
+                }
+            }
+        }
+    }
+
+    @Test
+    void aReadOfAPinnedRegionIsTheDevicesWorkAlone() throws IOException {
+        Pair pair = pair();
+        MemorySegment owned = filled(512 * KIB, 1);
+        MemorySegment copy = allocate(512 * KIB);
+        long pinnedBefore = Memlock.pinned();
+        long sends = counter("rdma_sends");
+        long packets = counter("rcvd_pkts");
+        for (int i = 0; i < 3; i++) {
+            try (Region region = pair.server().expose(owned, Access.READ_ONLY)) {
+                pair.client().read(remote(region), 0, copy.fill((byte) 0));
+            }
+            Bytes.assertSame(copy, owned);
+        }
+        assertThat(counter("rdma_sends")).as("SENDs").isEqualTo(sends);
+        assertThat(counter("rcvd_pkts") - packets).isGreaterThanOrEqualTo(3 * 512 / 4);
+        assertThat(budget.peak()).as("no buffer to copy through").isEqualTo(budget.live());
+        assertThat(Memlock.pinned()).isEqualTo(pinnedBefore);
+    }
+
+    @Test
+    void manyReadersOfALargeRegionStayWithinASmallPinnedBudget() throws Exception {
+        Pair pair = connect(
+                builder().pinnedMemory(PinnedMemory.LEAST), listening(builder().pinnedMemory(PinnedMemory.LEAST)));
+        MemorySegment owned = filled(MIB, 2);
+        RemoteRegion region = remote(pair.server().expose(owned, Access.READ_ONLY));
+        long sends = counter("rdma_sends");
+        pair.client().read(region, 0, allocate(MIB));
+        assertThat(counter("rdma_sends") - sends)
+                .as("SENDs, of which a copy would take 1000")
+                .isBetween(4L, 400L);
+
+        AtomicLong peak = new AtomicLong();
+        List<Task> readers = new ArrayList<>();
+        for (int i = 0; i < 12; i++) {
+            long offset = i * 50_001L;
+            readers.add(Task.virtual(() -> {
+                MemorySegment copy = allocate(100 * KIB);
+                pair.client().read(region, offset, copy);
+                peak.accumulateAndGet(Memlock.pinned(), Math::max);
+                Bytes.assertSame(copy, owned.asSlice(offset, copy.byteSize()));
+            }));
+        }
+        for (Task reader : readers) {
+            reader.join();
+        }
+        assertThat(peak.get()).isBetween(1L, 2 * PinnedMemory.LEAST);
+    }
+
+    @Test
+    void memoryThatCannotBePinnedIsCopied() throws Exception {
+        Pair pair = pair();
+        MemorySegment owned = filled(70 * KIB, 3);
+        MemorySegment copy = allocate(70 * KIB);
+        try (Device other = Device.open(Lab.DEVICE)) {
+            other.createProtectionDomain().register(allocate(Memlock.limit() - Memlock.pinned() - 8 * KIB));
+            pair.client().read(remote(pair.server().expose(owned, Access.READ_ONLY)), 0, copy);
+            Bytes.assertSame(copy, owned);
+            assertThat(connect(automatic(), listening(automatic())).client().reason())
+                    .contains("no verbs", "memlock");
+        }
+    }
+}
