@@ -4,9 +4,11 @@ import static io.chagres.tensor.DType.INT32;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.chagres.memory.Scope;
 import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class ViewsTest {
@@ -83,6 +85,20 @@ class ViewsTest {
         assertThat(vast.flip(0).narrow(0, 1L << 39, 2).sum().item()).isEqualTo(2 * 276);
         assertThat(vast.toString()).contains("...");
         assertThatThrownBy(vast::toIntArray).hasMessageContaining("do not fit a Java array");
+    }
+
+    @Test
+    @Tag("slow")
+    void offsetsPass32Bits() {
+        try (Scope scope = Scope.open()) {
+            Tensor large = Tensor.zeros(DType.UINT8, (1 << 15) + 1, 1 << 16);
+            Tensor corner = large.narrow(0, -2, 2).narrow(1, -2, 2);
+            corner.copyFrom(Tensor.of(new int[] {1, 2, 3, 4}, 2, 2));
+            assertThat(large.segment().get(ValueLayout.JAVA_BYTE, large.size() - 1))
+                    .isEqualTo((byte) 4);
+            assertThat(corner.matmul(corner).toIntArray()).containsExactly(7, 10, 15, 22);
+            assertThat(large.sum().getLong()).isEqualTo(10);
+        }
     }
 
     @Test

@@ -50,6 +50,7 @@ class UnpackingTest {
         assertThat(Child.run(Duration.ofSeconds(30), List.of("/usr/bin/readelf", "-d", openBlas.toString()))
                         .ok())
                 .contains("[libchagresblas.0]", "(SYMBOLIC)")
+                .containsPattern("FINI_ARRAYSZ\\) +0 ")
                 .doesNotContain("libopenblas", "RUNPATH");
     }
 

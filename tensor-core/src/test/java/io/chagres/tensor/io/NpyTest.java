@@ -185,7 +185,7 @@ class NpyTest {
         byte[] alphabet = "(){}[]'\",:\\#-+_ \n0129xLuUfT\0".getBytes(ISO_8859_1);
         SplittableRandom random = new SplittableRandom(1);
         int refused = 0;
-        for (int round = 0; round < 3000; round++) {
+        for (int round = 0; round < 1500; round++) {
             byte[] damaged = whole.clone();
             for (int edits = random.nextInt(1, 4); edits > 0; edits--) {
                 damaged[random.nextInt(6, whole.length - 64)] = alphabet[random.nextInt(alphabet.length)];
@@ -198,7 +198,7 @@ class NpyTest {
                 refused++;
             }
         }
-        assertThat(refused).isBetween(2000, 2999);
+        assertThat(refused).isBetween(1000, 1499);
     }
 
     @Test

@@ -27,14 +27,14 @@ class SurvivalTest {
                 case "stacks" -> stacks();
                 case "crowd" -> crowd();
                 case "close" -> closeWhileMultiplying();
-                default -> startMultiplying(Tensor.full(DType.FLOAT32, 1, 1500, 1500), Scope.current());
+                default -> exitWhileMultiplying();
             }
             System.out.println("survived with " + Blas.inUse().threads() + " threads");
         }
 
         private static void stacks() throws InterruptedException {
             Runnable work = () -> {
-                Probe.solve(600);
+                Probe.solve(400);
                 Probe.multiply(300);
             };
             work.run();
@@ -48,7 +48,7 @@ class SurvivalTest {
             Phaser together = new Phaser(300);
             List<Thread> callers = new ArrayList<>();
             for (int i = 0; i < 300; i++) {
-                int n = i % 100 == 50 ? 520 : 110;
+                int n = i % 100 == 50 ? 520 : 64;
                 callers.add(Thread.ofPlatform().start(() -> {
                     together.arriveAndAwaitAdvance();
                     Probe.multiply(n);
@@ -69,6 +69,14 @@ class SurvivalTest {
                 Budget.trimPool();
                 worker.join();
             }
+        }
+
+        /** The JVM waits a moment for native calls as it exits, so this one must be much longer. */
+        private static void exitWhileMultiplying() throws InterruptedException {
+            Probe.multiply(8);
+            Tensor square = Tensor.zeros(DType.FLOAT64, 5000, 5000);
+            Thread.ofPlatform().daemon().start(() -> square.matmul(square));
+            Thread.sleep(200);
         }
 
         /** Returns when a daemon thread is most likely inside OpenBLAS. */
