@@ -39,7 +39,7 @@ public enum CompletionStatus {
         return switch (this) {
             case SUCCESS -> "The request succeeded.";
             case LOC_LEN_ERR -> "The message is longer than the receive buffer; post larger receives.";
-            case LOC_QP_OP_ERR -> "The device refused the request; a message may be longer than its receive buffer.";
+            case LOC_QP_OP_ERR -> "A message may be longer than its receive buffer, or the local region was closed.";
             case LOC_PROT_ERR, LOC_ACCESS_ERR -> "The local region was closed before the request was over.";
             case WR_FLUSH_ERR ->
                 "The queue pair was aborted, or an earlier request failed; see the first failure, and reconnect.";

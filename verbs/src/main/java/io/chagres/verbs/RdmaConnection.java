@@ -131,10 +131,10 @@ public final class RdmaConnection implements AutoCloseable {
                         "accept",
                         id -> id.accept(number, readDepth, pair.options().nativeRetries(), data));
             } catch (VerbsException e) {
-                // The kernel says only EINVAL to a request that was withdrawn; the event says why.
-                if (!awaitDisconnect(Duration.ZERO)) {
-                    throw e;
-                }
+                throw isTooLate(e)
+                        ? new PeerException(
+                                "REJECTED", "rdma_accept: cannot connect with " + peer + ": it gave up waiting")
+                        : e;
             }
             expect("rdma_accept", deadline, EventType.ESTABLISHED);
         });
@@ -145,8 +145,10 @@ public final class RdmaConnection implements AutoCloseable {
         Checks.range("reject", "the length of the data", data.length, 0, REJECT_DATA);
         advance("reject", Stage.REQUESTED);
         try {
-            if (!awaitDisconnect(Duration.ZERO)) {
-                endpoint.run("reject", id -> id.reject(data));
+            endpoint.run("reject", id -> id.reject(data));
+        } catch (VerbsException e) {
+            if (!isTooLate(e)) {
+                throw e;
             }
         } finally {
             close();
@@ -166,7 +168,7 @@ public final class RdmaConnection implements AutoCloseable {
             }
             if (end == null) {
                 abortQueuePair();
-                endpoint.run("disconnect", RdmaCmId::disconnect);
+                hangUp();
             }
             return awaitDisconnect(timeout);
         } finally {
@@ -232,10 +234,28 @@ public final class RdmaConnection implements AutoCloseable {
         switch (event.type()) {
             case ADDR_ERROR, ROUTE_ERROR, CONNECT_ERROR, UNREACHABLE, REJECTED, DISCONNECTED, DEVICE_REMOVAL -> {
                 abortQueuePair();
+                if (event.type() == EventType.DISCONNECTED) {
+                    hangUp(); // The peer's disconnect waits for ours.
+                }
                 end = event;
             }
             default -> {}
         }
+    }
+
+    private void hangUp() {
+        try {
+            endpoint.run("disconnect", RdmaCmId::disconnect);
+        } catch (VerbsException e) {
+            if (!isTooLate(e)) {
+                throw e;
+            }
+        }
+    }
+
+    /** Once the peer has withdrawn or hung up, the kernel answers with EINVAL, and may send no event. */
+    private static boolean isTooLate(VerbsException e) {
+        return e.error().equals("EINVAL") && String.valueOf(e.getMessage()).startsWith("rdma_");
     }
 
     private Event expect(String call, Deadline deadline, EventType type) {

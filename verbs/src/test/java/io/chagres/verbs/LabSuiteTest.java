@@ -10,6 +10,6 @@ import org.junit.jupiter.api.Test;
 class LabSuiteTest {
     @Test
     void allPassOnSoftRoce() {
-        Lab.runTaggedTests(Duration.ofMinutes(8), LabSuiteTest.class);
+        Lab.runTaggedTests(Duration.ofMinutes(8), LabSuiteTest.class, "-Dchagres.memory.limit=8g");
     }
 }
