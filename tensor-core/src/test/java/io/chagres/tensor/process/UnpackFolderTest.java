@@ -29,8 +29,8 @@ class UnpackFolderTest {
 
     @BeforeEach
     void makeFolders() throws IOException {
-        temp = Files.createDirectory(folder.resolve("temp"));
-        home = Files.createDirectory(folder.resolve("home"));
+        temp = Files.createTempDirectory(folder, "temp");
+        home = Files.createTempDirectory(folder, "home");
         flags = new ArrayList<>(List.of("-Djava.io.tmpdir=" + temp, "-Duser.home=" + home, "-Dchagres.blas=bundled"));
     }
 
@@ -95,7 +95,7 @@ class UnpackFolderTest {
     void aNoexecTempFolderAndAReadOnlyHomeAreSteppedOver() throws IOException {
         List<String> unshare = List.of("sh", "-c", "unshare -m mount -t tmpfs none \"$0\"", temp.toString());
         Project.require(Child.run(Jvm.TIMEOUT, unshare).exitCode() == 0, "the right to make a mount namespace (root)");
-        Path last = Files.createDirectory(folder.resolve("last"));
+        Path last = Files.createTempDirectory(folder, "last");
         ProcessBuilder probe = Jvm.of(Probe.class, flags);
         probe.command().addAll(0, List.of("unshare", "-m", "sh", "-ec", """
                         mount -t tmpfs -o noexec,mode=1777 none "$1"
