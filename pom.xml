@@ -24,6 +24,8 @@
     <module>tensor-core</module>
     <module>verbs</module>
     <module>transport</module>
+    <module>shuffle-adapter</module>
+    <module>examples</module>
   </modules>
 
   <properties>
@@ -36,6 +38,8 @@
     <!-- JaCoCo sets argLine; a module adds its own JVM flags through test.flags. -->
     <argLine/>
     <test.flags/>
+    <!-- What Spark's launcher gives a JVM, for the tests that start Spark inside their own. -->
+    <spark.flags>-Xmx2g --sun-misc-unsafe-memory-access=allow --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED --add-opens=java.base/sun.util.calendar=ALL-UNNAMED -Dlog4j2.configurationFile=classpath:quiet-log4j2.properties</spark.flags>
     <!-- Tags: "slow" runs in bin/check with the all option; "rdma" runs only inside the lab. -->
     <test.excludedTags>slow,rdma</test.excludedTags>
     <!-- Whether a test whose tools are missing (the lab, gcc) fails instead of being skipped. -->
@@ -130,8 +134,8 @@
           <configuration>
             <compilerArgs>
               <arg>-Werror</arg>
-              <!-- try: a scope is used without being named. path: Spark's manifests list absent jars. -->
-              <arg>-Xlint:all,-try,-path,-processing</arg>
+              <!-- try: a scope is used without being named. path, classfile: Spark names jars and annotations that it lacks. -->
+              <arg>-Xlint:all,-try,-path,-processing,-classfile</arg>
             </compilerArgs>
           </configuration>
           <executions>
@@ -234,7 +238,7 @@
                 <configuration>
                   <compilerArgs combine.self="override">
                     <arg>-Werror</arg>
-                    <arg>-Xlint:all,-try,-path,-processing</arg>
+                    <arg>-Xlint:all,-try,-path,-processing,-classfile</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>${errorprone} -XepOpt:NullAway:OnlyNullMarked=true -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</arg>

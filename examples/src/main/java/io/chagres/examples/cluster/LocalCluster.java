@@ -1,0 +1,165 @@
+package io.chagres.examples.cluster;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.Reader;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.TreeMap;
+import org.apache.spark.launcher.JavaModuleOptions;
+
+/**
+ * Submits a {@link Driver} to a cluster of two executor JVMs on loopback, with {@code --jars
+ * chagres-shuffle.jar}, as {@code spark-submit} would. Spark's log goes to a file in the workspace.
+ */
+public final class LocalCluster {
+    private static final int LOG_LINES_SHOWN = 30;
+
+    private final Workspace workspace;
+    private final Path checkout;
+    private final Path home;
+    private final Map<String, String> conf = new LinkedHashMap<>();
+    private final List<String> jvmFlags = new ArrayList<>();
+    private int executorMib = 2048;
+
+    /** The checkout must have been built. */
+    public LocalCluster(Workspace workspace, Path checkout) {
+        this.workspace = workspace;
+        this.checkout = checkout.toAbsolutePath();
+        this.home = workspace.folder().resolve("spark");
+        conf.put("spark.ui.enabled", "false");
+        conf.put("spark.ui.showConsoleProgress", "false");
+        conf.put(
+                "spark.sql.warehouse.dir",
+                workspace.folder().resolve("warehouse").toUri().toString());
+        jvmFlags.addAll(List.of("-XX:-UsePerfData", "-Djava.io.tmpdir=" + workspace.folder()));
+    }
+
+    public LocalCluster conf(Map<String, String> settings) {
+        conf.putAll(settings);
+        return this;
+    }
+
+    public LocalCluster executorMib(int mib) {
+        executorMib = mib;
+        return this;
+    }
+
+    /** Adds flags for the driver and the executors. */
+    public LocalCluster jvmFlags(List<String> flags) {
+        jvmFlags.addAll(flags);
+        return this;
+    }
+
+    /**
+     * Runs a driver, whose standard output goes to ours, and returns what it reported.
+     *
+     * @throws IOException with the cause alone, if the driver failed
+     */
+    public Map<String, String> submit(Duration timeout, Path jar, String mainClass, List<String> arguments)
+            throws IOException, InterruptedException {
+        Path report = workspace.folder().resolve("report.properties");
+        Path log = workspace.folder().resolve("driver.log");
+        workspace.guarded(() -> {
+            Files.deleteIfExists(report);
+            if (!Files.exists(home)) {
+                createHome();
+            }
+        });
+        ProcessBuilder builder = new ProcessBuilder(command(report, jar, mainClass, arguments))
+                .directory(workspace.folder().toFile())
+                .redirectOutput(ProcessBuilder.Redirect.INHERIT)
+                .redirectError(log.toFile());
+        builder.environment().keySet().removeIf(name -> name.matches("(SPARK|HADOOP|YARN)_.*"));
+        builder.environment()
+                .putAll(Map.of(
+                        "JAVA_HOME", System.getProperty("java.home"),
+                        "SPARK_HOME", home.toString(),
+                        "SPARK_SCALA_VERSION", "2.13",
+                        "SPARK_LOCAL_IP", "127.0.0.1",
+                        "SPARK_LOCAL_HOSTNAME", "localhost"));
+        Process driver = workspace.start(builder);
+        // A local cluster restarts a crashing executor for ever.
+        if (!driver.waitFor(timeout)) {
+            throw new IOException("Spark did not finish in " + timeout.toSeconds() + " s. Its log ends:\n" + tail(log));
+        }
+        if (!Files.exists(report)) {
+            throw new IOException("Spark's driver exited with " + driver.exitValue() + ". Its log ends:\n" + tail(log));
+        }
+        return read(report);
+    }
+
+    private List<String> command(Path report, Path jar, String mainClass, List<String> arguments) {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of("-cp", home.resolve("conf") + File.pathSeparator + home.resolve("jars/*"), "-Xmx1g"));
+        command.add("-D" + Driver.REPORT + "=" + report);
+        command.addAll(jvmFlags);
+        command.addAll(List.of(JavaModuleOptions.defaultModuleOptionArray()));
+        command.addAll(List.of("org.apache.spark.deploy.SparkSubmit", "--class", mainClass));
+        command.addAll(List.of("--master", "local-cluster[2,1," + executorMib + "]"));
+        command.addAll(
+                List.of("--jars", home.resolve("chagres-shuffle.jar").toUri().toString()));
+        Map<String, String> settings = new LinkedHashMap<>(conf);
+        settings.putIfAbsent("spark.executor.memory", executorMib + "m");
+        String quoted =
+                String.join(" ", jvmFlags.stream().map(LocalCluster::quote).toList());
+        settings.merge("spark.executor.extraJavaOptions", quoted, (users, ours) -> ours + " " + users);
+        settings.forEach((key, value) -> command.addAll(List.of("--conf", key + "=" + value)));
+        command.add(jar.toAbsolutePath().toUri().toString());
+        command.addAll(arguments);
+        return command;
+    }
+
+    private static String quote(String flag) {
+        return '"' + flag.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
+    }
+
+    /** A Spark home needs no more than this. The jars are links into Maven's repository. */
+    private void createHome() throws IOException {
+        Path jars = Files.createDirectories(home.resolve("jars"));
+        String classPath = Files.readString(checkout.resolve("examples/target/spark.classpath"));
+        for (String jar : classPath.strip().split(File.pathSeparator, -1)) {
+            Files.createSymbolicLink(jars.resolve(Path.of(jar).getFileName()), Path.of(jar));
+        }
+        Files.copy(checkout.resolve("shuffle-adapter/target/chagres-shuffle.jar"), home.resolve("chagres-shuffle.jar"));
+        Files.createFile(home.resolve("RELEASE"));
+        Files.writeString(Files.createDirectory(home.resolve("conf")).resolve("log4j2.properties"), """
+                rootLogger.level = warn
+                rootLogger.appenderRef.errors.ref = errors
+                appender.errors.type = Console
+                appender.errors.name = errors
+                appender.errors.target = SYSTEM_ERR
+                appender.errors.layout.type = PatternLayout
+                appender.errors.layout.pattern = %d{HH:mm:ss} %p %c{1}: %m%n%ex
+                """);
+    }
+
+    private static Map<String, String> read(Path report) throws IOException {
+        Properties properties = new Properties();
+        try (Reader reader = Files.newBufferedReader(report)) {
+            properties.load(reader);
+        }
+        if (properties.containsKey(Driver.ERROR)) {
+            throw new IOException(properties.getProperty(Driver.ERROR));
+        }
+        Map<String, String> values = new TreeMap<>();
+        properties.stringPropertyNames().forEach(name -> values.put(name, properties.getProperty(name)));
+        return values;
+    }
+
+    private static String tail(Path log) throws IOException {
+        List<String> lines = new String(Files.readAllBytes(log), StandardCharsets.UTF_8)
+                .lines()
+                .filter(line -> !line.startsWith("\tat "))
+                .toList();
+        return String.join("\n", lines.subList(Math.max(lines.size() - LOG_LINES_SHOWN, 0), lines.size()));
+    }
+}

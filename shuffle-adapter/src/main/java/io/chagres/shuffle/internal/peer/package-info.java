@@ -1,0 +1,3 @@
+/** Finding other executors, and moving blocks between them. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.shuffle.internal.peer;

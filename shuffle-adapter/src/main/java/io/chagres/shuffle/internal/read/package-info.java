@@ -1,0 +1,3 @@
+/** The reduce side. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.shuffle.internal.read;

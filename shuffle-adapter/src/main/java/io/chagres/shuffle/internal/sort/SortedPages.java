@@ -1,0 +1,46 @@
+package io.chagres.shuffle.internal.sort;
+
+import io.chagres.shuffle.internal.format.Payload;
+
+/** The bytes of records in pages, gathered in sorted order. */
+final class SortedPages implements Payload {
+    /** Few enough that what was prefetched and gathered is still in the cache when it is decoded. */
+    private static final int PIECE_RECORDS = 128;
+
+    private static final int PIECE_BYTES = 32 << 10;
+
+    private final RecordPages records;
+    private final Longs entries;
+    private int next;
+    /** How much of the next record the last piece held. */
+    private int given;
+
+    SortedPages(RecordPages records, Longs entries) {
+        this.records = records;
+        this.entries = entries;
+    }
+
+    @Override
+    public int read(byte[] into, int offset) {
+        if (next == records.count()) {
+            return -1;
+        }
+        int end = Math.min(next + PIECE_RECORDS, records.count());
+        records.prefetch(entries, next, end);
+        int filled = 0;
+        while (next < end && filled < PIECE_BYTES) {
+            int pointer = (int) entries.get(next);
+            int left = records.size(pointer) - given;
+            int step = Math.min(left, PIECE_BYTES - filled);
+            records.copy(pointer, given, into, offset + filled, step);
+            filled += step;
+            if (step == left) {
+                next++;
+                given = 0;
+            } else {
+                given += step;
+            }
+        }
+        return filled;
+    }
+}

@@ -1,0 +1,130 @@
+package io.chagres.shuffle.internal.write;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+
+import io.chagres.shuffle.internal.format.Encoding;
+import io.chagres.shuffle.internal.format.FrameWriter;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+
+/**
+ * Each partition's bytes, as a chain of chunks carved from shared pages. A partition's chunks double in
+ * size, so many small partitions waste little and large ones are copied in long strides. Nothing is ever
+ * sorted. For one thread at a time.
+ *
+ * <p>A pointer is a page number and an offset in one int. A chunk is its size, a pointer to the next, and
+ * its bytes.
+ */
+final class PartitionChains {
+    private static final int OFFSET_BITS = 20;
+    private static final int OFFSET_MASK = (1 << OFFSET_BITS) - 1;
+    private static final int MOST_PAGES = 1 << (31 - OFFSET_BITS);
+    private static final int CHUNK_HEADER = 8;
+    private static final int FIRST_CHUNK = 128;
+    private static final int LARGEST_CHUNK = 32 << 10;
+    private static final int NONE = -1;
+
+    private final int[] heads;
+    private final int[] tails;
+    private final int[] cursors;
+    private final int[] rooms;
+    private MemorySegment[] pages = new MemorySegment[8];
+    private int pageCount;
+    private int carved;
+    private int pageRoom;
+    private long bytes;
+
+    PartitionChains(int partitions) {
+        heads = new int[partitions];
+        tails = new int[partitions];
+        cursors = new int[partitions];
+        rooms = new int[partitions];
+        Arrays.fill(heads, NONE);
+    }
+
+    boolean canAddPage() {
+        return pageCount < MOST_PAGES;
+    }
+
+    void addPage(MemorySegment page) {
+        if (pageCount == pages.length) {
+            pages = Arrays.copyOf(pages, 2 * pageCount);
+        }
+        carved = pageCount << OFFSET_BITS;
+        pageRoom = (int) page.byteSize();
+        pages[pageCount++] = page;
+    }
+
+    /** Appends the bytes from {@code start} to {@code end}. Returns how far it got: short of it, add a page. */
+    int append(int partition, byte[] from, int start, int end) {
+        int at = start;
+        while (at < end && (rooms[partition] > 0 || grow(partition))) {
+            int step = Math.min(end - at, rooms[partition]);
+            int cursor = cursors[partition];
+            MemorySegment.copy(from, at, page(cursor), JAVA_BYTE, cursor & OFFSET_MASK, step);
+            cursors[partition] = cursor + step;
+            rooms[partition] -= step;
+            at += step;
+        }
+        bytes += at - start;
+        return at;
+    }
+
+    private boolean grow(int partition) {
+        if (pageRoom < FIRST_CHUNK) {
+            return false;
+        }
+        int size = FIRST_CHUNK;
+        if (heads[partition] == NONE) {
+            heads[partition] = carved;
+        } else {
+            int tail = tails[partition];
+            size = Math.min(Math.min(2 * getInt(tail), LARGEST_CHUNK), pageRoom);
+            setInt(tail + 4, carved);
+        }
+        setInt(carved, size);
+        tails[partition] = carved;
+        cursors[partition] = carved + CHUNK_HEADER;
+        rooms[partition] = size - CHUNK_HEADER;
+        carved += size;
+        pageRoom -= size;
+        return true;
+    }
+
+    void writeTo(int partition, Encoding encoding, FrameWriter frames) throws IOException {
+        for (int chunk = heads[partition]; chunk != NONE; ) {
+            boolean last = chunk == tails[partition];
+            int length = getInt(chunk) - CHUNK_HEADER - (last ? rooms[partition] : 0);
+            frames.write(encoding, page(chunk), (chunk & OFFSET_MASK) + CHUNK_HEADER, length);
+            chunk = last ? NONE : getInt(chunk + 4);
+        }
+    }
+
+    long bytes() {
+        return bytes;
+    }
+
+    /** Forgets all bytes and pages. */
+    void clear() {
+        Arrays.fill(heads, NONE);
+        Arrays.fill(rooms, 0);
+        pages = new MemorySegment[8];
+        pageCount = 0;
+        pageRoom = 0;
+        bytes = 0;
+    }
+
+    private MemorySegment page(int pointer) {
+        return pages[pointer >>> OFFSET_BITS];
+    }
+
+    private int getInt(int pointer) {
+        return page(pointer).get(JAVA_INT_UNALIGNED, pointer & OFFSET_MASK);
+    }
+
+    private void setInt(int pointer, int value) {
+        page(pointer).set(JAVA_INT_UNALIGNED, pointer & OFFSET_MASK, value);
+    }
+}

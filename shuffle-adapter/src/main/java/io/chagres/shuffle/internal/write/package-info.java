@@ -1,0 +1,3 @@
+/** The map side. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.shuffle.internal.write;

@@ -1,0 +1,12 @@
+/**
+ * A faster shuffle for unchanged Spark jobs:
+ *
+ * <pre>
+ * spark-submit --jars chagres-shuffle.jar \
+ *     --conf spark.shuffle.manager=io.chagres.shuffle.ChagresShuffleManager app.jar
+ * </pre>
+ *
+ * <p>The packages below this one are internal.
+ */
+@org.jspecify.annotations.NullMarked
+package io.chagres.shuffle;

@@ -1,0 +1,76 @@
+package io.chagres.shuffle.internal.entry;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Duration;
+import org.apache.spark.SparkConf;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SettingsTest {
+    private final SparkConf conf = new SparkConf(false);
+
+    @Test
+    void hasDefaults() {
+        assertThat(Settings.read(conf.set("spark.network.timeout", "300")))
+                .isEqualTo(new Settings(Settings.Transport.AUTO, null, 64 << 20, null, Duration.ofMinutes(5)));
+    }
+
+    @Test
+    void acceptsSparksSpellings() {
+        conf.set("spark.chagres.transport", " TCP ")
+                .set("spark.chagres.NATIVEMEMORY", "1GB")
+                .set("spark.Chagres.pinnedMemory", "4096k")
+                .set("spark.chagres.device", "ib0")
+                .set("spark.chagres.timeout", "2Min");
+        assertThat(Settings.read(conf))
+                .isEqualTo(new Settings(Settings.Transport.TCP, "ib0", 1 << 30, 4L << 20, Duration.ofMinutes(2)));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            transprot    | tcp           | Chagres has no setting spark.chagres.transprot. After spark.chagres. it knows transport,
+            transport    | rdma          | spark.chagres.transport is 'rdma', but must be auto, verbs or tcp.
+            device       | ""            | spark.chagres.device is '', but must be a value
+            nativeMemory | 64            | spark.chagres.nativeMemory is '64', but must be a size of at least 8m
+            nativeMemory | 1.5g          | spark.chagres.nativeMemory is '1.5g', but must be a size
+            pinnedMemory | 99999999999p  | spark.chagres.pinnedMemory is '99999999999p', but must be a size
+            timeout      | -1s           | spark.chagres.timeout is '-1s', but must be a time above zero
+            timeout      | soon          | spark.chagres.timeout is 'soon', but must be a time
+            """)
+    void namesWhatIsWrong(String name, String value, String message) {
+        assertThatThrownBy(() -> Settings.read(conf.set("spark.chagres." + name, value)))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageStartingWith(message);
+    }
+
+    @Test
+    void refusesTwoSpellingsThatDisagree() {
+        conf.set("spark.chagres.transport", "tcp").set("spark.chagres.Transport", "verbs");
+        assertThatThrownBy(() -> Settings.read(conf)).hasMessageContaining("set twice");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"3.5.10", "4.1.4", "4.20.0", "5.0.0"})
+    void namesAnUnsupportedSpark(String version) {
+        Support.checkSpark("4.2.1");
+        Support.checkSpark("4.3.0-vendor.7");
+        assertThatThrownBy(() -> Support.checkSpark(version))
+                .hasMessageStartingWith("Chagres supports Spark 4.2 and 4.3, but this is Spark " + version);
+    }
+
+    @Test
+    void aNamedTransportIsNeverQuietlyDropped() {
+        assertThat(Support.whyStock(conf, 25)).isNull();
+        String whyStock = Support.whyStock(conf, 17);
+        Support.checkNamedTransport(conf, Settings.read(conf), whyStock);
+        Settings verbs = Settings.read(conf.set("spark.chagres.transport", "verbs"));
+        assertThatThrownBy(() -> Support.checkNamedTransport(conf, verbs, whyStock))
+                .hasMessageContaining("transport=verbs, because it needs JDK 25 and this is Java 17");
+        assertThatThrownBy(() -> Support.checkNamedTransport(conf.set("spark.ssl.rpc.enabled", "true"), verbs, null))
+                .hasMessageContaining("Chagres does not encrypt");
+    }
+}

@@ -1,0 +1,154 @@
+package io.chagres.shuffle.internal.peer;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.chagres.memory.Budget;
+import io.chagres.shuffle.internal.resource.Buffers;
+import io.chagres.transport.Connection;
+import io.chagres.transport.Endpoint;
+import io.chagres.transport.Kind;
+import io.chagres.transport.TransportException;
+import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.apache.spark.SparkConf;
+import org.apache.spark.shuffle.IndexShuffleBlockResolver;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import scala.Option;
+
+/** The client against the server, over a real connection and real files. */
+class FetchTest {
+    private final Buffers buffers = new Buffers(Budget.root(), 4 << 20);
+    private final List<Block> blocks = new ArrayList<>();
+    private final List<byte[]> contents = new ArrayList<>();
+    private Endpoint endpoint;
+
+    @TempDir
+    private Path folder;
+
+    @BeforeEach
+    void startServer() throws IOException {
+        IndexShuffleBlockResolver resolver = new IndexShuffleBlockResolver(new SparkConf(false)) {
+            @Override
+            public File getDataFile(int shuffleId, long mapId, Option<String[]> folders) {
+                return folder.resolve(mapId + ".data").toFile();
+            }
+
+            @Override
+            public File getIndexFile(int shuffleId, long mapId, Option<String[]> folders) {
+                return folder.resolve(mapId + ".index").toFile();
+            }
+        };
+        endpoint = Endpoint.builder()
+                .kind(Kind.TCP)
+                .listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+                .open();
+        new BlockServer(endpoint, new MapFiles(resolver, Option.empty()), buffers).start();
+    }
+
+    @AfterEach
+    void stopServer() {
+        endpoint.close();
+        buffers.close();
+    }
+
+    private void writeMap(long mapId, int... lengths) throws IOException {
+        ByteArrayOutputStream data = new ByteArrayOutputStream();
+        ByteBuffer index = ByteBuffer.allocate(8 * (lengths.length + 1)).putLong(0);
+        for (int partition = 0; partition < lengths.length; partition++) {
+            byte[] block = new byte[lengths[partition]];
+            new Random(mapId * 31 + partition).nextBytes(block);
+            data.writeBytes(block);
+            index.putLong(data.size());
+            if (block.length > 0) {
+                blocks.add(new Block(mapId, (int) mapId, partition, block.length));
+                contents.add(block);
+            }
+        }
+        Files.write(folder.resolve(mapId + ".data"), data.toByteArray());
+        Files.write(folder.resolve(mapId + ".index"), index.array());
+    }
+
+    private void fetch(List<Block> wanted, List<byte[]> whole) throws IOException {
+        BlockClient client = new BlockClient(0, wanted);
+        MemorySegment buffer = buffers.take();
+        ByteArrayOutputStream block = new ByteArrayOutputStream();
+        try (Connection connection = endpoint.connect(endpoint.address())) {
+            while (!client.isDone()) {
+                for (Chunk.Piece piece : client.fetch(connection, buffer).pieces()) {
+                    block.writeBytes(
+                            buffer.asSlice(piece.offset(), piece.length()).toArray(JAVA_BYTE));
+                    if (piece.last()) {
+                        whole.add(block.toByteArray());
+                        block.reset();
+                    }
+                }
+            }
+        }
+    }
+
+    @Test
+    void blocksOfEverySizeArriveWhereverAChunkEnds() throws IOException {
+        for (int spare = 0; spare < 20; spare++) {
+            writeMap(spare, FetchProtocol.CHUNK - spare, 0, 1);
+        }
+        writeMap(20, IntStream.range(0, 1500).map(i -> i % 5).toArray());
+        writeMap(21, 3 * FetchProtocol.CHUNK + 5);
+        List<byte[]> fetched = new ArrayList<>();
+        fetch(blocks, fetched);
+        assertThat(fetched).containsExactlyElementsOf(contents);
+        for (int first = 0; first < 40; first += 2) {
+            fetched.clear();
+            fetch(blocks.subList(first, first + 2), fetched);
+            assertThat(fetched).containsExactlyElementsOf(contents.subList(first, first + 2));
+        }
+    }
+
+    @Test
+    void theBlocksBeforeABadOneArriveAndThenItsReason() throws IOException {
+        writeMap(0, 10, 20);
+        writeMap(1, 30);
+        Files.write(folder.resolve("1.data"), new byte[29]);
+        List<byte[]> fetched = new ArrayList<>();
+        assertThatThrownBy(() -> fetch(blocks, fetched))
+                .isInstanceOf(BlockClient.UnreadableException.class)
+                .hasMessageContaining("cut off");
+        assertThat(fetched).containsExactlyElementsOf(contents.subList(0, 2));
+
+        for (Block unknown :
+                List.of(new Block(9, 9, 0, 1), new Block(0, 0, -1, 1), new Block(0, 0, Integer.MAX_VALUE, 1))) {
+            assertThatThrownBy(() -> fetch(List.of(unknown), fetched))
+                    .isInstanceOf(BlockClient.UnreadableException.class);
+        }
+    }
+
+    @Test
+    void aMalformedRequestCostsOnlyItsConnection() throws IOException {
+        writeMap(0, 10);
+        for (int length : new int[] {0, 13, FetchProtocol.LARGEST_REQUEST + 12}) {
+            try (Connection connection = endpoint.connect(endpoint.address())) {
+                MemorySegment message = MemorySegment.ofArray(new byte[length]);
+                connection.send(message);
+                assertThatThrownBy(() -> connection.receive(message)).isInstanceOf(TransportException.class);
+            }
+        }
+        List<byte[]> fetched = new ArrayList<>();
+        fetch(blocks, fetched);
+        assertThat(fetched).containsExactlyElementsOf(contents);
+    }
+}

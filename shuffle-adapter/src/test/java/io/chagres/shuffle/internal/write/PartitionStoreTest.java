@@ -1,0 +1,103 @@
+package io.chagres.shuffle.internal.write;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.chagres.shuffle.internal.FakeTask;
+import io.chagres.shuffle.internal.Payloads;
+import io.chagres.shuffle.internal.format.Encoding;
+import io.chagres.shuffle.internal.format.FrameWriter;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.Channels;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class PartitionStoreTest {
+    @ParameterizedTest
+    @CsvSource({"1, 1000, false", "7, 3000000, true", "5000, 3000000, false", "200, 100000000, true"})
+    void eachPartitionGetsItsBytesInOrder(int partitions, long memory, boolean offHeap) throws IOException {
+        try (FakeTask task = new FakeTask(memory, offHeap, offHeap, Long.MAX_VALUE)) {
+            check(task, partitions);
+            // A change of encoding is one spill; any more are for memory.
+            assertThat(task.count("writerSpills") > 1).isEqualTo(memory < 10_000_000);
+            assertThat(task.metrics.peakExecutionMemory()).isLessThanOrEqualTo(memory);
+        }
+    }
+
+    @Test
+    void anotherThreadMayTakeItsMemoryAtAnyMoment() throws IOException {
+        try (FakeTask task = new FakeTask(100_000_000, true, false, Long.MAX_VALUE)) {
+            AtomicBoolean done = new AtomicBoolean();
+            CompletableFuture<Void> rival = CompletableFuture.runAsync(
+                    () -> {
+                        while (!done.get()) {
+                            task.squeeze();
+                            LockSupport.parkNanos(200_000);
+                        }
+                    },
+                    Thread::startVirtualThread);
+            try {
+                for (int round = 0; round < 50 && task.count("writerSpills") <= round + 5; round++) {
+                    check(task, 16);
+                }
+            } finally {
+                done.set(true);
+                rival.join();
+            }
+            assertThat(task.count("writerSpills")).isGreaterThan(5);
+        }
+    }
+
+    private static void check(FakeTask task, int partitions) throws IOException {
+        Random random = new Random(partitions);
+        List<Map<Encoding, ByteArrayOutputStream>> expected = new ArrayList<>();
+        for (int i = 0; i < partitions; i++) {
+            expected.add(new EnumMap<>(Encoding.class));
+        }
+        try (PartitionStore store = new PartitionStore(task.resources, task.memory, task.metrics, partitions)) {
+            Batch batch = new Batch(store);
+            Batch.Output output = batch.new Output();
+            for (Encoding encoding : List.of(Encoding.DIRECT, Encoding.STREAM)) {
+                batch.encodeAs(encoding);
+                for (int i = 0; i < 5000; i++) {
+                    byte[] record = new byte[i == 77 ? 2_500_000 : 1 + random.nextInt(1000)];
+                    random.nextBytes(record);
+                    output.partition = random.nextInt(partitions);
+                    output.write(record);
+                    expected.get(output.partition)
+                            .computeIfAbsent(encoding, _ -> new ByteArrayOutputStream())
+                            .writeBytes(record);
+                }
+            }
+            batch.flush();
+
+            ByteArrayOutputStream block = new ByteArrayOutputStream();
+            FrameWriter frames =
+                    new FrameWriter(Channels.newChannel(block), MemorySegment.ofArray(new byte[1 << 17]), false);
+            for (int partition = 0; partition < partitions; partition++) {
+                block.reset();
+                frames.beginBlock(partition, null);
+                store.writeTo(partition, frames);
+                long length = frames.endBlock();
+                frames.flush();
+                Map<Encoding, byte[]> actual =
+                        length == 0 ? Map.of() : Payloads.sections(block.toByteArray(), partition);
+                assertThat(actual.keySet())
+                        .containsExactlyElementsOf(expected.get(partition).keySet());
+                expected.get(partition)
+                        .forEach((encoding, bytes) ->
+                                assertThat(actual.get(encoding)).isEqualTo(bytes.toByteArray()));
+            }
+        }
+    }
+}
