@@ -25,7 +25,10 @@
     <module>verbs</module>
     <module>transport</module>
     <module>shuffle-adapter</module>
+    <module>tools</module>
     <module>examples</module>
+    <module>benchmarks</module>
+    <module>tests</module>
   </modules>
 
   <properties>
@@ -105,6 +108,34 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
+          <!-- A module behind a command in bin/ binds these: its class path, and the jars of the Spark that it starts. -->
+          <executions>
+            <execution>
+              <id>own-jars</id>
+              <phase>none</phase>
+              <goals>
+                <goal>build-classpath</goal>
+              </goals>
+              <configuration>
+                <includeScope>runtime</includeScope>
+                <outputFile>${project.build.directory}/runtime.classpath</outputFile>
+              </configuration>
+            </execution>
+            <execution>
+              <id>spark-jars</id>
+              <phase>none</phase>
+              <goals>
+                <goal>build-classpath</goal>
+              </goals>
+              <configuration>
+                <includeScope>provided</includeScope>
+                <excludeGroupIds>io.chagres</excludeGroupIds>
+                <outputFile>${project.build.directory}/spark.classpath</outputFile>
+                <!-- Its time tells the commands in bin/ when this was last built. -->
+                <regenerateFile>true</regenerateFile>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>

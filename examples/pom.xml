@@ -50,33 +50,15 @@
     <finalName>chagres-examples</finalName>
     <plugins>
       <plugin>
-        <!-- The class path of bin/demo, and the jars of the Spark that it starts. -->
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
             <id>own-jars</id>
             <phase>package</phase>
-            <goals>
-              <goal>build-classpath</goal>
-            </goals>
-            <configuration>
-              <includeScope>runtime</includeScope>
-              <outputFile>${project.build.directory}/runtime.classpath</outputFile>
-            </configuration>
           </execution>
           <execution>
             <id>spark-jars</id>
             <phase>package</phase>
-            <goals>
-              <goal>build-classpath</goal>
-            </goals>
-            <configuration>
-              <includeScope>provided</includeScope>
-              <excludeGroupIds>io.chagres</excludeGroupIds>
-              <outputFile>${project.build.directory}/spark.classpath</outputFile>
-              <!-- Its time tells the commands in bin/ when this was last built. -->
-              <regenerateFile>true</regenerateFile>
-            </configuration>
           </execution>
         </executions>
       </plugin>

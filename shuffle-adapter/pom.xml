@@ -68,6 +68,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/chagres-shuffle.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>

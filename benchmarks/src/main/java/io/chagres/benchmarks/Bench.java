@@ -1,0 +1,90 @@
+package io.chagres.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code bin/bench}. */
+@Command(name = "bench", description = "Measures Chagres beside its peers in one run. Run nothing else meanwhile.")
+public final class Bench implements Callable<Integer> {
+    /** The suite of a subject is the class {@code subject.SubjectSuite} below this package. */
+    enum Subject {
+        TENSOR,
+        VERBS,
+        SHUFFLE;
+
+        Suite suite() throws ReflectiveOperationException {
+            String lower = name().toLowerCase(Locale.ROOT);
+            return Class.forName(
+                            "io.chagres.benchmarks." + lower + "." + name().charAt(0) + lower.substring(1) + "Suite")
+                    .asSubclass(Suite.class)
+                    .getConstructor()
+                    .newInstance();
+        }
+    }
+
+    @Parameters(
+            paramLabel = "SUBJECT",
+            description = "Any of ${COMPLETION-CANDIDATES}, in any case. The default is all.")
+    private List<Subject> subjects = List.of(Subject.values());
+
+    @Option(names = "--json", paramLabel = "FILE", description = "Also writes the rows as a JSON array.")
+    private @Nullable Path json;
+
+    @Option(names = "--only", paramLabel = "REGEX", description = "Runs only the cases whose names have a match.")
+    private Pattern only = Pattern.compile("");
+
+    @Option(names = "--quick", description = "A brief run that shows that a suite works, and measures nothing well.")
+    private boolean quick;
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Shows this help.")
+    @SuppressWarnings("unused") // picocli reads it.
+    private boolean help;
+
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new Bench())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExecutionExceptionHandler((e, _, _) -> {
+                    System.err.println("bench: " + (e.getMessage() == null ? e : e.getMessage()));
+                    return 1;
+                })
+                .execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws Exception {
+        List<Row> rows = new ArrayList<>();
+        save(rows); // A path that cannot be written should not cost a whole run.
+        Suite.Run run = new Suite.Run(Path.of(System.getProperty("chagres.checkout", "")), only, quick, rows::add);
+        try {
+            for (Subject subject : subjects) {
+                subject.suite().run(run);
+            }
+        } finally {
+            System.out.println("\n" + Row.HEADING);
+            rows.forEach(row -> System.out.println(row.text()));
+            save(rows);
+        }
+        return 0;
+    }
+
+    private void save(List<Row> rows) throws IOException {
+        if (json != null) {
+            Files.writeString(json, rows.stream().map(Row::json).collect(Collectors.joining(",\n ", "[", "]\n")));
+        }
+    }
+}

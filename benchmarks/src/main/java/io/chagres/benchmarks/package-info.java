@@ -1,0 +1,3 @@
+/** {@code bin/bench}: Chagres beside its peers, in one run. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.benchmarks;

@@ -1,0 +1,3 @@
+/** Whole Spark jobs, through Chagres and through stock Spark. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.benchmarks.shuffle;

@@ -1,0 +1,148 @@
+package io.chagres.tests;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noMethods;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.Architectures;
+import io.chagres.testing.Project;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.lang.module.ModuleDescriptor;
+import java.lang.module.ModuleFinder;
+import java.util.List;
+import java.util.Set;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import org.junit.jupiter.api.Test;
+
+/** The rules in docs/architecture.md. */
+class ArchitectureTest {
+    private static final JavaClasses CLASSES = new ClassFileImporter()
+            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            .importPackages("io.chagres");
+
+    @Test
+    void aModuleUsesOnlyThoseBelowIt() {
+        Architectures.layeredArchitecture()
+                .consideringOnlyDependenciesInLayers()
+                .layer("generated")
+                .definedBy("io.chagres.ffi.generated..")
+                .layer("ffi")
+                .definedBy("io.chagres.ffi", "io.chagres.ffi.blas..", "io.chagres.ffi.verbs..")
+                .layer("memory")
+                .definedBy("io.chagres.memory..")
+                .layer("tensor")
+                .definedBy("io.chagres.tensor..")
+                .layer("verbs")
+                .definedBy("io.chagres.verbs..")
+                .layer("transport")
+                .definedBy("io.chagres.transport..")
+                .layer("shuffle")
+                .definedBy("io.chagres.shuffle..")
+                .layer("examples")
+                .definedBy("io.chagres.examples..")
+                .whereLayer("generated")
+                .mayOnlyBeAccessedByLayers("ffi")
+                .whereLayer("ffi")
+                .mayOnlyBeAccessedByLayers("generated", "memory", "tensor", "verbs", "transport")
+                .whereLayer("tensor")
+                .mayOnlyBeAccessedByLayers("examples")
+                .whereLayer("verbs")
+                .mayOnlyBeAccessedByLayers("transport")
+                .whereLayer("transport")
+                .mayOnlyBeAccessedByLayers("shuffle", "examples")
+                .whereLayer("shuffle")
+                .mayOnlyBeAccessedByLayers("examples")
+                .check(CLASSES);
+        noClasses()
+                .that()
+                .resideInAPackage("io.chagres.examples..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.chagres..internal..")
+                .check(CLASSES);
+    }
+
+    @Test
+    void onlyTheBindingsCallRestrictedMethods() {
+        List<String> calls = CLASSES.stream()
+                .flatMap(type -> type.getMethodCallsFromSelf().stream())
+                .filter(call -> call.getTargetOwner().getPackageName().startsWith("java.lang"))
+                .filter(call -> call.getTarget().isAnnotatedWith("jdk.internal.javac.Restricted"))
+                .map(call -> call.getOriginOwner().getName())
+                .toList();
+        assertThat(calls).isNotEmpty().allMatch(caller -> caller.startsWith("io.chagres.ffi."));
+    }
+
+    @Test
+    void thereIsNoJniAndNoUnsafe() {
+        noMethods().should().haveModifier(JavaModifier.NATIVE).check(CLASSES);
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("sun.misc..", "jdk.internal..")
+                .check(CLASSES);
+    }
+
+    @Test
+    void noApiShowsALowerLayersTypes() {
+        Set<String> api = Set.of(
+                "io.chagres.memory",
+                "io.chagres.tensor",
+                "io.chagres.tensor.io",
+                "io.chagres.tensor.linalg",
+                "io.chagres.verbs",
+                "io.chagres.transport");
+        for (JavaClass type : CLASSES) {
+            if (!api.contains(type.getPackageName()) || !type.getModifiers().contains(JavaModifier.PUBLIC)) {
+                continue;
+            }
+            String hidden = "io.chagres.ffi.*|.*\\.internal|jdk.incubator.*"
+                    + (type.getPackageName().equals("io.chagres.verbs") ? "" : "|io.chagres.verbs");
+            assertThat(type.getMembers().stream()
+                            .filter(member -> member.getModifiers().contains(JavaModifier.PUBLIC))
+                            .flatMap(member -> member.getAllInvolvedRawTypes().stream()))
+                    .as(type.getName())
+                    .noneMatch(shown -> shown.getPackageName().matches(hidden));
+        }
+    }
+
+    @Test
+    void theBindingsAreExportedToOurModulesAlone() {
+        ModuleDescriptor ffi = ModuleFinder.of(Project.root().resolve("ffi-bindings/target/classes"))
+                .find("io.chagres.ffi")
+                .orElseThrow()
+                .descriptor();
+        assertThat(ffi.exports()).isNotEmpty().allSatisfy(export -> {
+            assertThat(export.source()).doesNotContain("generated");
+            assertThat(export.targets()).isNotEmpty().allMatch(target -> target.startsWith("io.chagres."));
+        });
+    }
+
+    @Test
+    void theShuffleJarHoldsOnlyOurClassesAndItsEntryLoadsOnJava17() throws IOException {
+        try (JarFile jar = new JarFile(Project.root()
+                .resolve("shuffle-adapter/target/chagres-shuffle.jar")
+                .toFile())) {
+            List<JarEntry> classes = jar.stream()
+                    .filter(entry -> entry.getName().endsWith(".class"))
+                    .toList();
+            assertThat(classes).allMatch(entry -> entry.getName().startsWith("io/chagres/"));
+            List<JarEntry> entry = classes.stream()
+                    .filter(type -> type.getName().matches("io/chagres/shuffle/(internal/entry/)?[^/]+"))
+                    .toList();
+            assertThat(entry).isNotEmpty();
+            for (JarEntry type : entry) {
+                try (DataInputStream in = new DataInputStream(jar.getInputStream(type))) {
+                    assertThat(in.readLong() & 0xFFFF).as(type.getName()).isEqualTo(61);
+                }
+            }
+        }
+    }
+}

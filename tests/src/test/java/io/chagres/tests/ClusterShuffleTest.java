@@ -1,0 +1,51 @@
+package io.chagres.tests;
+
+import static io.chagres.tests.Clusters.count;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.chagres.examples.cluster.Driver;
+import java.io.IOException;
+import java.util.Map;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** The same jobs on two executor JVMs, by each way of reading another executor's blocks. */
+class ClusterShuffleTest {
+    public static final class JobsDriver {
+        private JobsDriver() {}
+
+        public static void main(String[] arguments) throws IOException {
+            Driver.run(() -> {
+                try (JavaSparkContext spark = Driver.start(Jobs.configure(Driver.withChagres()))) {
+                    return Clusters.report(spark, Jobs.runAll(spark));
+                }
+            });
+        }
+    }
+
+    private static Map<String, String> run(Map<String, String> conf) throws Exception {
+        Map<String, String> report = Clusters.submit(JobsDriver.class, conf);
+        assertThat(report).containsAllEntriesOf(Jobs.stock()).containsEntry("buffersInUse", "0");
+        return report;
+    }
+
+    @Test
+    void overTcpWithSparksSecret() throws Exception {
+        Map<String, String> report = run(Map.of(
+                "spark.chagres.transport", "TCP",
+                "spark.authenticate", "true",
+                "spark.authenticate.secret", "a secret for this test"));
+        assertThat(count(report, "tcpBytes")).isGreaterThan(count(report, "writtenBytes") / 10);
+        assertThat(report).containsEntry("sparkFetcherBytes", "0");
+    }
+
+    @Test
+    @Tag("slow")
+    void fromEachOthersFiles() throws Exception {
+        assertThat(run(Map.of()))
+                .containsEntry("transport", "direct file reads, because the executors share a host")
+                .containsEntry("tcpBytes", "0")
+                .containsEntry("sparkFetcherBytes", "0");
+    }
+}

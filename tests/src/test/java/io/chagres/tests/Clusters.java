@@ -1,0 +1,61 @@
+package io.chagres.tests;
+
+import io.chagres.examples.cluster.Driver;
+import io.chagres.examples.cluster.LocalCluster;
+import io.chagres.examples.cluster.Workspace;
+import io.chagres.testing.Project;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.spi.ToolProvider;
+import org.apache.spark.api.java.JavaSparkContext;
+
+/** Submits the tests' drivers to two executor JVMs. Chagres gets there only as {@code --jars chagres-shuffle.jar}. */
+final class Clusters {
+    private static Path jar;
+
+    private Clusters() {}
+
+    static Map<String, String> submit(Class<?> driver, Map<String, String> conf)
+            throws IOException, InterruptedException {
+        try (Workspace workspace = Workspace.open()) {
+            return new LocalCluster(workspace, Project.root())
+                    .executorMib(1024)
+                    // These runs are over before the optimizing compiler pays off.
+                    .jvmFlags(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"))
+                    .conf(conf)
+                    .submit(Duration.ofMinutes(6), jar(), driver.getName(), List.of());
+        }
+    }
+
+    static synchronized Path jar() {
+        if (jar == null) {
+            Path root = Project.root();
+            Path file = root.resolve("tests/target/drivers.jar");
+            String tests = root.resolve("tests/target/test-classes").toString();
+            String examples = root.resolve("examples/target/classes").toString();
+            ToolProvider tool = ToolProvider.findFirst("jar").orElseThrow();
+            if (tool.run(System.out, System.err, "-cf", file.toString(), "-C", tests, "io", "-C", examples, "io")
+                    != 0) {
+                throw new IllegalStateException("cannot write " + file);
+            }
+            jar = file;
+        }
+        return jar;
+    }
+
+    /** For a driver: its results, plus how the executors got there. */
+    static Map<String, String> report(JavaSparkContext spark, Map<String, String> results) {
+        Map<String, String> report = new HashMap<>(results);
+        Driver.counters(spark).forEach((name, count) -> report.put(name, count.toString()));
+        report.put("transport", Driver.transport(spark));
+        return report;
+    }
+
+    static long count(Map<String, String> report, String counter) {
+        return Long.parseLong(report.get(counter));
+    }
+}

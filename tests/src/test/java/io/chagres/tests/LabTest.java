@@ -1,0 +1,114 @@
+package io.chagres.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.chagres.examples.Demo;
+import io.chagres.examples.cluster.Driver;
+import io.chagres.examples.cluster.LocalCluster;
+import io.chagres.examples.cluster.Workspace;
+import io.chagres.testing.Child;
+import io.chagres.testing.Lab;
+import io.chagres.testing.Project;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.spark.HashPartitioner;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import scala.Tuple2;
+
+/** The main job on the kernel's Soft-RoCE driver, with the device's own counters as the witness. */
+class LabTest {
+    /** No packet carries more. */
+    private static final int LARGEST_MTU = 4096;
+
+    @Test
+    void aSecondJvmPullsAProductByRdmaRead() {
+        String output = Lab.runMain(Duration.ofMinutes(6), Pull.class).ok();
+        System.out.print(output);
+        assertThat(output).contains("the product is right").contains("transport  verbs");
+        assertThat(number(output, "sent_pkts")).isGreaterThan(512 * 512 * 4 / LARGEST_MTU);
+        // The bytes did not travel as messages: the device counts those apart.
+        assertThat(number(output, "rdma_sends")).isBetween(1L, 32L);
+    }
+
+    @Test
+    @Tag("slow")
+    void aSparkShuffleCrossesQueuePairs() {
+        ProcessBuilder guest = new ProcessBuilder(
+                Lab.java(List.of(), Shuffle.class, Clusters.jar().toString()));
+        guest.environment().put("LAB_MEM", "3G");
+        String output = Lab.run(Duration.ofMinutes(12), guest).ok();
+        System.out.print(output);
+        assertThat(output).contains("same=true").contains("transport=verbs");
+        long crossed = number(output, "verbsBytes");
+        assertThat(crossed).isGreaterThan(number(output, "writtenBytes") / 4);
+        assertThat(number(output, "tcpBytes") + number(output, "sparkFetcherBytes"))
+                .isZero();
+        assertThat(number(output, "sent_pkts")).isGreaterThan(crossed / LARGEST_MTU);
+    }
+
+    private static long number(String output, String name) {
+        Matcher matcher = Pattern.compile("\\b" + name + "=(\\d+)").matcher(output);
+        assertThat(matcher.find()).as("%s in %s", name, output).isTrue();
+        return Long.parseLong(matcher.group(1));
+    }
+
+    /** Runs in a new guest, whose counters start at zero. */
+    static final class Pull {
+        private Pull() {}
+
+        static void main() {
+            List<String> demo = Lab.java(List.of(), Demo.class, "pull", "--transport", "verbs");
+            System.out.println(Child.run(Duration.ofMinutes(5), demo).ok() + Lab.counters());
+        }
+    }
+
+    /** Runs in a new guest, whose counters start at zero. */
+    static final class Shuffle {
+        private Shuffle() {}
+
+        static void main(String[] arguments) throws IOException, InterruptedException {
+            try (Workspace workspace = Workspace.open()) {
+                Map<String, String> report = new LocalCluster(workspace, Project.root())
+                        .executorMib(512)
+                        .jvmFlags(Lab.JVM_FLAGS)
+                        .conf(Map.of(
+                                "spark.chagres.transport", "verbs",
+                                "spark.network.timeout", "600s",
+                                "spark.executor.heartbeatInterval", "120s",
+                                "spark.worker.timeout", "600",
+                                "spark.locality.wait", "0",
+                                "spark.shuffle.reduceLocality.enabled", "false"))
+                        .submit(
+                                Duration.ofMinutes(11),
+                                Path.of(arguments[0]),
+                                ShuffleDriver.class.getName(),
+                                List.of());
+                System.out.println(report + "\n" + Lab.counters());
+            }
+        }
+    }
+
+    public static final class ShuffleDriver {
+        private ShuffleDriver() {}
+
+        public static void main(String[] arguments) throws IOException {
+            Driver.run(() -> {
+                try (JavaSparkContext spark = Driver.start(Driver.withChagres().setAppName("lab"))) {
+                    JavaPairRDD<Integer, byte[]> input =
+                            Jobs.pairs(spark, 4000, (random, i) -> new Tuple2<>(i, Jobs.bytes(random, 1000)));
+                    boolean same =
+                            Jobs.anyOrder(input).equals(Jobs.anyOrder(input.partitionBy(new HashPartitioner(4))));
+                    return Clusters.report(spark, Map.of("same", Boolean.toString(same)));
+                }
+            });
+        }
+    }
+}
