@@ -24,6 +24,7 @@
     <module>tensor-core</module>
     <module>verbs</module>
     <module>transport</module>
+    <module>collectives</module>
     <module>shuffle-adapter</module>
     <module>tools</module>
     <module>examples</module>

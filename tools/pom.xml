@@ -13,12 +13,7 @@
   <dependencies>
     <dependency>
       <groupId>io.chagres</groupId>
-      <artifactId>chagres-tensor-core</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>io.chagres</groupId>
-      <artifactId>chagres-transport</artifactId>
+      <artifactId>chagres-collectives</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

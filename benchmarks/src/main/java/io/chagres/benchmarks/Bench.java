@@ -21,7 +21,9 @@ public final class Bench implements Callable<Integer> {
     /** The suite of a subject is the class {@code subject.SubjectSuite} below this package. */
     enum Subject {
         TENSOR,
+        TRANSPORT,
         VERBS,
+        COLLECTIVES,
         SHUFFLE;
 
         Suite suite() throws ReflectiveOperationException {
