@@ -1,6 +1,7 @@
 package io.chagres.transport;
 
 import io.chagres.memory.Budget;
+import io.chagres.verbs.QueuePairOptions;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
@@ -115,6 +116,7 @@ public final class Endpoint implements AutoCloseable {
         private long timeout = Duration.ofSeconds(60).toNanos();
         private @Nullable Budget budget;
         private @Nullable Long pinnedMemory;
+        private QueuePairOptions queuePairs = QueuePairOptions.defaults();
 
         private Builder() {}
 
@@ -183,6 +185,49 @@ public final class Endpoint implements AutoCloseable {
             return this;
         }
 
+        /** On RoCE v2, the IP header's byte of DSCP times 4 plus ECN, from 0 (the default) to 255. It picks the lossless queue. */
+        public Builder trafficClass(int trafficClass) {
+            queuePairs = queuePairs.withTrafficClass(within("trafficClass", trafficClass, 255));
+            return this;
+        }
+
+        /** The InfiniBand service level, or on RoCE the VLAN priority, from 0 (the default) to 15. */
+        public Builder serviceLevel(int level) {
+            queuePairs = queuePairs.withServiceLevel(within("serviceLevel", level, 15));
+            return this;
+        }
+
+        /** A key from the RDMA port's partition table, such as {@code 0x8001}. The default, 0, takes the first. */
+        public Builder partitionKey(int key) {
+            queuePairs = queuePairs.withPartitionKey(within("partitionKey", key, 0xffff));
+            return this;
+        }
+
+        /**
+         * How long an RDMA card waits for an acknowledgement before it sends again, up to 2 hours. It is rounded up to
+         * 4.096 microseconds times a power of two. The default is 537 ms.
+         */
+        public Builder ackTimeout(Duration timeout) {
+            if (!timeout.isPositive() || timeout.compareTo(Duration.ofHours(2)) > 0) {
+                throw new IllegalArgumentException("ackTimeout: " + timeout + " is not above zero and at most 2 hours");
+            }
+            queuePairs = queuePairs.withAckTimeout(timeout);
+            return this;
+        }
+
+        /** How often an RDMA card sends again without an acknowledgement, from 0 to 7 (the default). */
+        public Builder retries(int count) {
+            queuePairs = queuePairs.withRetries(within("retries", count, 7));
+            return this;
+        }
+
+        private static int within(String setting, int value, int most) {
+            if (value < 0 || value > most) {
+                throw new IllegalArgumentException(setting + ": " + value + " is not from 0 to " + most);
+            }
+            return value;
+        }
+
         /**
          * Opens an endpoint, which is listening by the time that this returns.
          *
@@ -197,8 +242,8 @@ public final class Endpoint implements AutoCloseable {
                 throw new IllegalStateException("open: anybody who reaches " + Sockets.describe(address)
                         + " could connect. Set a secret, listen on loopback, or call allowUnauthenticated().");
             }
-            Settings settings =
-                    new Settings(kind, device, timeout, budget == null ? Budget.root() : budget, pinnedMemory);
+            Settings settings = new Settings(
+                    kind, device, timeout, budget == null ? Budget.root() : budget, pinnedMemory, queuePairs);
             Switchboard switchboard = new Switchboard(settings, secret);
             if (address == null) {
                 return new Endpoint(switchboard, null);

@@ -1,6 +1,7 @@
 package io.chagres.transport;
 
 import io.chagres.memory.Budget;
+import io.chagres.verbs.QueuePairOptions;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,10 +10,12 @@ import org.jspecify.annotations.Nullable;
  * @param kind null for the automatic choice
  * @param timeout in nanoseconds
  * @param pinnedMemory null for what fits the memlock limit
+ * @param queuePairs the markings and patience of queue pairs
  */
 record Settings(
         @Nullable Kind kind,
         @Nullable String device,
         long timeout,
         Budget budget,
-        @Nullable Long pinnedMemory) {}
+        @Nullable Long pinnedMemory,
+        QueuePairOptions queuePairs) {}

@@ -1,6 +1,5 @@
 package io.chagres.transport;
 
-import io.chagres.memory.Budget;
 import io.chagres.memory.BudgetExceededException;
 import io.chagres.memory.internal.Sizes;
 import io.chagres.verbs.Device;
@@ -23,7 +22,7 @@ final class VerbsCarrier implements Carrier {
 
     private final VerbsPorts ports;
     private final PinnedMemory pinned;
-    private final Budget budget;
+    private final Settings settings;
     private final Poller poller;
     private final VerbsEvents events = new VerbsEvents();
     private final Map<String, Device> devices = new HashMap<>();
@@ -36,10 +35,10 @@ final class VerbsCarrier implements Carrier {
         static final PinnedMemory PINNED = new PinnedMemory(Math.min(MOST, Memlock.limit() / 8 * 7));
     }
 
-    private VerbsCarrier(VerbsPorts ports, PinnedMemory pinned, Budget budget, Poller poller) {
+    private VerbsCarrier(VerbsPorts ports, PinnedMemory pinned, Settings settings, Poller poller) {
         this.ports = ports;
         this.pinned = pinned;
-        this.budget = budget;
+        this.settings = settings;
         this.poller = poller;
     }
 
@@ -63,7 +62,7 @@ final class VerbsCarrier implements Carrier {
             return unavailable("the memlock limit is only " + Sizes.format(Memlock.limit())
                     + ". Raise it (ulimit -l; Docker: --ulimit memlock=-1).");
         }
-        return new VerbsCarrier(ports, pinned, settings.budget(), poller);
+        return new VerbsCarrier(ports, pinned, settings, poller);
     }
 
     private static Carrier unavailable(String problem) {
@@ -112,7 +111,7 @@ final class VerbsCarrier implements Carrier {
             LocalPort port = ports.choose(local);
             Device device = device(port.device());
             if (pinned.tryTake(VerbsLink.PINNED_BYTES, PinnedMemory.Use.CONNECTION)) {
-                return new VerbsLink(device, port, events, pinned, budget);
+                return new VerbsLink(device, port, events, pinned, settings);
             }
         } catch (VerbsException | BudgetExceededException e) {
             throw steps.fail(oneLine(e));

@@ -46,7 +46,9 @@ final class VerbsLink implements Link {
     private volatile Poller.@Nullable Watch socket;
 
     /** The caller has taken {@link #PINNED_BYTES}. They are given back when this fails or is freed. */
-    VerbsLink(io.chagres.verbs.Device card, LocalPort port, VerbsEvents events, PinnedMemory pinned, Budget budget) {
+    VerbsLink(
+            io.chagres.verbs.Device card, LocalPort port, VerbsEvents events, PinnedMemory pinned, Settings settings) {
+        Budget budget = settings.budget();
         this.pinned = pinned;
         undo.push(() -> pinned.give(PINNED_BYTES));
         try {
@@ -58,7 +60,7 @@ final class VerbsLink implements Link {
             undo.push(completions::close);
             ProtectionDomain domain = card.createProtectionDomain();
             undo.push(domain::close);
-            QueuePairOptions options = QueuePairOptions.defaults()
+            QueuePairOptions options = settings.queuePairs()
                     .withSendDepth(VerbsQueue.SEND_DEPTH)
                     .withReceiveDepth(VerbsQueue.RECEIVE_DEPTH);
             pair = domain.createQueuePair(port, completions, completions, options);

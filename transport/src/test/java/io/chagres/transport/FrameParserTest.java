@@ -3,6 +3,7 @@ package io.chagres.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.chagres.verbs.QueuePairOptions;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -25,7 +26,7 @@ final class FrameParserTest extends Fixture {
 
     /** Not started, so only the test's own calls make it read. */
     private Connection over(ScriptedLink link, Duration timeout) {
-        Settings settings = new Settings(Kind.TCP, null, timeout.toNanos(), budget, null);
+        Settings settings = new Settings(Kind.TCP, null, timeout.toNanos(), budget, null, QueuePairOptions.defaults());
         return new Connection(new Negotiation.Outcome(Kind.TCP, "", link, 1, 2), LOOPBACK, poller, settings, _ -> {});
     }
 
