@@ -44,11 +44,12 @@ class_path() {
   echo "$target/chagres-$1.jar:$(cat "$target/runtime.classpath"):$(cat "$target/spark.classpath")"
 }
 
-# Replaces this shell with main class $2 of module $1. Nothing is written outside the checkout.
+# Replaces this shell with main class $2 of module $1, with any JVM flags in the array java_flags.
+# Nothing is written outside the checkout.
 launch() {
   local module=$1 main=$2
   shift 2
   [ -n "${CHAGRES_UNPACK_DIR:-}" ] || [ ! -w "$root/$module/target" ] || export CHAGRES_UNPACK_DIR=$root/$module/target/natives
-  exec "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED -XX:-UsePerfData "-Dchagres.checkout=$root" \
+  exec "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED ${java_flags[@]+"${java_flags[@]}"} -XX:-UsePerfData "-Dchagres.checkout=$root" \
     -cp "$(class_path "$module")" "$main" "$@"
 }

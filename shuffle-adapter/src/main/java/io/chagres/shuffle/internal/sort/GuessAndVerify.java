@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class GuessAndVerify {
     private static final int SAMPLES = 16;
     private static final int PREFETCH = 32;
+    private static final int HEADER_AND_SHORT_KEY = 16;
 
     private final Comparator<@Nullable Object> comparator;
     private final Counters counters;
@@ -67,7 +68,7 @@ final class GuessAndVerify {
     }
 
     private int firstOutOfOrder(RecordPages records, Longs entries, int from, int to) {
-        records.prefetch(entries, from, to);
+        records.prefetch(entries, from, to, HEADER_AND_SHORT_KEY);
         int previous = (int) entries.get(from - 1);
         Object previousKey = records.key(previous);
         for (int i = from; i < to; i++) {

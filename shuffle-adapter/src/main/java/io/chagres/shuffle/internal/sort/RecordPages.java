@@ -150,14 +150,17 @@ final class RecordPages {
     }
 
     /**
-     * Touches the records of a range of pointers. In sorted order each record is a cache miss; a loop this
+     * Touches up to 128 bytes of each record in a range of pointers. In sorted order each record is a cache miss; a loop this
      * short lets the processor wait for many of them at once.
      */
-    void prefetch(Longs pointers, int from, int to) {
+    void prefetch(Longs pointers, int from, int to, int span) {
         int sum = 0;
         for (int i = from; i < to; i++) {
             int pointer = (int) pointers.get(i);
-            sum += pages[pointer >>> OFFSET_BITS].get(JAVA_BYTE, pointer & OFFSET_MASK);
+            MemorySegment page = pages[pointer >>> OFFSET_BITS];
+            int first = pointer & OFFSET_MASK;
+            int last = Math.min(first + span, (int) page.byteSize() - 1);
+            sum += page.get(JAVA_BYTE, first) + page.get(JAVA_BYTE, (first + last) >>> 1) + page.get(JAVA_BYTE, last);
         }
         touched = sum;
     }

@@ -26,7 +26,7 @@ final class SortedPages implements Payload {
             return -1;
         }
         int end = Math.min(next + PIECE_RECORDS, records.count());
-        records.prefetch(entries, next, end);
+        records.prefetch(entries, next, end, (int) Math.min(records.bytes() / records.count(), 128));
         int filled = 0;
         while (next < end && filled < PIECE_BYTES) {
             int pointer = (int) entries.get(next);
