@@ -56,7 +56,12 @@ public final class BlockClient {
         if (message.byteSize() != 1 + RemoteRegion.BYTES) {
             throw malformed();
         }
-        RemoteRegion lease = RemoteRegion.readFrom(message.asSlice(1));
+        RemoteRegion lease;
+        try {
+            lease = RemoteRegion.readFrom(message.asSlice(1));
+        } catch (IllegalArgumentException e) {
+            throw new IOException("its reply is malformed", e);
+        }
         if (lease.byteSize() > buffer.byteSize()) {
             throw malformed();
         }

@@ -4,6 +4,7 @@ import static io.chagres.shuffle.internal.peer.FetchProtocol.CHUNK;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.chagres.memory.BudgetExceededException;
 import io.chagres.shuffle.internal.peer.FetchProtocol.Request;
 import io.chagres.shuffle.internal.resource.Buffers;
 import io.chagres.shuffle.internal.resource.FileWindow;
@@ -70,7 +71,7 @@ final class BlockServer {
             while (true) {
                 reply(connection, Request.read(message.asSlice(0, connection.receive(message, IDLE))), message);
             }
-        } catch (IOException | IllegalStateException e) {
+        } catch (IOException | IllegalStateException | BudgetExceededException e) {
             // The reducer sees the same failure, and it is the one that reports and recovers.
             LOG.debug("Done serving {}", connection.peer(), e);
         }

@@ -31,7 +31,7 @@ final class Blocks implements Payload, Closeable {
     private final ReadTask task;
     private final List<BlockSource> sources = new ArrayList<>();
     private final List<Prefetcher> prefetchers = new CopyOnWriteArrayList<>();
-    private final FrameReader frames = new FrameReader();
+    private FrameReader frames = new FrameReader();
     private BlockSource.@Nullable Open current;
     private int source;
     private int fileSources;
@@ -125,6 +125,11 @@ final class Blocks implements Payload, Closeable {
             while (source < sources.size()) {
                 sources.get(source++).close();
             }
+            // A task may read thousands of partitions, and Spark keeps this object until it ends.
+            sources.clear();
+            prefetchers.clear();
+            current = null;
+            frames = new FrameReader();
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.chagres.shuffle.internal.read;
 
+import io.chagres.memory.BudgetExceededException;
 import io.chagres.shuffle.internal.peer.Block;
 import io.chagres.shuffle.internal.peer.BlockClient;
 import io.chagres.shuffle.internal.peer.Chunk;
@@ -63,7 +64,7 @@ final class Prefetcher implements AutoCloseable {
             }
         } catch (BlockClient.UnreadableException e) {
             // The peer is well. Spark's fetcher will meet the same block and report it as lost.
-        } catch (IOException e) {
+        } catch (IOException | BudgetExceededException e) {
             peers.failed(location, e);
         } catch (Throwable e) {
             unexpected = e;

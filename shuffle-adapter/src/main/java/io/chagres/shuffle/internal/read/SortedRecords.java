@@ -11,6 +11,7 @@ import scala.collection.AbstractIterator;
 final class SortedRecords extends AbstractIterator<Product2<@Nullable Object, @Nullable Object>> {
     private final RecordSorter sorter;
     private @Nullable Product2<@Nullable Object, @Nullable Object> ahead;
+    private boolean ended;
 
     SortedRecords(RecordSorter sorter) {
         this.sorter = sorter;
@@ -18,10 +19,11 @@ final class SortedRecords extends AbstractIterator<Product2<@Nullable Object, @N
 
     @Override
     public boolean hasNext() {
-        if (ahead == null) {
+        if (ahead == null && !ended) {
             try {
                 ahead = sorter.next();
-                if (ahead == null) {
+                ended = ahead == null;
+                if (ended) {
                     sorter.close();
                 }
             } catch (IOException e) {

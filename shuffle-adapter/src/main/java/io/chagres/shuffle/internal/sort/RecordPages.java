@@ -9,6 +9,7 @@ import io.chagres.shuffle.internal.format.RecordInput;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,8 +22,8 @@ final class RecordPages {
     private static final int MOST_PAGES = 1 << (31 - OFFSET_BITS);
     private static final ValueLayout.OfLong WORD = JAVA_LONG_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
 
-    private final MemorySegment[] pages = new MemorySegment[MOST_PAGES];
-    private final int[] ends = new int[MOST_PAGES];
+    private MemorySegment[] pages = new MemorySegment[4];
+    private int[] ends = new int[4];
     private int pageCount;
     private int room;
     private int count;
@@ -38,6 +39,10 @@ final class RecordPages {
     }
 
     void addPage(MemorySegment page) {
+        if (pageCount == pages.length) {
+            pages = Arrays.copyOf(pages, 2 * pageCount);
+            ends = Arrays.copyOf(ends, 2 * pageCount);
+        }
         pages[pageCount++] = page;
         room = (int) page.byteSize() - Long.BYTES; // A word is read whole, even from the end of the last key.
     }

@@ -118,10 +118,8 @@ public final class RecordSorter implements Closeable {
 
     /** The next record in sorted order, or null at the end. The first call ends insertion. */
     public @Nullable Tuple2<@Nullable Object, @Nullable Object> next() throws IOException {
-        if (merge == null) {
-            merge = startMerge();
-        }
-        Run least = merge.next();
+        Merge<Run> started = merge;
+        Run least = (started != null ? started : startMerge()).next();
         return least == null ? null : least.record();
     }
 
@@ -130,7 +128,8 @@ public final class RecordSorter implements Closeable {
         lastRun = sort();
         List<Run> runs = spilled.openAll();
         runs.add(new Run(this::readLastRun));
-        return new Merge<>(runs, comparator);
+        merge = new Merge<>(runs, comparator);
+        return merge;
     }
 
     private synchronized int readLastRun(byte[] into, int offset) throws IOException {
@@ -149,6 +148,7 @@ public final class RecordSorter implements Closeable {
         if (!closed) {
             closed = true;
             lastRun = null;
+            merge = null; // Spark keeps this object until the task ends, which may be many partitions later.
             metrics.incPeakExecutionMemory(memory.peak());
             release();
             spillFile.close();

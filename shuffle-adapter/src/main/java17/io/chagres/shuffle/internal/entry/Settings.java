@@ -14,18 +14,23 @@ import scala.Tuple2;
 /**
  * The {@code spark.chagres.*} settings, checked.
  *
- * @param device an RDMA device, interface or subnet; null for the automatic choice
- * @param nativeMemory the cap on one executor's buffers
- * @param pinnedMemory null for what the memlock limit allows
+ * @param port where an executor first tries to listen; 0 for any free port
+ * @param nativeMemory the cap on one executor's buffers and connections
  */
-public record Settings(
-        Transport transport,
-        @Nullable String device,
-        long nativeMemory,
-        @Nullable Long pinnedMemory,
-        Duration timeout) {
+public record Settings(Transport transport, int port, long nativeMemory, Duration timeout, Rdma rdma) {
     private static final String PREFIX = "spark.chagres.";
-    private static final List<String> NAMES = List.of("transport", "device", "nativeMemory", "pinnedMemory", "timeout");
+    private static final List<String> NAMES = List.of(
+            "transport",
+            "port",
+            "nativeMemory",
+            "timeout",
+            "device",
+            "pinnedMemory",
+            "trafficClass",
+            "serviceLevel",
+            "partitionKey",
+            "ackTimeout",
+            "retries");
     private static final long MIB = 1 << 20;
 
     /** How blocks get from one executor to another. */
@@ -40,16 +45,34 @@ public record Settings(
         }
     }
 
+    /** What only RDMA uses. Null leaves the choice to the transport. */
+    public record Rdma(
+            @Nullable String device,
+            @Nullable Long pinnedMemory,
+            int trafficClass,
+            int serviceLevel,
+            int partitionKey,
+            @Nullable Duration ackTimeout,
+            int retries) {}
+
     /** Throws {@link IllegalArgumentException}, naming the setting, if one is unknown or wrong. */
     public static Settings read(SparkConf conf) {
         Map<String, String> given = given(conf);
         String pinned = given.get("pinnedMemory");
+        String ackTimeout = given.get("ackTimeout");
         return new Settings(
                 transport(given.getOrDefault("transport", "auto")),
-                given.get("device"),
+                whole(given, "port", 0, 0xFFFF),
                 size("nativeMemory", given.getOrDefault("nativeMemory", "64m"), 8),
-                pinned == null ? null : size("pinnedMemory", pinned, 1),
-                time("timeout", given.getOrDefault("timeout", conf.get("spark.network.timeout", "120s"))));
+                time("timeout", given.getOrDefault("timeout", conf.get("spark.network.timeout", "120s"))),
+                new Rdma(
+                        given.get("device"),
+                        pinned == null ? null : size("pinnedMemory", pinned, 1),
+                        whole(given, "trafficClass", 0, 255),
+                        whole(given, "serviceLevel", 0, 15),
+                        whole(given, "partitionKey", 0, 0xFFFF),
+                        ackTimeout == null ? null : time("ackTimeout", ackTimeout),
+                        whole(given, "retries", 7, 7)));
     }
 
     private static Map<String, String> given(SparkConf conf) {
@@ -84,6 +107,16 @@ public record Settings(
             }
         }
         throw wrong("transport", value, "auto, verbs or tcp");
+    }
+
+    private static int whole(Map<String, String> given, String name, int byDefault, int most) {
+        ToLongFunction<String> parser = text -> {
+            boolean hex = text.regionMatches(true, 0, "0x", 0, 2);
+            long number = hex ? Long.parseLong(text.substring(2), 16) : Long.parseLong(text);
+            return number > most ? -1 : number;
+        };
+        String value = given.getOrDefault(name, Integer.toString(byDefault));
+        return (int) number(name, value, parser, 0, "a whole number from 0 to " + most);
     }
 
     private static long size(String name, String value, long leastMib) {

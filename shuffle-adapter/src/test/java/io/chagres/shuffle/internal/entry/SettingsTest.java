@@ -16,7 +16,12 @@ class SettingsTest {
     @Test
     void hasDefaults() {
         assertThat(Settings.read(conf.set("spark.network.timeout", "300")))
-                .isEqualTo(new Settings(Settings.Transport.AUTO, null, 64 << 20, null, Duration.ofMinutes(5)));
+                .isEqualTo(new Settings(
+                        Settings.Transport.AUTO,
+                        0,
+                        64 << 20,
+                        Duration.ofMinutes(5),
+                        new Settings.Rdma(null, null, 0, 0, 0, null, 7)));
     }
 
     @Test
@@ -25,9 +30,20 @@ class SettingsTest {
                 .set("spark.chagres.NATIVEMEMORY", "1GB")
                 .set("spark.Chagres.pinnedMemory", "4096k")
                 .set("spark.chagres.device", "ib0")
+                .set("spark.chagres.port", "7400")
+                .set("spark.chagres.trafficClass", "106")
+                .set("spark.chagres.serviceLevel", "3")
+                .set("spark.chagres.partitionKey", "0X8001")
+                .set("spark.chagres.ackTimeout", "70ms")
+                .set("spark.chagres.retries", "5")
                 .set("spark.chagres.timeout", "2Min");
         assertThat(Settings.read(conf))
-                .isEqualTo(new Settings(Settings.Transport.TCP, "ib0", 1 << 30, 4L << 20, Duration.ofMinutes(2)));
+                .isEqualTo(new Settings(
+                        Settings.Transport.TCP,
+                        7400,
+                        1 << 30,
+                        Duration.ofMinutes(2),
+                        new Settings.Rdma("ib0", 4L << 20, 106, 3, 0x8001, Duration.ofMillis(70), 5)));
     }
 
     @ParameterizedTest
@@ -38,6 +54,7 @@ class SettingsTest {
             nativeMemory | 64            | spark.chagres.nativeMemory is '64', but must be a size of at least 8m
             nativeMemory | 1.5g          | spark.chagres.nativeMemory is '1.5g', but must be a size
             pinnedMemory | 99999999999p  | spark.chagres.pinnedMemory is '99999999999p', but must be a size
+            retries      | 8             | spark.chagres.retries is '8', but must be a whole number from 0 to 7.
             timeout      | -1s           | spark.chagres.timeout is '-1s', but must be a time above zero
             timeout      | soon          | spark.chagres.timeout is 'soon', but must be a time
             """)

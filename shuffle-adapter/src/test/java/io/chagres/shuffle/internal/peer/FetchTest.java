@@ -138,6 +138,17 @@ class FetchTest {
     }
 
     @Test
+    void aPortThatIsTakenMeansTheNextOnes() throws IOException {
+        int taken = endpoint.address().getPort();
+        String host = InetAddress.getLoopbackAddress().getHostAddress();
+        assertThatThrownBy(() -> Listening.listen(Endpoint.builder(), host, taken, 0))
+                .hasMessageContaining("cannot listen");
+        try (Endpoint second = Listening.listen(Endpoint.builder(), host, taken, 16)) {
+            assertThat(second.address().getPort()).isBetween(taken + 1, taken + 16);
+        }
+    }
+
+    @Test
     void aMalformedRequestCostsOnlyItsConnection() throws IOException {
         writeMap(0, 10);
         for (int length : new int[] {0, 13, FetchProtocol.LARGEST_REQUEST + 12}) {
