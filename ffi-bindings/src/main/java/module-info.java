@@ -11,6 +11,8 @@ module io.chagres.ffi {
             io.chagres.transport;
     exports io.chagres.ffi.blas to
             io.chagres.tensor;
+    exports io.chagres.ffi.shm to
+            io.chagres.transport;
     exports io.chagres.ffi.verbs to
             io.chagres.verbs;
 }

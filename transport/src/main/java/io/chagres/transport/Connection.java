@@ -7,7 +7,10 @@ import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Ordered messages to and from one authenticated peer, and one-sided access to what it exposes.
@@ -21,7 +24,12 @@ import java.util.function.Consumer;
  * the thread's flag left set, on an interrupt. The deadline is the endpoint's timeout, renewed for
  * every 4 MiB moved. A call that is given up half way closes the connection; one that has moved
  * nothing leaves it usable.
+ *
+ * <p>An asynchronous call throws misuse at once, and reports other failures through its future. Once that future is done,
+ * by {@code cancel} or {@code orTimeout} too, the buffer is no longer touched; those act on the call as an interrupt
+ * does. A future that was derived from it makes no such promise when it is completed on its own.
  */
+@SuppressWarnings("exports") // Users need no annotation at run time or to compile.
 public final class Connection implements AutoCloseable {
     private final Negotiation.Outcome agreed;
     private final InetSocketAddress peer;
@@ -34,6 +42,9 @@ public final class Connection implements AutoCloseable {
     private final OneSided oneSided;
     private final Outbox outbox;
     private final Inbox inbox;
+    private final Calls sends = new Calls(true);
+    private final Calls receives = new Calls(true);
+    private final Calls transfers = new Calls(false);
 
     Connection(
             Negotiation.Outcome agreed,
@@ -86,13 +97,24 @@ public final class Connection implements AutoCloseable {
     /**
      * Sends a whole segment, of any length, as one message. This waits while the peer is behind, and
      * for a long message it may wait until the peer receives it. So two sides that both send much must
-     * each receive on another thread.
+     * {@link #exchange}, or each receive on another thread.
      */
     public void send(MemorySegment message) throws IOException {
-        checkUsable("send", message, false);
+        send(message, 0, message.byteSize());
+    }
+
+    /** Sends a range of a segment, for a caller who would rather not make a slice. */
+    public void send(MemorySegment message, long offset, long length) throws IOException {
+        Checks.usable("send", message, offset, length, false);
+        awaitEarlier("send", sends, timeout);
+        sendNow(message, offset, length, null);
+    }
+
+    private void sendNow(MemorySegment message, long offset, long length, @Nullable Inbox meanwhile)
+            throws IOException {
         enter("send");
         try {
-            outbox.send(message);
+            outbox.send(message, offset, length, meanwhile);
         } finally {
             lifecycle.exit();
         }
@@ -100,7 +122,7 @@ public final class Connection implements AutoCloseable {
 
     /** Like {@link #receive(MemorySegment, Duration)}, with the endpoint's timeout. */
     public long receive(MemorySegment buffer) throws IOException {
-        return receiveWithin(buffer, timeout);
+        return receiveWithin(buffer, 0, buffer.byteSize(), timeout);
     }
 
     /**
@@ -111,16 +133,124 @@ public final class Connection implements AutoCloseable {
      * @throws MessageTooLongException if the message does not fit; it then remains the next message
      */
     public long receive(MemorySegment buffer, Duration timeout) throws IOException {
-        return receiveWithin(buffer, Timeouts.nanos("receive", timeout));
+        return receiveWithin(buffer, 0, buffer.byteSize(), Timeouts.nanos("receive", timeout));
     }
 
-    private long receiveWithin(MemorySegment buffer, long patience) throws IOException {
-        checkUsable("receive", buffer, true);
+    /** Like {@link #receive(MemorySegment)}, into a range of a segment. */
+    public long receive(MemorySegment buffer, long offset, long capacity) throws IOException {
+        return receiveWithin(buffer, offset, capacity, timeout);
+    }
+
+    private long receiveWithin(MemorySegment buffer, long offset, long capacity, long patience) throws IOException {
+        Checks.usable("receive", buffer, offset, capacity, true);
+        return receiveNow(buffer, offset, capacity, awaitEarlier("receive", receives, patience));
+    }
+
+    private long receiveNow(MemorySegment buffer, long offset, long capacity, long patience) throws IOException {
+        beginReceive(buffer, offset, capacity, patience);
+        long length = -1;
+        try {
+            length = inbox.finish();
+            return length;
+        } finally {
+            endReceive(length >= 0);
+        }
+    }
+
+    private void beginReceive(MemorySegment buffer, long offset, long capacity, long patience) throws IOException {
         enter("receive");
         try {
-            return inbox.receive(buffer, patience);
+            inbox.begin(buffer, offset, capacity, patience);
+        } catch (IOException | RuntimeException | Error e) {
+            lifecycle.exit();
+            throw e;
+        }
+    }
+
+    private void endReceive(boolean delivered) {
+        try {
+            inbox.end(delivered);
         } finally {
             lifecycle.exit();
+        }
+    }
+
+    /**
+     * Sends a message on this connection while it receives one from {@code source}, which may be this one too, and
+     * returns the received length. Peers that all do so never hold each other up, however long the messages are. The two
+     * segments must not overlap. If either half fails, a half that has begun and not been reported closes its connection.
+     *
+     * @throws MessageTooLongException after the message has been sent, if the one to receive does not fit
+     */
+    public long exchange(MemorySegment message, Connection source, MemorySegment buffer) throws IOException {
+        return exchange(message, 0, message.byteSize(), source, buffer, 0, buffer.byteSize());
+    }
+
+    /** Like {@link #exchange(MemorySegment, Connection, MemorySegment)}, with ranges of the segments. */
+    public long exchange(
+            MemorySegment message,
+            long offset,
+            long length,
+            Connection source,
+            MemorySegment buffer,
+            long bufferOffset,
+            long capacity)
+            throws IOException {
+        Checks.usable("exchange", message, offset, length, false);
+        Checks.usable("exchange", buffer, bufferOffset, capacity, true);
+        awaitEarlier("send", sends, timeout);
+        long patience = source.awaitEarlier("receive", source.receives, source.timeout);
+        source.beginReceive(buffer, bufferOffset, capacity, patience);
+        long received = -1;
+        try {
+            sendNow(message, offset, length, source.inbox);
+            received = source.inbox.finish();
+            return received;
+        } finally {
+            source.endReceive(received >= 0);
+        }
+    }
+
+    /** Starts a {@link #send}. Messages leave in the order of the calls, blocking ones included. */
+    public CompletableFuture<@Nullable Void> sendAsync(MemorySegment message) {
+        Checks.usable("sendAsync", message, false);
+        return sends.<@Nullable Void>start("sendAsync", message, bytes -> {
+            sendNow(bytes, 0, bytes.byteSize(), null);
+            return null;
+        });
+    }
+
+    /** Starts a {@link #receive}. Buffers are filled in the order of the calls, blocking ones included. */
+    public CompletableFuture<Long> receiveAsync(MemorySegment buffer) {
+        Checks.usable("receiveAsync", buffer, true);
+        return receives.start("receiveAsync", buffer, bytes -> receiveNow(bytes, 0, bytes.byteSize(), timeout));
+    }
+
+    /** Starts a {@link #read}, which is not ordered with any other call. */
+    public CompletableFuture<@Nullable Void> readAsync(RemoteRegion region, long offset, MemorySegment destination) {
+        Checks.usable("readAsync", destination, true);
+        checkReach("readAsync", region, Access.READ_ONLY, offset, destination.byteSize());
+        return transfers.<@Nullable Void>start("readAsync", destination, bytes -> {
+            read(region, offset, bytes);
+            return null;
+        });
+    }
+
+    /** Starts a {@link #write}, which is not ordered with any other call. */
+    public CompletableFuture<@Nullable Void> writeAsync(RemoteRegion region, long offset, MemorySegment source) {
+        Checks.usable("writeAsync", source, false);
+        checkReach("writeAsync", region, Access.WRITE_ONLY, offset, source.byteSize());
+        return transfers.<@Nullable Void>start("writeAsync", source, bytes -> {
+            write(region, offset, bytes);
+            return null;
+        });
+    }
+
+    private long awaitEarlier(String operation, Calls calls, long patience) throws IOException {
+        try {
+            return calls.awaitEarlier(patience);
+        } catch (InterruptedException | TimeoutException e) {
+            throw lifecycle.failure(operation, e, false);
         }
     }
 
@@ -132,7 +262,7 @@ public final class Connection implements AutoCloseable {
      */
     @SuppressWarnings("MustBeClosedChecker") // Revoking the region closes the loan.
     public Region expose(MemorySegment segment, Access access) throws TransportException {
-        checkUsable("expose", segment, access.allows(Access.WRITE_ONLY));
+        Checks.usable("expose", segment, access.allows(Access.WRITE_ONLY));
         Loan loan = segment.byteSize() == 0 ? null : Loan.tryOf(segment);
         if (loan == null && segment.byteSize() > 0) {
             throw new IllegalArgumentException("expose: the segment is heap or foreign memory, which could be moved or"
@@ -164,7 +294,7 @@ public final class Connection implements AutoCloseable {
      * @throws RegionRefusedException if the peer has revoked the region
      */
     public void read(RemoteRegion region, long offset, MemorySegment destination) throws IOException {
-        checkUsable("read", destination, true);
+        Checks.usable("read", destination, true);
         checkReach("read", region, Access.READ_ONLY, offset, destination.byteSize());
         enter("read");
         try {
@@ -181,7 +311,7 @@ public final class Connection implements AutoCloseable {
      * @throws RegionRefusedException if the peer has revoked the region
      */
     public void write(RemoteRegion region, long offset, MemorySegment source) throws IOException {
-        checkUsable("write", source, false);
+        Checks.usable("write", source, false);
         checkReach("write", region, Access.WRITE_ONLY, offset, source.byteSize());
         enter("write");
         try {
@@ -194,19 +324,6 @@ public final class Connection implements AutoCloseable {
     private void enter(String operation) throws TransportException {
         if (!lifecycle.enter()) {
             throw lifecycle.failure(operation);
-        }
-    }
-
-    private static void checkUsable(String operation, MemorySegment segment, boolean written) {
-        if (!segment.scope().isAlive()) {
-            throw new IllegalStateException(operation + ": the segment's scope is closed");
-        }
-        if (!segment.isAccessibleBy(Thread.currentThread())) {
-            throw new IllegalStateException(
-                    operation + ": the segment is confined to another thread. Allocate it from a shared scope.");
-        }
-        if (written && segment.isReadOnly()) {
-            throw new IllegalArgumentException(operation + ": the segment is read-only");
         }
     }
 

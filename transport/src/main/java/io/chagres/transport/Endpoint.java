@@ -5,6 +5,7 @@ import io.chagres.verbs.QueuePairOptions;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -117,6 +118,7 @@ public final class Endpoint implements AutoCloseable {
         private @Nullable Budget budget;
         private @Nullable Long pinnedMemory;
         private QueuePairOptions queuePairs = QueuePairOptions.defaults();
+        private Path sharedFolder = Path.of("/dev/shm");
 
         private Builder() {}
 
@@ -221,6 +223,12 @@ public final class Endpoint implements AutoCloseable {
             return this;
         }
 
+        /** Lets tests take shared memory away. */
+        Builder sharedFolder(Path folder) {
+            sharedFolder = folder;
+            return this;
+        }
+
         private static int within(String setting, int value, int most) {
             if (value < 0 || value > most) {
                 throw new IllegalArgumentException(setting + ": " + value + " is not from 0 to " + most);
@@ -243,7 +251,13 @@ public final class Endpoint implements AutoCloseable {
                         + " could connect. Set a secret, listen on loopback, or call allowUnauthenticated().");
             }
             Settings settings = new Settings(
-                    kind, device, timeout, budget == null ? Budget.root() : budget, pinnedMemory, queuePairs);
+                    kind,
+                    device,
+                    timeout,
+                    budget == null ? Budget.root() : budget,
+                    pinnedMemory,
+                    queuePairs,
+                    sharedFolder);
             Switchboard switchboard = new Switchboard(settings, secret);
             if (address == null) {
                 return new Endpoint(switchboard, null);

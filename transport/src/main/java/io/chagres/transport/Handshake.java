@@ -164,6 +164,11 @@ final class Handshake {
         return ByteBuffer.wrap(transcript.tag(Transcript.JOIN, new byte[0]));
     }
 
+    /** What a file must begin with to be this handshake's shared memory. */
+    byte[] sharedToken() {
+        return transcript.tag(Transcript.MEMORY, new byte[0]);
+    }
+
     static void join(SocketChannel second, ByteBuffer token) throws IOException {
         write(second, Greeting.of(JOIN, false, token.array()).bytes().array());
     }

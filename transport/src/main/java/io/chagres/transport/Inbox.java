@@ -7,14 +7,20 @@ import java.net.ProtocolException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Receives what an {@link Outbox} sends, one caller at a time, on that caller's thread. A message that
  * nobody has asked for stays in the lane, which in time holds its sender back.
+ *
+ * <p>A receive is {@link #begin}, {@link #finish} and {@link #end}. Before it finishes, the caller may send, and
+ * {@link #help} the receive along whenever that send has to wait.
  */
 final class Inbox {
+    private static final long UNKNOWN = -1;
+
     private final ReentrantLock lock = new ReentrantLock();
-    private final MemorySegment header = MemorySegment.ofArray(new byte[Long.BYTES]);
+    private final MemorySegment header = MemorySegment.ofArray(new byte[RemoteRegion.BYTES]);
     private final Lane lane;
     private final Lifecycle lifecycle;
     private final Waiter waiter;
@@ -22,11 +28,21 @@ final class Inbox {
     private final Budget budget;
     private final long timeout;
 
-    /** How much of the next message's length has come. It outlasts a call that takes none of the message. */
+    /** How much of the next length or region has come. It outlasts a call that takes none of the message. */
     private long headerRead;
 
-    /** Whether part of a message has been taken, but not all. */
-    private boolean midway;
+    private MemorySegment buffer = MemorySegment.NULL;
+    private long offset;
+    private long capacity;
+    private long length = UNKNOWN;
+    private long done;
+    private boolean byReference;
+
+    /** Stands in for a buffer that the lane cannot fill directly. */
+    private @Nullable Staging staging;
+
+    private MemorySegment piece = MemorySegment.NULL;
+    private long pieceDone;
 
     Inbox(Lane lane, Lifecycle lifecycle, Waiter waiter, OneSided oneSided, Budget budget, long timeout) {
         this.lane = lane;
@@ -37,8 +53,8 @@ final class Inbox {
         this.timeout = timeout;
     }
 
-    /** Waits {@code patience} for a message to begin, and the connection's timeout for the rest of it. */
-    long receive(MemorySegment buffer, long patience) throws IOException {
+    /** The message has {@code patience} to begin, and the connection's timeout for the rest of it. */
+    void begin(MemorySegment into, long from, long most, long patience) throws IOException {
         long queued = 0;
         try {
             Waiter.checkInterrupt();
@@ -52,108 +68,168 @@ final class Inbox {
         } catch (InterruptedException | TimeoutException e) {
             throw lifecycle.failure("receive", e, false);
         }
+        buffer = into;
+        offset = from;
+        capacity = most;
+        waiter.start(Math.max(0, patience - queued));
+    }
+
+    /** Takes what has arrived, and returns how many bytes that was. If none, {@code sleeper} is run when more come. */
+    long help(@Nullable Runnable sleeper) throws IOException {
+        try {
+            long moved = 0;
+            while (!isComplete() && !isTooLong()) {
+                long count = advance();
+                if (count == 0) {
+                    lifecycle.checkNotClosed();
+                    if (moved == 0 && sleeper != null) {
+                        lane.whenReadable(sleeper);
+                    }
+                    break;
+                }
+                moved += count;
+            }
+            return moved;
+        } catch (IOException | InterruptedException | TimeoutException e) {
+            throw failure(e);
+        }
+    }
+
+    long finish() throws IOException {
         try {
             lifecycle.checkNotClosed();
-            waiter.start(Math.max(0, patience - queued));
-            while (headerRead < Long.BYTES) {
-                headerRead += readSome(header, headerRead, Long.BYTES - headerRead);
+            while (!isComplete()) {
+                if (isTooLong()) {
+                    throw new MessageTooLongException(lifecycle.peer, announced(), capacity);
+                }
+                if (advance() == 0 && !waiter.spin()) {
+                    lane.whenReadable(waiter);
+                    waiter.park();
+                }
             }
-            return take(header.get(Wire.LONG, 0), buffer);
+            return length;
         } catch (IOException | InterruptedException | TimeoutException e) {
-            IOException failure = lifecycle.failure("receive", e, midway);
-            lifecycle.abandon("receive", "failed", midway || (e instanceof IOException && headerRead < Long.BYTES));
-            throw failure;
-        } catch (RuntimeException | Error e) {
-            lifecycle.abandon("receive", "failed", midway);
-            throw e;
+            throw failure(e);
+        }
+    }
+
+    /** Lets go of the buffer. If the message was not taken to its end, or is lost with a failed call, this closes. */
+    void end(boolean delivered) {
+        try {
+            lifecycle.abandon("receive", "failed", !delivered && length != UNKNOWN);
+            if (staging != null) {
+                staging.close();
+            }
         } finally {
-            midway = false;
+            staging = null;
+            buffer = MemorySegment.NULL;
+            piece = MemorySegment.NULL;
+            pieceDone = 0;
+            length = UNKNOWN;
+            done = 0;
             lock.unlock();
         }
     }
 
-    private long take(long announced, MemorySegment buffer) throws IOException, InterruptedException, TimeoutException {
-        long length = announced & ~Outbox.BY_REFERENCE;
-        if (length > buffer.byteSize()) {
-            throw new MessageTooLongException(lifecycle.peer, length, buffer.byteSize());
+    private IOException failure(Exception stop) {
+        IOException failure = lifecycle.failure("receive", stop, length != UNKNOWN);
+        lifecycle.abandon("receive", "failed", stop instanceof IOException && headerRead < Long.BYTES);
+        return failure;
+    }
+
+    private boolean isComplete() {
+        return done == length;
+    }
+
+    private boolean isTooLong() {
+        return length == UNKNOWN && headerRead == Long.BYTES && announced() > capacity;
+    }
+
+    private long announced() {
+        return header.get(Wire.LONG, 0) & ~Outbox.BY_REFERENCE;
+    }
+
+    /** Takes one step, and returns 0 only if it has to wait for the lane. */
+    private long advance() throws IOException, InterruptedException, TimeoutException {
+        long count;
+        if (length == UNKNOWN) {
+            count = readLength();
+        } else if (staging == null) {
+            count = lane.read(buffer, offset + done, length - done);
+            done += count;
+        } else {
+            count = byReference ? readRegion(staging) : readPiece(staging);
+        }
+        if (count > 0) {
+            waiter.moved(count);
+        }
+        return count;
+    }
+
+    private long readLength() throws IOException {
+        if (headerRead < Long.BYTES) {
+            long count = lane.read(header, headerRead, Long.BYTES - headerRead);
+            headerRead += count;
+            if (headerRead < Long.BYTES || isTooLong()) {
+                return count;
+            }
+        }
+        long size = announced();
+        byReference = header.get(Wire.LONG, 0) < 0;
+        if (byReference || (size > Lane.SMALL && !lane.takesDirectly(buffer))) {
+            staging = Staging.of(buffer.asSlice(offset, size), budget);
         }
         waiter.start(timeout);
-        if (announced == length && length <= Lane.SMALL) {
-            begin();
-            read(buffer, length);
-            return length;
-        }
-        try (Staging staging = Staging.of(buffer.asSlice(0, length), budget)) {
-            begin();
-            if (announced == length) {
-                takeBytes(staging, length);
-            } else {
-                takeRegions(staging, length);
-            }
-        }
-        return length;
-    }
-
-    private void begin() {
-        midway = true;
+        length = size;
         headerRead = 0;
+        return Long.BYTES;
     }
 
-    private void takeBytes(Staging staging, long length) throws IOException, InterruptedException, TimeoutException {
-        for (long done = 0; done < length; ) {
-            MemorySegment piece = staging.piece(done);
-            read(piece, piece.byteSize());
-            staging.store(done, piece);
-            done += piece.byteSize();
+    private long readPiece(Staging through) throws IOException {
+        if (pieceDone == piece.byteSize()) {
+            piece = through.piece(done);
+            pieceDone = 0;
         }
-    }
-
-    private void takeRegions(Staging staging, long length) throws IOException, InterruptedException, TimeoutException {
-        for (long done = 0; done < length; ) {
-            RemoteRegion part = readRegion(length - done);
-            for (long offset = 0; offset < part.byteSize(); ) {
-                MemorySegment piece = staging.piece(done);
-                piece = piece.asSlice(0, Math.min(piece.byteSize(), part.byteSize() - offset));
-                oneSided.take(part, offset, piece);
-                staging.store(done, piece);
-                offset += piece.byteSize();
-                done += piece.byteSize();
-            }
-            waiter.moved(part.byteSize());
+        long count = lane.read(piece, pieceDone, piece.byteSize() - pieceDone);
+        pieceDone += count;
+        if (pieceDone == piece.byteSize()) {
+            through.store(done, piece);
+            done += pieceDone;
         }
+        return count;
     }
 
-    private RemoteRegion readRegion(long left) throws IOException, InterruptedException, TimeoutException {
-        MemorySegment bytes = MemorySegment.ofArray(new byte[RemoteRegion.BYTES]);
-        read(bytes, RemoteRegion.BYTES);
+    /** Reading a region waits only for the peer's endpoint thread, so a caller who also has to send may do it. */
+    private long readRegion(Staging through) throws IOException {
+        long count = lane.read(header, headerRead, RemoteRegion.BYTES - headerRead);
+        headerRead += count;
+        if (headerRead < RemoteRegion.BYTES) {
+            return count;
+        }
+        headerRead = 0;
+        RemoteRegion part = decodeRegion();
+        for (long at = 0; at < part.byteSize(); ) {
+            MemorySegment next = through.piece(done);
+            next = next.asSlice(0, Math.min(next.byteSize(), part.byteSize() - at));
+            oneSided.take(part, at, next);
+            through.store(done, next);
+            at += next.byteSize();
+            done += next.byteSize();
+        }
+        return part.byteSize();
+    }
+
+    private RemoteRegion decodeRegion() throws ProtocolException {
         RemoteRegion part;
         try {
-            part = RemoteRegion.readFrom(bytes);
+            part = RemoteRegion.readFrom(header);
         } catch (IllegalArgumentException e) {
             throw new ProtocolException("it sent a message whose region is garbled");
         }
-        if (part.byteSize() == 0 || part.byteSize() > left) {
-            throw new ProtocolException("it offered " + part.byteSize() + " bytes of a message that lacks " + left);
+        if (part.byteSize() == 0 || part.byteSize() > length - done) {
+            throw new ProtocolException(
+                    "it offered " + part.byteSize() + " bytes of a message that lacks " + (length - done));
         }
         return part;
-    }
-
-    private void read(MemorySegment bytes, long length) throws IOException, InterruptedException, TimeoutException {
-        for (long done = 0; done < length; ) {
-            done += readSome(bytes, done, length - done);
-        }
-    }
-
-    private long readSome(MemorySegment bytes, long offset, long length)
-            throws IOException, InterruptedException, TimeoutException {
-        long count;
-        while ((count = lane.read(bytes, offset, length)) == 0) {
-            if (!waiter.spin()) {
-                lane.whenReadable(waiter);
-                waiter.park();
-            }
-        }
-        waiter.moved(count);
-        return count;
     }
 }

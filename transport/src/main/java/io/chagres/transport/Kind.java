@@ -4,6 +4,9 @@ import java.util.Locale;
 
 /** What carries a connection's bytes. Later releases may add kinds. */
 public enum Kind {
+    /** Rings in shared memory, between processes of one user on one host. */
+    SHM(3),
+
     /** An RDMA queue pair, on InfiniBand or RoCE. */
     VERBS(2),
 

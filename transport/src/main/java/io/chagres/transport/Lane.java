@@ -6,12 +6,18 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * A reliable two-way stream of bytes with back-pressure, which never blocks. One thread may read
- * while another writes. A range longer than {@link #SMALL} must be native and on loan; no call
+ * while another writes. A range longer than {@link #SMALL} must be native and on loan, unless the lane
+ * {@linkplain #takesDirectly takes it directly}; no call
  * touches a segment after it has returned.
  */
 interface Lane {
     /** Up to this length, copying is cheaper than a loan. */
     int SMALL = 4096;
+
+    /** Whether any range of this segment may be passed as it is, by the thread that asks. */
+    default boolean takesDirectly(MemorySegment segment) {
+        return false;
+    }
 
     /**
      * Moves up to {@code length} bytes that have arrived, and returns how many; 0 means none yet.

@@ -6,6 +6,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends messages, one caller at a time, on that caller's thread. A message is its length and then its
@@ -31,6 +32,9 @@ final class Outbox {
     /** Whether part of a message has gone to the lane, but not all. */
     private boolean midway;
 
+    /** The receive that the same caller has under way. */
+    private @Nullable Inbox meanwhile;
+
     Outbox(Link link, Lifecycle lifecycle, Waiter waiter, Exports exports, Budget budget, long timeout) {
         this.lane = link.messages();
         this.hasDevice = link.device() != null;
@@ -41,7 +45,8 @@ final class Outbox {
         this.timeout = timeout;
     }
 
-    void send(MemorySegment message) throws IOException {
+    /** Sends a range, and helps {@code receive} along whenever it has to wait. */
+    void send(MemorySegment message, long offset, long length, @Nullable Inbox receive) throws IOException {
         try {
             if (!lock.tryLock(timeout, TimeUnit.NANOSECONDS)) {
                 throw new TimeoutException(Timeouts.describe(timeout));
@@ -52,20 +57,25 @@ final class Outbox {
         try {
             lifecycle.checkOpen();
             waiter.start(timeout);
-            if (message.byteSize() <= Lane.SMALL) {
-                writeLength(message.byteSize());
-                write(message, message.byteSize());
+            meanwhile = receive;
+            if (length <= Lane.SMALL || lane.takesDirectly(message)) {
+                writeLength(length);
+                write(message, offset, length);
                 flush();
             } else {
-                sendLong(message);
+                sendLong(message.asSlice(offset, length));
             }
         } catch (IOException | InterruptedException | TimeoutException e) {
-            throw lifecycle.failure("send", e, midway);
+            IOException failure = lifecycle.failure("send", e, midway);
+            // It may be the receive that failed, on a connection of its own.
+            lifecycle.abandon("send", "failed", midway && lifecycle.isOpen());
+            throw failure;
         } catch (RuntimeException | Error e) {
             lifecycle.abandon("send", "failed", midway);
             throw e;
         } finally {
             midway = false;
+            meanwhile = null;
             lock.unlock();
         }
     }
@@ -80,7 +90,7 @@ final class Outbox {
                 if (byReference) {
                     lend(piece);
                 } else {
-                    write(piece, piece.byteSize());
+                    write(piece, 0, piece.byteSize());
                 }
                 done += piece.byteSize();
             }
@@ -95,7 +105,7 @@ final class Outbox {
             Exports.Export export = exports.add(part, Access.READ_ONLY, null);
             try {
                 export.remote.writeTo(header);
-                write(header, RemoteRegion.BYTES);
+                write(header, 0, RemoteRegion.BYTES);
                 flush();
                 awaitTaken(export);
                 waiter.moved(part.byteSize());
@@ -114,7 +124,7 @@ final class Outbox {
             if (!open) {
                 lifecycle.checkOpen();
             }
-            if (!waiter.spin()) {
+            if (mustPark()) {
                 waiter.park();
             }
         }
@@ -122,12 +132,13 @@ final class Outbox {
 
     private void writeLength(long length) throws IOException, InterruptedException, TimeoutException {
         header.set(Wire.LONG, 0, length);
-        write(header, Long.BYTES);
+        write(header, 0, Long.BYTES);
     }
 
-    private void write(MemorySegment bytes, long length) throws IOException, InterruptedException, TimeoutException {
+    private void write(MemorySegment bytes, long offset, long length)
+            throws IOException, InterruptedException, TimeoutException {
         for (long done = 0; done < length; ) {
-            long count = lane.write(bytes, done, length - done);
+            long count = lane.write(bytes, offset + done, length - done);
             if (count == 0) {
                 awaitRoom();
             } else {
@@ -146,9 +157,18 @@ final class Outbox {
 
     private void awaitRoom() throws IOException, InterruptedException, TimeoutException {
         lifecycle.checkOpen();
-        if (!waiter.spin()) {
+        if (mustPark()) {
             lane.whenWritable(waiter);
             waiter.park();
         }
+    }
+
+    private boolean mustPark() throws IOException, InterruptedException, TimeoutException {
+        boolean spinning = waiter.spin();
+        long received = meanwhile == null ? 0 : meanwhile.help(spinning ? null : waiter);
+        if (received > 0) {
+            waiter.moved(received);
+        }
+        return !spinning && received == 0;
     }
 }

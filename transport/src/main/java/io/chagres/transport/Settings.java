@@ -2,6 +2,7 @@ package io.chagres.transport;
 
 import io.chagres.memory.Budget;
 import io.chagres.verbs.QueuePairOptions;
+import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param timeout in nanoseconds
  * @param pinnedMemory null for what fits the memlock limit
  * @param queuePairs the markings and patience of queue pairs
+ * @param sharedFolder where shared memory is taken from
  */
 record Settings(
         @Nullable Kind kind,
@@ -18,4 +20,5 @@ record Settings(
         long timeout,
         Budget budget,
         @Nullable Long pinnedMemory,
-        QueuePairOptions queuePairs) {}
+        QueuePairOptions queuePairs,
+        Path sharedFolder) {}

@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 final class Staging implements AutoCloseable {
     static final long COPY_BYTES = 256 << 10;
 
+    private static final Thread NOBODY =
+            Thread.ofVirtual().inheritInheritableThreadLocals(false).unstarted(() -> {});
+
     private final MemorySegment segment;
     private final Loan loan;
 
@@ -40,6 +43,10 @@ final class Staging implements AutoCloseable {
             scope.close();
             throw e;
         }
+    }
+
+    static boolean isConfined(MemorySegment segment) {
+        return !segment.isAccessibleBy(NOBODY);
     }
 
     /** The piece that starts at {@code offset}, holding the segment's bytes. */

@@ -57,6 +57,11 @@ final class Steps {
         return new Failed(here(why));
     }
 
+    /** For a failure that each side works out from what both have said, so that neither need say more. */
+    static Failed failOnBothSides(String why) {
+        return new Failed(why);
+    }
+
     static String here(String why) {
         return "on this side, " + why;
     }

@@ -29,6 +29,7 @@ final class Switchboard implements AutoCloseable {
         try {
             for (Kind kind : settings.kind() == null ? List.of(Kind.values()) : List.of(settings.kind())) {
                 Carrier carrier = switch (kind) {
+                    case SHM -> ShmCarrier.open(settings, poller);
                     case VERBS -> VerbsCarrier.open(settings, poller);
                     case TCP -> tcp;
                 };

@@ -26,6 +26,8 @@ final class TcpLane implements Lane {
     private final ByteBuffer out;
 
     private final ByteBuffer[] gathered;
+    private final View inView = new View();
+    private final View outView = new View();
 
     /** Uses one half of {@code buffers} for each direction. */
     TcpLane(SocketChannel socket, Poller poller, MemorySegment buffers) throws IOException {
@@ -43,7 +45,7 @@ final class TcpLane implements Lane {
     public long read(MemorySegment destination, long offset, long length) throws IOException {
         if (!in.hasRemaining()) {
             if (length > SMALL) {
-                return receive(view(destination, offset, length));
+                return receive(inView.of(destination, offset, length));
             }
             try {
                 receive(in.clear());
@@ -72,7 +74,7 @@ final class TcpLane implements Lane {
         }
         if (length > out.capacity() - out.limit()) {
             if (length > SMALL) {
-                return writeDirectly(view(source, offset, length));
+                return writeDirectly(outView.of(source, offset, length));
             }
             if (!flush()) {
                 return 0;
@@ -89,14 +91,39 @@ final class TcpLane implements Lane {
         if (!out.hasRemaining()) {
             return socket.write(payload);
         }
+        int start = payload.position();
         gathered[1] = payload;
         socket.write(gathered);
         gathered[1] = out;
-        return payload.position();
+        return (long) payload.position() - start;
     }
 
-    private static ByteBuffer view(MemorySegment segment, long offset, long length) {
-        return segment.asSlice(offset, Math.min(length, MOST_AT_ONCE)).asByteBuffer();
+    /** Nobody can close a confined scope while its thread is in a system call, so that needs no loan. */
+    @Override
+    public boolean takesDirectly(MemorySegment segment) {
+        return Staging.isConfined(segment);
+    }
+
+    /** Ranges as buffers. It remembers the last segment's, so that a caller who reuses one makes no garbage. */
+    private static final class View {
+        private static final long LARGEST_BUFFER = 1L << 30;
+
+        private MemorySegment segment = MemorySegment.NULL;
+        private ByteBuffer buffer = segment.asByteBuffer();
+
+        @SuppressWarnings({"MemorySegmentReferenceEquality", "ReferenceEquality"
+        }) // Equal segments may differ in size and lifetime.
+        ByteBuffer of(MemorySegment whole, long offset, long length) {
+            long count = Math.min(length, MOST_AT_ONCE);
+            if (whole.byteSize() > LARGEST_BUFFER) {
+                return whole.asSlice(offset, count).asByteBuffer();
+            }
+            if (whole != segment) {
+                buffer = whole.asByteBuffer();
+                segment = whole;
+            }
+            return buffer.limit((int) (offset + count)).position((int) offset);
+        }
     }
 
     @Override

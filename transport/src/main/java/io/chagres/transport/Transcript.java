@@ -20,6 +20,7 @@ final class Transcript {
     static final byte SERVER = 'S';
     static final byte JOIN = 'J';
     static final byte REGION = 'R';
+    static final byte MEMORY = 'M';
     private static final byte FOLD = 'F';
 
     private static final SecureRandom RANDOM = new SecureRandom();

@@ -10,11 +10,14 @@ import org.jspecify.annotations.Nullable;
  * it is woken, interrupted or late. One thread at a time waits; any thread may {@link #run} it.
  */
 final class Waiter implements Runnable {
-    /** About the cost of parking and being woken through the endpoint's thread. */
-    private static final long SPIN_NANOS = Runtime.getRuntime().availableProcessors() > 1 ? 50_000 : 0;
+    /** Longer than a wake-up through the endpoint's thread, or one side's sleep would send the other to sleep too. */
+    private static final long SPIN_NANOS = Runtime.getRuntime().availableProcessors() > 1 ? 200_000 : 0;
 
     /** After this a spinner yields, in case the peer that it waits for needs its core. */
     private static final long YIELD_AFTER_NANOS = 10_000;
+
+    /** A yield that lasts longer than this let another thread run. */
+    private static final long LONE_YIELD_NANOS = 3_000;
 
     /** A long transfer earns a new deadline with every so many bytes, which a trickle cannot reach. */
     private static final long BYTES_PER_DEADLINE = 4L << 20;
@@ -28,19 +31,33 @@ final class Waiter implements Runnable {
     private boolean idle;
     private long idleSince;
 
+    /** The clock is first read when a call has to wait, so one that never waits does without. */
+    private boolean timed;
+
+    /** Whether others wanted this core at the last yield, in which case spinning only keeps them from it. */
+    private boolean crowded;
+
     Waiter(Lifecycle lifecycle) {
         this.lifecycle = lifecycle;
     }
 
     void start(long timeoutNanos) {
         timeout = timeoutNanos;
-        deadline = System.nanoTime() + timeoutNanos;
+        timed = false;
         moved = 0;
         idle = false;
     }
 
     long remainingNanos() {
-        return deadline - System.nanoTime();
+        return remainingAt(System.nanoTime());
+    }
+
+    private long remainingAt(long now) {
+        if (!timed) {
+            timed = true;
+            deadline = now + timeout;
+        }
+        return deadline - now;
     }
 
     /** Notes progress. A peer that keeps a caller busy must not hide an interrupt from it. */
@@ -58,7 +75,7 @@ final class Waiter implements Runnable {
         lifecycle.checkNotClosed();
         checkInterrupt();
         long now = System.nanoTime();
-        if (now - deadline >= 0) {
+        if (remainingAt(now) <= 0) {
             throw new TimeoutException(Timeouts.describe(timeout));
         }
         if (!idle) {
@@ -68,10 +85,11 @@ final class Waiter implements Runnable {
         if (now - idleSince >= SPIN_NANOS || Thread.currentThread().isVirtual()) {
             return false;
         }
-        if (now - idleSince < YIELD_AFTER_NANOS) {
+        if (!crowded && now - idleSince < YIELD_AFTER_NANOS) {
             Thread.onSpinWait();
         } else {
             yieldCore();
+            crowded = System.nanoTime() - now > LONE_YIELD_NANOS;
         }
         return true;
     }

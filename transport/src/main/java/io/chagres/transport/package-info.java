@@ -1,5 +1,6 @@
 /**
- * Moves memory segments between processes, over RDMA where it works and over TCP elsewhere.
+ * Moves memory segments between processes, through shared memory on one host, over RDMA where it works, and over
+ * TCP elsewhere.
  *
  * <p>An {@link io.chagres.transport.Endpoint} listens and connects. A {@link
  * io.chagres.transport.Connection} carries ordered messages, and reads and writes memory that the

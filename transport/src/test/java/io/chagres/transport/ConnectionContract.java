@@ -16,8 +16,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongFunction;
 import org.junit.jupiter.api.Test;
 
-/** What every kind promises, for regions here and for messages in the superclass. A kind's test only says which it is. */
-abstract class ConnectionContract extends MessageContract {
+/** What every kind promises, for regions here and for the rest in the superclasses. A kind's test only says which it is. */
+abstract class ConnectionContract extends ConcurrencyContract {
     @Test
     void readsAndWritesTouchOnlyTheirRangeInAnyMemory() throws Exception {
         Pair pair = pair();

@@ -17,14 +17,16 @@ import org.junit.jupiter.api.Test;
 final class EndpointTest extends Fixture {
     @Override
     Endpoint.Builder builder() {
-        return super.builder().device("absent0");
+        return super.builder().device("absent0").sharedFolder(NOWHERE);
     }
 
     @Test
     void theAutomaticChoiceFallsBackAndSaysWhy() throws IOException {
         Pair pair = pair();
         assertThat(pair.client().kind()).isEqualTo(Kind.TCP);
-        assertThat(pair.client().reason()).startsWith("no verbs: ").doesNotContain("\n");
+        assertThat(pair.client().reason())
+                .startsWith("no shm: on this side, there is no /absent; no verbs: ")
+                .doesNotContain("\n");
         assertThat(budget.live()).isEqualTo(2 * TcpLink.BUFFER_BYTES);
     }
 
@@ -56,6 +58,11 @@ final class EndpointTest extends Fixture {
         assertThatThrownBy(() -> builder().secret(new byte[0])).hasMessageStartingWith("secret:");
         assertThatThrownBy(() -> builder().timeout(Duration.ZERO)).hasMessageStartingWith("timeout:");
         assertThatThrownBy(() -> builder().pinnedMemory(-1)).hasMessageStartingWith("pinnedMemory:");
+        assertThatThrownBy(() -> builder().trafficClass(256)).hasMessage("trafficClass: 256 is not from 0 to 255");
+        assertThatThrownBy(() -> builder().serviceLevel(16)).hasMessageStartingWith("serviceLevel:");
+        assertThatThrownBy(() -> builder().partitionKey(-1)).hasMessageStartingWith("partitionKey:");
+        assertThatThrownBy(() -> builder().ackTimeout(Duration.ZERO)).hasMessageStartingWith("ackTimeout:");
+        assertThatThrownBy(() -> builder().retries(8)).hasMessageStartingWith("retries:");
         assertThatThrownBy(() -> builder().device(" ")).hasMessageStartingWith("device:");
         assertThatThrownBy(() -> builder().listen(unresolved)).hasMessageContaining("nowhere.invalid");
         Endpoint client = closeLater(builder().open());

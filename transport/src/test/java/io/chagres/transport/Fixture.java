@@ -7,6 +7,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -23,6 +24,9 @@ import org.junit.jupiter.api.BeforeEach;
 abstract class Fixture {
     static final byte[] SECRET = "sixteen or more bytes".getBytes(StandardCharsets.UTF_8);
     static final InetSocketAddress LOOPBACK = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+    /** As the folder of shared memory, it leaves an endpoint without. */
+    static final Path NOWHERE = Path.of("/absent");
+
     static final int KIB = 1 << 10;
     static final int MIB = 1 << 20;
 

@@ -26,7 +26,8 @@ final class FrameParserTest extends Fixture {
 
     /** Not started, so only the test's own calls make it read. */
     private Connection over(ScriptedLink link, Duration timeout) {
-        Settings settings = new Settings(Kind.TCP, null, timeout.toNanos(), budget, null, QueuePairOptions.defaults());
+        Settings settings =
+                new Settings(Kind.TCP, null, timeout.toNanos(), budget, null, QueuePairOptions.defaults(), NOWHERE);
         return new Connection(new Negotiation.Outcome(Kind.TCP, "", link, 1, 2), LOOPBACK, poller, settings, _ -> {});
     }
 

@@ -41,7 +41,11 @@ final class VerbsConnectionTest extends ConnectionContract {
     }
 
     private Endpoint.Builder automatic() {
-        return Endpoint.builder().secret(SECRET).budget(budget).timeout(Task.PATIENCE);
+        return Endpoint.builder()
+                .secret(SECRET)
+                .budget(budget)
+                .timeout(Task.PATIENCE)
+                .sharedFolder(NOWHERE);
     }
 
     private static long counter(String name) {
@@ -59,7 +63,7 @@ final class VerbsConnectionTest extends ConnectionContract {
         for (String device : List.of(Lab.DEVICE, Lab.address().getHostAddress() + "/32")) {
             Pair pair = connect(automatic().device(device), server);
             assertThat(pair.client().kind()).isEqualTo(Kind.VERBS);
-            assertThat(pair.server().reason()).isEqualTo("verbs works on both sides");
+            assertThat(pair.server().reason()).startsWith("no shm: ").doesNotContain("no verbs");
         }
         assertThat(budget.live()).isEqualTo(4 * (VerbsQueue.RING_BYTES + VerbsLink.QUEUE_BYTES));
         assertThat(Memlock.pinned()).isLessThanOrEqualTo(4 * VerbsLink.PINNED_BYTES);
@@ -69,12 +73,25 @@ final class VerbsConnectionTest extends ConnectionContract {
 
     @Test
     void listensBeyondLoopbackWithoutASecretOnlyByName() throws IOException {
-        Endpoint.Builder open = Endpoint.builder().budget(budget).timeout(Task.PATIENCE);
+        Endpoint.Builder open =
+                Endpoint.builder().budget(budget).timeout(Task.PATIENCE).sharedFolder(NOWHERE);
         Endpoint client = closeLater(open.open());
         open.listen(new InetSocketAddress(Lab.address(), 0));
         assertThatThrownBy(open::open).isInstanceOf(IllegalStateException.class);
         Endpoint server = closeLater(open.allowUnauthenticated().open());
         assertThat(client.connect(server.address()).kind()).isEqualTo(Kind.VERBS);
+    }
+
+    @Test
+    void markingsAndRetriesReachTheQueuePair() throws IOException {
+        Endpoint server = listening(builder());
+        Endpoint.Builder marked = builder().trafficClass(104).serviceLevel(3).partitionKey(0xffff);
+        Pair pair = connect(marked.ackTimeout(Duration.ofSeconds(1)).retries(6), server);
+        pair.client().send(allocate(8));
+        assertThat(pair.server().receive(allocate(8))).isEqualTo(8);
+        assertThatThrownBy(() -> connect(builder().partitionKey(0x8123), server))
+                .isInstanceOf(KindUnavailableException.class)
+                .hasMessageContaining("8123");
     }
 
     @Test
@@ -103,7 +120,7 @@ final class VerbsConnectionTest extends ConnectionContract {
                 .extracting(Connection::kind)
                 .containsExactly(Kind.VERBS, Kind.VERBS, Kind.VERBS, Kind.TCP);
         assertThat(connections.getLast().reason())
-                .startsWith("no verbs: on the peer's side, the 256 KiB that may be pinned");
+                .contains("no verbs: on the peer's side, the 256 KiB that may be pinned");
         assertThatThrownBy(() -> connect(builder(), server)).isInstanceOf(KindUnavailableException.class);
     }
 
@@ -122,7 +139,7 @@ final class VerbsConnectionTest extends ConnectionContract {
             link.abort();
             link.free();
             assertThat(accepted.kind()).isEqualTo(Kind.TCP);
-            assertThat(accepted.reason()).startsWith("no verbs: on this side, ").contains("4791");
+            assertThat(accepted.reason()).contains("no verbs: on this side, ", "4791");
         }
     }
 

@@ -1,0 +1,150 @@
+package io.chagres.transport;
+
+import io.chagres.ffi.NativeMemory;
+import io.chagres.ffi.shm.SharedFile;
+import io.chagres.memory.Budget;
+import io.chagres.memory.BudgetExceededException;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Sets up {@link ShmLink}s: the server creates a file with no name, and the client opens it through {@code /proc}. */
+final class ShmCarrier implements Carrier {
+    /** A connection takes at most this part of the room that is left, so rings shrink as connections multiply. */
+    private static final int SHARES = 64;
+
+    private final Host host;
+    private final Path folder;
+    private final Budget budget;
+    private final Poller poller;
+
+    /** What two processes must have in common for one to reach the other's descriptors. */
+    private record Host(String boot, String processes, int user) {
+        @Nullable
+        String difference(Host other) {
+            if (!boot.equals(other.boot)) {
+                return "the peer is on another host";
+            }
+            if (!processes.equals(other.processes)) {
+                return "the peer is in another process namespace";
+            }
+            return user == other.user ? null : "the peer runs as another user";
+        }
+    }
+
+    private ShmCarrier(Host host, Settings settings, Poller poller) {
+        this.host = host;
+        this.folder = settings.sharedFolder();
+        this.budget = settings.budget();
+        this.poller = poller;
+    }
+
+    static Carrier open(Settings settings, Poller poller) {
+        if (!SharedFile.isSupported()) {
+            return new Unavailable(Kind.SHM, "shared memory needs Linux on x86-64 or aarch64");
+        }
+        if (!Files.isDirectory(settings.sharedFolder())) {
+            return new Unavailable(Kind.SHM, "there is no " + settings.sharedFolder());
+        }
+        try {
+            String boot =
+                    Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();
+            String processes =
+                    Files.readSymbolicLink(Path.of("/proc/self/ns/pid")).toString();
+            return new ShmCarrier(new Host(boot, processes, SharedFile.user()), settings, poller);
+        } catch (IOException e) {
+            return new Unavailable(Kind.SHM, "/proc cannot be read: " + e.getMessage());
+        }
+    }
+
+    @Override
+    public Kind kind() {
+        return Kind.SHM;
+    }
+
+    @Override
+    public @Nullable String problem() {
+        return null;
+    }
+
+    @Override
+    public Link open(Steps steps) throws IOException, Steps.Failed {
+        int ring = agreeOnRing(steps);
+        MemorySegment token = MemorySegment.ofArray(steps.handshake.sharedToken());
+        long size = ShmLink.bytes(ring);
+        ByteBuffer where = steps.handshake.client ? steps.done(Steps.record()) : null;
+        Budget.Reservation charge = null;
+        SharedFile file = null;
+        NativeMemory memory = null;
+        ShmLink link = null;
+        try {
+            try {
+                charge = budget.reserve(size);
+                file = where == null
+                        ? SharedFile.create(folder, size)
+                        : SharedFile.attach(where.getLong(), where.getInt(), size);
+                memory = file.map();
+                MemorySegment start = memory.unguarded().asSlice(0, token.byteSize());
+                if (where == null) {
+                    start.copyFrom(token);
+                } else if (start.mismatch(token) >= 0) {
+                    throw new IOException("the file that the peer named was not made for this connection");
+                }
+            } catch (IOException | BudgetExceededException e) {
+                throw steps.fail(Objects.toString(e.getMessage()));
+            }
+            if (where == null) {
+                steps.done(Steps.record().putLong(ProcessHandle.current().pid()).putInt(file.number()));
+            }
+            steps.done();
+            Doorbell doorbell = new Doorbell(steps.handshake.socket, poller);
+            link = new ShmLink(memory, charge, ring, steps.handshake.client, doorbell);
+            return link;
+        } finally {
+            if (file != null) {
+                file.close();
+            }
+            if (link == null && memory != null) {
+                memory.free();
+            }
+            if (link == null && charge != null) {
+                charge.close();
+            }
+        }
+    }
+
+    private int agreeOnRing(Steps steps) throws IOException, Steps.Failed {
+        int ours = affordableRing(steps);
+        ByteBuffer record = Steps.putText(Steps.putText(Steps.record(), host.boot()), host.processes());
+        ByteBuffer said = steps.done(record.putInt(host.user()).putInt(ours));
+        String difference = host.difference(new Host(Steps.getText(said), Steps.getText(said), said.getInt()));
+        if (difference != null) {
+            throw Steps.failOnBothSides(difference);
+        }
+        int theirs = said.getInt();
+        if (theirs < ShmLink.SMALLEST_RING || Integer.bitCount(theirs) != 1) {
+            throw new ProtocolException("it asked for rings of " + theirs + " bytes");
+        }
+        return Math.min(ours, theirs);
+    }
+
+    private int affordableRing(Steps steps) throws IOException, Steps.Failed {
+        long inBudget = budget.limit() - budget.live();
+        long inFolder = folder.toFile().getUsableSpace();
+        for (int ring = ShmLink.LARGEST_RING; ring >= ShmLink.SMALLEST_RING; ring /= 2) {
+            // A budget is shared with the caller's own buffers, so a connection takes a quarter as much of it.
+            if (ShmLink.bytes(ring) <= Math.min(inBudget / 4, inFolder) / SHARES) {
+                return ring;
+            }
+        }
+        throw steps.fail(
+                inBudget / 4 < inFolder
+                        ? budget + " has too little to spare for shared memory"
+                        : folder + " has only " + inFolder + " bytes free (Docker: --shm-size)");
+    }
+}

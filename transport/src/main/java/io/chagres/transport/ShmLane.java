@@ -1,0 +1,93 @@
+package io.chagres.transport;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+
+/** A lane over two rings. While neither side sleeps it makes no system call. */
+final class ShmLane implements Lane {
+    private final ShmRing out;
+    private final ShmRing in;
+    private final Doorbell doorbell;
+
+    ShmLane(ShmRing out, ShmRing in, Doorbell doorbell) {
+        this.out = out;
+        this.in = in;
+        this.doorbell = doorbell;
+    }
+
+    @Override
+    public boolean takesDirectly(MemorySegment segment) {
+        return true;
+    }
+
+    @Override
+    public long read(MemorySegment destination, long offset, long length) throws IOException {
+        // In this order, so that what the peer wrote before it went is not missed.
+        IOException ended = doorbell.ended();
+        if (!in.isReadable()) {
+            if (ended != null) {
+                throw ended;
+            }
+            return 0;
+        }
+        long count = in.read(destination, offset, length);
+        wake(in, ShmRing.WRITER);
+        return count;
+    }
+
+    @Override
+    public long write(MemorySegment source, long offset, long length) throws IOException {
+        IOException ended = doorbell.ended();
+        if (ended != null) {
+            throw ended;
+        }
+        long count = out.write(source, offset, length);
+        if (count > 0 && !out.holdsBytes()) {
+            wake(out, ShmRing.READER);
+        }
+        return count;
+    }
+
+    @Override
+    public boolean flush() {
+        if (out.holdsBytes()) {
+            out.publish(0);
+            wake(out, ShmRing.READER);
+        }
+        return true;
+    }
+
+    private void wake(ShmRing ring, int end) {
+        if (ring.claimSleeper(end)) {
+            doorbell.ring(ring.number);
+        }
+    }
+
+    @Override
+    public void whenReadable(Runnable action) {
+        await(in, ShmRing.READER, action);
+    }
+
+    @Override
+    public void whenWritable(Runnable action) {
+        await(out, ShmRing.WRITER, action);
+    }
+
+    private void await(ShmRing ring, int end, Runnable action) {
+        doorbell.expect(ring.number, action);
+        ring.sleep(end);
+        if (doorbell.ended() != null || isReady(ring, end)) {
+            ring.claimSleeper(end);
+            doorbell.answer(ring.number);
+        }
+    }
+
+    private static boolean isReady(ShmRing ring, int end) {
+        try {
+            return end == ShmRing.READER ? ring.isReadable() : ring.isWritable();
+        } catch (ProtocolException e) {
+            return true; // The next read or write reports it.
+        }
+    }
+}
