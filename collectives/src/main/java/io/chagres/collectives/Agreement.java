@@ -1,0 +1,144 @@
+package io.chagres.collectives;
+
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+
+/**
+ * How every call begins: the ranks compare their {@link Claim}s by recursive doubling. The pattern is the same whatever
+ * they claim, so ranks that disagree find out and do not hang. A small all-reduce rides along, and needs no other step.
+ */
+final class Agreement {
+    /** The most payload that rides along. */
+    static final long SMALL = 12 << 10;
+
+    private final Mesh mesh;
+    private final Workspace space;
+    private final Ring ring;
+    private long claim;
+    private long count;
+    private long length;
+    private boolean disputed;
+
+    Agreement(Mesh mesh, Workspace space, Ring ring) {
+        this.mesh = mesh;
+        this.space = space;
+        this.ring = ring;
+    }
+
+    /** Returns once all ranks have made this claim, with {@code data}, which may be empty, reduced over them. */
+    void amongAll(long ourClaim, long ourCount, MemorySegment data) throws IOException {
+        state(ourClaim, ourCount, data.byteSize());
+        MemorySegment ours = space.outgoing;
+        if (length > Claim.BYTES) {
+            MemorySegment.copy(data, 0, ours, Claim.BYTES, data.byteSize());
+        }
+        int core = Integer.highestOneBit(mesh.size);
+        if (mesh.rank >= core) {
+            int partner = mesh.rank - core;
+            if (hear(partner, mesh.exchangeAny(partner, ours, length, space.incoming))) {
+                MemorySegment.copy(space.incoming, 0, ours, 0, length);
+            }
+        } else {
+            doubleUp(core);
+        }
+        if (disputed) {
+            throw new DisagreementException(mesh.operation + ": the ranks disagree: " + gatherClaims());
+        }
+        if (length > Claim.BYTES) {
+            space.combiner.finish(ours, Claim.BYTES, data.byteSize(), mesh.size);
+            MemorySegment.copy(ours, Claim.BYTES, data, 0, data.byteSize());
+        }
+    }
+
+    /** Each rank beyond the largest power of two has a partner within it, who speaks for both. */
+    private void doubleUp(int core) throws IOException {
+        int extra = mesh.rank + core;
+        if (extra < mesh.size) {
+            absorb(extra, mesh.receiveAny(extra, space.incoming));
+        }
+        for (int bit = 1; bit < core; bit <<= 1) {
+            absorb(mesh.rank ^ bit, mesh.exchangeAny(mesh.rank ^ bit, space.outgoing, length, space.incoming));
+        }
+        if (extra < mesh.size) {
+            mesh.send(extra, space.outgoing, 0, length);
+        }
+    }
+
+    /** Returns once the peer has made the send or receive that fits this one. */
+    void withOne(int peer, long ourClaim, long ourCount) throws IOException {
+        state(ourClaim, ourCount, 0);
+        long received = mesh.exchangeAny(peer, space.outgoing, length, space.incoming);
+        long theirs = theirClaim(peer, received);
+        if (theirs != Claim.counterpart(claim) || space.incoming.get(Claim.WORD, Long.BYTES) != count) {
+            throw disagreementWith(peer, !Claim.isPairwise(theirs));
+        }
+    }
+
+    private void state(long ourClaim, long ourCount, long payload) {
+        claim = ourClaim;
+        count = ourCount;
+        length = Claim.BYTES + payload;
+        disputed = false;
+        Claim.write(space.outgoing, 0, claim, count);
+    }
+
+    private long theirClaim(int peer, long received) throws RankFailedException {
+        if (received < Claim.BYTES) {
+            throw mesh.wrongLength(peer, received, Claim.BYTES);
+        }
+        return space.incoming.get(Claim.WORD, 0);
+    }
+
+    private void absorb(int peer, long received) throws RankFailedException {
+        if (hear(peer, received) && length > Claim.BYTES) {
+            MemorySegment ours = space.outgoing;
+            space.combiner.combine(
+                    ours, Claim.BYTES, space.incoming, Claim.BYTES, ours, Claim.BYTES, length - Claim.BYTES);
+        }
+    }
+
+    /** Returns whether everybody who has been heard of so far agrees. */
+    private boolean hear(int peer, long received) throws RankFailedException {
+        long theirs = theirClaim(peer, received);
+        if (Claim.isPairwise(theirs)) {
+            throw disagreementWith(peer, true);
+        }
+        if (theirs != claim || space.incoming.get(Claim.WORD, Long.BYTES) != count) {
+            disputed = true;
+            Claim.write(space.outgoing, 0, claim | Claim.DISPUTED, count);
+        } else if (received != length) {
+            throw mesh.wrongLength(peer, received, length);
+        }
+        return !disputed;
+    }
+
+    /** A send or receive that meets a collective leaves the other ranks out of step, which ends the group. */
+    private DisagreementException disagreementWith(int peer, boolean fatal) {
+        DisagreementException failure = new DisagreementException(mesh.operation + ": the ranks disagree: rank "
+                + mesh.rank + " said " + Claim.describe(space.outgoing, 0) + "; rank " + peer + " said "
+                + Claim.describe(space.incoming, 0) + (fatal ? ". The group is now closed." : ""));
+        if (fatal) {
+            mesh.fail(failure);
+        }
+        return failure;
+    }
+
+    private String gatherClaims() throws IOException {
+        MemorySegment all = MemorySegment.ofArray(new byte[mesh.size * Claim.BYTES]);
+        Claim.write(all, (long) mesh.rank * Claim.BYTES, claim, count);
+        ring.allGather(all);
+        Map<String, List<Integer>> speakers = new LinkedHashMap<>();
+        for (int rank = 0; rank < mesh.size; rank++) {
+            speakers.computeIfAbsent(Claim.describe(all, (long) rank * Claim.BYTES), _ -> new ArrayList<>())
+                    .add(rank);
+        }
+        StringJoiner text = new StringJoiner("; ");
+        speakers.forEach((said, ranks) -> text.add(Names.ranks(ranks) + " said " + said));
+        return text.toString();
+    }
+}

@@ -1,0 +1,90 @@
+package io.chagres.collectives;
+
+import io.chagres.tensor.DType;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+
+/** Carries out a call on plain memory. The choice of algorithm depends only on what all ranks have agreed. */
+final class Algorithms {
+    private final Mesh mesh;
+    private final Workspace space;
+    private final Ring ring;
+    private final Halving halving;
+    private final Tree tree;
+    private final Agreement agreement;
+
+    Algorithms(Mesh mesh, Workspace space) {
+        this.mesh = mesh;
+        this.space = space;
+        ring = new Ring(mesh, space);
+        halving = new Halving(mesh, space);
+        tree = new Tree(mesh, space);
+        agreement = new Agreement(mesh, space, ring);
+    }
+
+    /** For an operation on one tensor, {@code input} is {@code output}. {@code other} is the root or the peer. */
+    void run(Operation operation, DType type, Reduction reduction, int other, MemorySegment input, MemorySegment output)
+            throws IOException {
+        long bytes = input.byteSize();
+        long claim = Claim.of(operation, type, reduction, operation.hasRoot() ? other : 0);
+        long count = bytes / type.byteSize();
+        space.combiner.choose(type, reduction);
+        if (operation == Operation.ALL_REDUCE && bytes <= Agreement.SMALL) {
+            agreement.amongAll(claim, count, output);
+            return;
+        }
+        if (operation.isPairwise()) {
+            agreement.withOne(other, claim, count);
+        } else {
+            agreement.amongAll(claim, count, MemorySegment.NULL);
+        }
+        if (bytes == 0) {
+            return;
+        }
+        switch (operation) {
+            case SEND -> mesh.send(other, input, 0, bytes);
+            case RECEIVE -> mesh.receive(other, output, 0, bytes);
+            case BARRIER -> {}
+            case BROADCAST -> tree.broadcast(output, other);
+            case REDUCE -> tree.reduce(output, other);
+            case ALL_REDUCE -> allReduce(output);
+            case ALL_GATHER -> allGather(input, output);
+            case REDUCE_SCATTER -> reduceScatter(input, output);
+            case ALL_TO_ALL -> allToAll(input, output);
+        }
+    }
+
+    private void allReduce(MemorySegment data) throws IOException {
+        if (halving.allReduceSteps(data.byteSize()) < ring.allReduceSteps(data.byteSize())) {
+            halving.allReduce(data);
+        } else if (mesh.size > 1) {
+            ring.allReduce(data);
+        }
+    }
+
+    private void allGather(MemorySegment input, MemorySegment output) throws IOException {
+        long at = mesh.rank * input.byteSize();
+        if (input.address() != output.address() + at) {
+            MemorySegment.copy(input, 0, output, at, input.byteSize());
+        }
+        ring.allGather(output);
+    }
+
+    private void reduceScatter(MemorySegment input, MemorySegment output) throws IOException {
+        if (mesh.size == 1) {
+            output.copyFrom(input);
+        } else {
+            ring.reduceScatter(input, output);
+        }
+    }
+
+    private void allToAll(MemorySegment input, MemorySegment output) throws IOException {
+        long block = input.byteSize() / mesh.size;
+        MemorySegment.copy(input, mesh.rank * block, output, mesh.rank * block, block);
+        for (int step = 1; step < mesh.size; step++) {
+            int to = (mesh.rank + step) % mesh.size;
+            int from = Math.floorMod(mesh.rank - step, mesh.size);
+            mesh.exchange(to, input, to * block, block, from, output, from * block, block);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package io.chagres.collectives;
+
+import io.chagres.tensor.DType;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteOrder;
+
+/**
+ * What a rank says that it is doing, as two words. The first holds the operation, type and reduction in a byte each, a
+ * byte of flags, and the root. The second is the number of elements. The codes are the enums' positions, which {@link
+ * Hello} makes sure are the same on all ranks.
+ */
+@SuppressWarnings("EnumOrdinal") // See above.
+final class Claim {
+    static final int BYTES = 16;
+    static final ValueLayout.OfLong WORD = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
+
+    /** Set by a rank that has seen or heard of a claim unlike its own. */
+    static final long DISPUTED = 1L << 24;
+
+    private static final long OPERATION = 0xff;
+
+    private Claim() {}
+
+    static long of(Operation operation, DType type, Reduction reduction, int root) {
+        return operation.ordinal() | (long) type.ordinal() << 8 | (long) reduction.ordinal() << 16 | (long) root << 32;
+    }
+
+    static void write(MemorySegment to, long offset, long claim, long count) {
+        to.set(WORD, offset, claim);
+        to.set(WORD, offset + Long.BYTES, count);
+    }
+
+    static boolean isPairwise(long claim) {
+        return (claim & OPERATION) <= Operation.RECEIVE.ordinal();
+    }
+
+    /** The receive that fits a send, and the other way round. */
+    static long counterpart(long pairwise) {
+        return pairwise ^ Operation.SEND.ordinal() ^ Operation.RECEIVE.ordinal();
+    }
+
+    static String describe(MemorySegment from, long offset) {
+        long claim = from.get(WORD, offset);
+        Operation operation;
+        DType type;
+        Reduction reduction;
+        try {
+            operation = Operation.values()[(int) (claim & OPERATION)];
+            type = DType.values()[(int) (claim >> 8 & 0xff)];
+            reduction = Reduction.values()[(int) (claim >> 16 & 0xff)];
+        } catch (ArrayIndexOutOfBoundsException e) {
+            return "something garbled";
+        }
+        if (operation == Operation.BARRIER) {
+            return operation.method;
+        }
+        return operation.method + (operation.reduces() ? " (" + reduction + ")" : "") + " of "
+                + from.get(WORD, offset + Long.BYTES) + " " + type
+                + (operation.hasRoot() ? " with root " + (claim >> 32) : "");
+    }
+}

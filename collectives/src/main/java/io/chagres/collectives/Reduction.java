@@ -1,0 +1,21 @@
+package io.chagres.collectives;
+
+import java.util.Locale;
+
+/**
+ * How the ranks' elements become one, in the tensor's own type. Integers wrap, and a NaN on any rank gives NaN. For bool,
+ * sum and max are "or", and product and min are "and".
+ */
+public enum Reduction {
+    SUM,
+    /** The sum divided by the number of ranks. It takes floating types only. */
+    MEAN,
+    MIN,
+    MAX,
+    PRODUCT;
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}
