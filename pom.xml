@@ -44,8 +44,9 @@
     <test.flags/>
     <!-- What Spark's launcher gives a JVM, for the tests that start Spark inside their own. -->
     <spark.flags>-Xmx2g --sun-misc-unsafe-memory-access=allow --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED --add-opens=java.base/sun.util.calendar=ALL-UNNAMED -Dlog4j2.configurationFile=classpath:quiet-log4j2.properties</spark.flags>
-    <!-- Tags: "slow" runs in bin/check with the all option; "rdma" runs only inside the lab. -->
-    <test.excludedTags>slow,rdma</test.excludedTags>
+    <!-- Tags: "slow" and "long" run with the options of bin/check; "rdma" runs only inside the lab. -->
+    <test.excludedTags>slow,long,rdma</test.excludedTags>
+    <test.timeout>1800</test.timeout>
     <!-- Whether a test whose tools are missing (the lab, gcc) fails instead of being skipped. -->
     <test.strict>false</test.strict>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/(src/main/generated|target/generated-sources|target/generated-test-sources)/.*</errorprone>
@@ -186,7 +187,7 @@
             <argLine>@{argLine} --enable-native-access=ALL-UNNAMED ${test.flags}</argLine>
             <useModulePath>false</useModulePath>
             <excludedGroups>${test.excludedTags}</excludedGroups>
-            <forkedProcessTimeoutInSeconds>1500</forkedProcessTimeoutInSeconds>
+            <forkedProcessTimeoutInSeconds>${test.timeout}</forkedProcessTimeoutInSeconds>
             <systemPropertyVariables>
               <chagres.test.root>${maven.multiModuleProjectDirectory}</chagres.test.root>
               <chagres.test.strict>${test.strict}</chagres.test.strict>
@@ -304,9 +305,22 @@
 
     <profile>
       <id>all</id>
+      <modules>
+        <module>tests/oldest-spark</module>
+      </modules>
       <properties>
-        <test.excludedTags>rdma</test.excludedTags>
+        <test.excludedTags>long,rdma</test.excludedTags>
         <test.strict>true</test.strict>
+      </properties>
+    </profile>
+
+    <profile>
+      <!-- Together with "all": the long tests, and no others. -->
+      <id>long</id>
+      <properties>
+        <groups>long</groups>
+        <test.excludedTags>rdma</test.excludedTags>
+        <test.timeout>5400</test.timeout>
       </properties>
     </profile>
   </profiles>

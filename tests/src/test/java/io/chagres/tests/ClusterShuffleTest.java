@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.chagres.examples.cluster.Driver;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.junit.jupiter.api.Tag;
@@ -18,7 +19,11 @@ class ClusterShuffleTest {
         public static void main(String[] arguments) throws IOException {
             Driver.run(() -> {
                 try (JavaSparkContext spark = Driver.start(Jobs.configure(Driver.withChagres()))) {
-                    return Clusters.report(spark, Jobs.runAll(spark));
+                    Map<String, String> digests = Jobs.runAll(spark);
+                    if (List.of(arguments).contains("seeded")) {
+                        digests.putAll(SeededJobs.runAll(spark));
+                    }
+                    return Clusters.report(spark, digests);
                 }
             });
         }

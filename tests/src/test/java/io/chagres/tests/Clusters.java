@@ -15,20 +15,24 @@ import org.apache.spark.api.java.JavaSparkContext;
 
 /** Submits the tests' drivers to two executor JVMs. Chagres gets there only as {@code --jars chagres-shuffle.jar}. */
 final class Clusters {
+    /** For runs that are over before the optimizing compiler pays off. */
+    static final List<String> BRIEF_JVM = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+
     private static Path jar;
 
     private Clusters() {}
 
-    static Map<String, String> submit(Class<?> driver, Map<String, String> conf)
+    static Map<String, String> submit(Class<?> driver, Map<String, String> conf, String... arguments)
             throws IOException, InterruptedException {
         try (Workspace workspace = Workspace.open()) {
-            return new LocalCluster(workspace, Project.root())
-                    .executorMib(1024)
-                    // These runs are over before the optimizing compiler pays off.
-                    .jvmFlags(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"))
+            return brief(workspace)
                     .conf(conf)
-                    .submit(Duration.ofMinutes(6), jar(), driver.getName(), List.of());
+                    .submit(Duration.ofMinutes(6), jar(), driver.getName(), List.of(arguments));
         }
+    }
+
+    static LocalCluster brief(Workspace workspace) {
+        return new LocalCluster(workspace, Project.root()).executorMib(1024).jvmFlags(BRIEF_JVM);
     }
 
     static synchronized Path jar() {
@@ -52,6 +56,7 @@ final class Clusters {
         Map<String, String> report = new HashMap<>(results);
         Driver.counters(spark).forEach((name, count) -> report.put(name, count.toString()));
         report.put("transport", Driver.transport(spark));
+        report.put("spark", spark.version());
         return report;
     }
 

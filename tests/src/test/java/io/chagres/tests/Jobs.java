@@ -229,14 +229,14 @@ final class Jobs {
                 + digest(lines.stream().sorted().toList());
     }
 
-    private static String show(Object field) {
+    static String show(Object field) {
         if (field instanceof byte[] bytes) {
             return bytes.length + " bytes " + Arrays.hashCode(bytes);
         }
         return field == null ? "null" : field.getClass().getSimpleName() + " " + field;
     }
 
-    private static String digest(List<String> lines) {
+    static String digest(List<String> lines) {
         CRC32C crc = new CRC32C();
         lines.forEach(line -> crc.update((line + "\n").getBytes(UTF_8)));
         return "[" + lines.size() + " rows, " + Long.toHexString(crc.getValue()) + "]";

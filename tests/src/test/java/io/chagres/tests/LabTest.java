@@ -41,10 +41,7 @@ class LabTest {
     @Test
     @Tag("slow")
     void aSparkShuffleCrossesQueuePairs() {
-        ProcessBuilder guest = new ProcessBuilder(
-                Lab.java(List.of(), Shuffle.class, Clusters.jar().toString()));
-        guest.environment().put("LAB_MEM", "3G");
-        String output = Lab.run(Duration.ofMinutes(12), guest).ok();
+        String output = shuffle(List.of(), "plain").ok();
         System.out.print(output);
         assertThat(output).contains("same=true").contains("transport=verbs");
         long crossed = number(output, "verbsBytes");
@@ -52,6 +49,30 @@ class LabTest {
         assertThat(number(output, "tcpBytes") + number(output, "sparkFetcherBytes"))
                 .isZero();
         assertThat(number(output, "sent_pkts")).isGreaterThan(crossed / LARGEST_MTU);
+    }
+
+    @Test
+    @Tag("long")
+    void aShuffleOverVerbsSurvivesAKilledExecutor() {
+        assertThat(shuffle(List.of(), "kill").ok()).contains("same=true").contains("killed=true");
+    }
+
+    @Test
+    @Tag("long")
+    void aTinyMemlockIsAClearFailure() {
+        // Root is exempt from the limit unless it gives up this capability.
+        Child.Result result =
+                shuffle(List.of("prlimit", "--memlock=16384", "setpriv", "--bounding-set", "-ipc_lock"), "plain");
+        assertThat(result.exitCode()).isNotZero();
+        assertThat(result.output()).contains("Chagres cannot honour spark.chagres.transport=verbs", "memlock");
+    }
+
+    private static Child.Result shuffle(List<String> prefix, String scenario) {
+        ProcessBuilder guest = new ProcessBuilder(
+                Lab.java(List.of(), Shuffle.class, Clusters.jar().toString(), scenario));
+        guest.command().addAll(0, prefix);
+        guest.environment().put("LAB_MEM", "3G");
+        return Lab.run(Duration.ofMinutes(12), guest);
     }
 
     private static long number(String output, String name) {
@@ -90,7 +111,7 @@ class LabTest {
                                 Duration.ofMinutes(11),
                                 Path.of(arguments[0]),
                                 ShuffleDriver.class.getName(),
-                                List.of());
+                                List.of(arguments[1]));
                 System.out.println(report + "\n" + Lab.counters());
             }
         }
@@ -104,9 +125,16 @@ class LabTest {
                 try (JavaSparkContext spark = Driver.start(Driver.withChagres().setAppName("lab"))) {
                     JavaPairRDD<Integer, byte[]> input =
                             Jobs.pairs(spark, 4000, (random, i) -> new Tuple2<>(i, Jobs.bytes(random, 1000)));
-                    boolean same =
-                            Jobs.anyOrder(input).equals(Jobs.anyOrder(input.partitionBy(new HashPartitioner(4))));
-                    return Clusters.report(spark, Map.of("same", Boolean.toString(same)));
+                    JavaPairRDD<Integer, byte[]> shuffled = input.partitionBy(new HashPartitioner(4));
+                    boolean kill = arguments[0].equals("kill");
+                    String rows =
+                            Jobs.anyOrder(kill ? LostExecutorTest.losingAServer(spark, shuffled, "KILL") : shuffled);
+                    Map<String, String> results = Map.of(
+                            "same", Boolean.toString(rows.equals(Jobs.anyOrder(input))),
+                            "killed",
+                                    Boolean.toString(LostExecutorTest.marker("KILL server")
+                                            .exists()));
+                    return kill ? results : Clusters.report(spark, results);
                 }
             });
         }

@@ -27,7 +27,7 @@ class LocalShuffleTest {
             .set("spark.unsafe.exceptionOnMemoryLeak", "true");
 
     @SuppressWarnings("deprecation") // Its replacement is not in Spark 4.2.
-    private static ChagresShuffleManager manager() {
+    static ChagresShuffleManager manager() {
         return (ChagresShuffleManager) SparkEnv.get().shuffleManager();
     }
 
@@ -60,6 +60,16 @@ class LocalShuffleTest {
         Map<String, Long> counters = runJobs();
         assertThat(counters.get("writerSpills")).isGreaterThan(20);
         assertThat(counters.get("sorterSpills")).isGreaterThan(20);
+    }
+
+    @Test
+    @org.junit.jupiter.api.Tag("slow")
+    void givesThemForSeededJobsAndOddShapes() {
+        Map<String, String> expected = SeededJobs.stock();
+        assertThat(expected.values()).doesNotHaveDuplicates();
+        try (JavaSparkContext spark = new JavaSparkContext(conf.set("spark.shuffle.compress", "true"))) {
+            assertThat(SeededJobs.runAll(spark)).isEqualTo(expected);
+        }
     }
 
     private static JavaPairRDD<Integer, String> shuffled(JavaSparkContext spark) {

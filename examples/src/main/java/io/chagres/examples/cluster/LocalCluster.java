@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.apache.spark.launcher.JavaModuleOptions;
 
 /**
@@ -28,11 +29,14 @@ public final class LocalCluster {
     private final Map<String, String> conf = new LinkedHashMap<>();
     private final List<String> jvmFlags = new ArrayList<>();
     private int executorMib = 2048;
+    private Path sparkJars;
+    private Consumer<ProcessBuilder> launching = _ -> {};
 
     /** The checkout must have been built. */
     public LocalCluster(Workspace workspace, Path checkout) {
         this.workspace = workspace;
         this.checkout = checkout.toAbsolutePath();
+        this.sparkJars = this.checkout.resolve("examples/target/spark.classpath");
         this.home = workspace.folder().resolve("spark");
         conf.put("spark.ui.enabled", "false");
         conf.put("spark.ui.showConsoleProgress", "false");
@@ -52,6 +56,18 @@ public final class LocalCluster {
         return this;
     }
 
+    /** Uses another Spark, whose jars a file lists as a class path. */
+    public LocalCluster sparkJars(Path list) {
+        sparkJars = list;
+        return this;
+    }
+
+    /** Lets the caller change the driver's process just before it starts. */
+    public LocalCluster launching(Consumer<ProcessBuilder> change) {
+        launching = change;
+        return this;
+    }
+
     /** Adds flags for the driver and the executors. */
     public LocalCluster jvmFlags(List<String> flags) {
         jvmFlags.addAll(flags);
@@ -67,24 +83,11 @@ public final class LocalCluster {
             throws IOException, InterruptedException {
         Path report = workspace.folder().resolve("report.properties");
         Path log = workspace.folder().resolve("driver.log");
-        workspace.guarded(() -> {
-            Files.deleteIfExists(report);
-            if (!Files.exists(home)) {
-                createHome();
-            }
-        });
-        ProcessBuilder builder = new ProcessBuilder(command(report, jar, mainClass, arguments))
-                .directory(workspace.folder().toFile())
+        Files.deleteIfExists(report);
+        ProcessBuilder builder = inSparkHome(command(report, jar, mainClass, arguments))
                 .redirectOutput(ProcessBuilder.Redirect.INHERIT)
                 .redirectError(log.toFile());
-        builder.environment().keySet().removeIf(name -> name.matches("(SPARK|HADOOP|YARN)_.*"));
-        builder.environment()
-                .putAll(Map.of(
-                        "JAVA_HOME", System.getProperty("java.home"),
-                        "SPARK_HOME", home.toString(),
-                        "SPARK_SCALA_VERSION", "2.13",
-                        "SPARK_LOCAL_IP", "127.0.0.1",
-                        "SPARK_LOCAL_HOSTNAME", "localhost"));
+        launching.accept(builder);
         Process driver = workspace.start(builder);
         // A local cluster restarts a crashing executor for ever.
         if (!driver.waitFor(timeout)) {
@@ -96,6 +99,26 @@ public final class LocalCluster {
         return read(report);
     }
 
+    /** A process that finds Spark, with Chagres's jar beside it, in {@code SPARK_HOME}, and stays on loopback. */
+    public ProcessBuilder inSparkHome(List<String> command) throws IOException {
+        workspace.guarded(() -> {
+            if (!Files.exists(home)) {
+                createHome();
+            }
+        });
+        ProcessBuilder builder =
+                new ProcessBuilder(command).directory(workspace.folder().toFile());
+        builder.environment().keySet().removeIf(name -> name.matches("(SPARK|HADOOP|YARN)_.*"));
+        builder.environment()
+                .putAll(Map.of(
+                        "JAVA_HOME", System.getProperty("java.home"),
+                        "SPARK_HOME", home.toString(),
+                        "SPARK_SCALA_VERSION", "2.13",
+                        "SPARK_LOCAL_IP", "127.0.0.1",
+                        "SPARK_LOCAL_HOSTNAME", "localhost"));
+        return builder;
+    }
+
     private List<String> command(Path report, Path jar, String mainClass, List<String> arguments) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
@@ -104,7 +127,8 @@ public final class LocalCluster {
         command.addAll(jvmFlags);
         command.addAll(List.of(JavaModuleOptions.defaultModuleOptionArray()));
         command.addAll(List.of("org.apache.spark.deploy.SparkSubmit", "--class", mainClass));
-        command.addAll(List.of("--master", "local-cluster[2,1," + executorMib + "]"));
+        command.addAll(
+                List.of("--master", conf.getOrDefault("spark.master", "local-cluster[2,1," + executorMib + "]")));
         command.addAll(
                 List.of("--jars", home.resolve("chagres-shuffle.jar").toUri().toString()));
         Map<String, String> settings = new LinkedHashMap<>(conf);
@@ -125,7 +149,7 @@ public final class LocalCluster {
     /** A Spark home needs no more than this. The jars are links into Maven's repository. */
     private void createHome() throws IOException {
         Path jars = Files.createDirectories(home.resolve("jars"));
-        String classPath = Files.readString(checkout.resolve("examples/target/spark.classpath"));
+        String classPath = Files.readString(sparkJars);
         for (String jar : classPath.strip().split(File.pathSeparator, -1)) {
             Files.createSymbolicLink(jars.resolve(Path.of(jar).getFileName()), Path.of(jar));
         }
