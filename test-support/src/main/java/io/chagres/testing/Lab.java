@@ -81,7 +81,8 @@ public final class Lab {
      * whose {@code Class.method} contains a match of that regular expression.
      */
     public static void runTaggedTests(Duration timeout, Class<?> anchor, String... jvmFlags) {
-        List<String> flags = new ArrayList<>(List.of("-ea"));
+        List<String> flags =
+                new ArrayList<>(List.of("-ea", "-Dchagres.lab.full=" + Boolean.getBoolean("chagres.lab.full")));
         flags.addAll(List.of(jvmFlags));
         String only = System.getProperty("chagres.lab.only", "");
         String output = run(timeout, java(flags, LabTestRunner.class, classFolder(anchor), only))

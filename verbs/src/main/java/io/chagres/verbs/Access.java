@@ -7,5 +7,7 @@ public enum Access {
     /** The domain's peers may READ it. */
     REMOTE_READ,
     /** The domain's peers may WRITE it. It implies {@link #LOCAL_WRITE}. */
-    REMOTE_WRITE
+    REMOTE_WRITE,
+    /** The domain's peers may compare-and-swap and fetch-and-add in it. It implies {@link #LOCAL_WRITE}. */
+    REMOTE_ATOMIC
 }

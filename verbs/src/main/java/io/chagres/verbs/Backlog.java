@@ -34,7 +34,8 @@ final class Backlog {
         }
     }
 
+    /** Keeps the receives of a shared queue, whose buffers the user must get back. */
     void discard(QueuePair queuePair) {
-        entries.removeIf(entry -> queuePair.equals(entry.queuePair));
+        entries.removeIf(entry -> queuePair.equals(entry.queuePair) && !entry.shared);
     }
 }

@@ -1,5 +1,8 @@
 package io.chagres.verbs;
 
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /** Argument checks whose messages give the numbers. They allocate only to throw. */
 final class Checks {
     private Checks() {}
@@ -16,6 +19,15 @@ final class Checks {
             throw new IndexOutOfBoundsException(operation + ": " + bytes + " bytes at offset " + offset
                     + " do not fit in " + what + " of " + limit + " bytes");
         }
+    }
+
+    static RemoteRegion remote(@Nullable RemoteRegion remote) {
+        return Objects.requireNonNull(remote, "the remote region is null");
+    }
+
+    /** Keys with the top bit set are privileged, and in a request stand for the sender's own. */
+    static void queueKey(String operation, int key) {
+        range(operation, "queueKey", key, 0, Integer.MAX_VALUE);
     }
 
     static void mtu(String operation, int bytes) {

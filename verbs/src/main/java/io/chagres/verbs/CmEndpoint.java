@@ -27,7 +27,7 @@ final class CmEndpoint {
     }
 
     static RdmaCmId createId() {
-        Verbs.require(VerbsLibrary.verbsProblem());
+        Verbs.requireLibrary();
         Verbs.require(VerbsLibrary.connectionManagerProblem());
         try {
             return Failures.get("open the connection manager", RdmaCmId::create);

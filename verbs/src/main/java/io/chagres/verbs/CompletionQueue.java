@@ -2,6 +2,7 @@ package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvCq;
 import io.chagres.ffi.verbs.NativeCallException;
+import io.chagres.memory.Budget;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,11 +17,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Any number of threads may call; each completion goes to exactly one poll.
  */
 public final class CompletionQueue implements AutoCloseable {
-    /** What one entry takes on common cards, to tell whether memlock explains a failure. */
-    private static final long ENTRY_BYTES = 128;
-
     private final Device device;
     private final int capacity;
+    private final Budget.Reservation charge;
     private final IbvCq handle;
     private final Resource resource;
     private final Sleepers sleepers = new Sleepers();
@@ -34,6 +33,7 @@ public final class CompletionQueue implements AutoCloseable {
 
     private final Backlog backlog = new Backlog();
     private final Completions transit = new Completions(IbvCq.BATCH);
+    private final PairsByNumber sharing = new PairsByNumber();
     private int reserved;
     private boolean armed;
 
@@ -41,9 +41,16 @@ public final class CompletionQueue implements AutoCloseable {
         String name = "a completion queue of " + capacity + " on " + device;
         this.device = device;
         this.capacity = capacity;
-        handle = Failures.pinning(
-                "create " + name, 2 * ENTRY_BYTES * capacity, () -> IbvCq.create(device.context(), capacity));
+        long bytes = QueueBytes.completions(capacity);
+        charge = device.budget().reserve(bytes);
+        try {
+            handle = Failures.pinning("create " + name, 2 * bytes, () -> IbvCq.create(device.context(), capacity));
+        } catch (RuntimeException e) {
+            charge.close();
+            throw e;
+        }
         resource = new Resource(name, this::nudge, this::destroy);
+        device.events().name(handle.identity(), this);
         device.resource().adopt(resource);
     }
 
@@ -135,10 +142,31 @@ public final class CompletionQueue implements AutoCloseable {
             WorkQueue queue = workQueues.get((int) (id >>> Integer.SIZE));
             if (queue != null) {
                 CompletionStatus status = CompletionStatus.of(handle.status(i));
-                queue.complete((int) id, status, handle.byteCount(i), handle.vendorError(i), out);
+                Completions.Entry entry = queue.complete((int) id, status, out);
+                if (entry != null && (status != CompletionStatus.SUCCESS || entry.opcode == Opcode.RECEIVE)) {
+                    addDetails(entry, i, queue.isShared());
+                }
             }
         }
         return count;
+    }
+
+    private void addDetails(Completions.Entry entry, int index, boolean shared) {
+        if (shared) {
+            entry.shared = true;
+            entry.queuePair = sharing.find(handle.queuePairNumber(index));
+        }
+        if (entry.status != CompletionStatus.SUCCESS) {
+            entry.vendorError = handle.vendorError(index);
+            return;
+        }
+        entry.length = handle.byteCount(index);
+        entry.sourceNumber = handle.sourceNumber(index);
+        if (handle.hasImmediate(index)) {
+            entry.hasImmediate = true;
+            entry.immediate = handle.immediate(index);
+            entry.opcode = handle.isOfWrite(index) ? Opcode.RECEIVE_OF_WRITE : Opcode.RECEIVE;
+        }
     }
 
     private boolean reapToBacklog() {
@@ -147,11 +175,11 @@ public final class CompletionQueue implements AutoCloseable {
         return count > 0;
     }
 
-    /** Reserves room for all of a work queue's requests, and gives the high half of their native ids. */
-    long attach(WorkQueue queue) {
+    /** Reserves room for all of a work queue's requests. */
+    void attach(WorkQueue queue) {
         synchronized (lock) {
             if (queue.depth() > capacity - reserved) {
-                throw new IllegalArgumentException("createQueuePair: a depth of " + queue.depth() + " does not fit in "
+                throw new IllegalArgumentException("a queue with a depth of " + queue.depth() + " does not fit in "
                         + this + ", of which " + reserved + " is taken. After an error every request completes, so"
                         + " the capacity must cover all the send and receive depths.");
             }
@@ -162,7 +190,7 @@ public final class CompletionQueue implements AutoCloseable {
                 workQueues.add(null);
             }
             workQueues.set(index, queue);
-            return (long) index << Integer.SIZE;
+            queue.attachedAt(index);
         }
     }
 
@@ -185,14 +213,22 @@ public final class CompletionQueue implements AutoCloseable {
             if (index < 0) {
                 return;
             }
-            while (!queue.isEmpty()) {
-                queue.complete(queue.oldest(), CompletionStatus.WR_FLUSH_ERR, 0, 0, transit);
-                backlog.takeAll(transit);
-            }
+            queue.flush(transit, backlog);
             workQueues.set(index, null);
             reserved -= queue.depth();
         }
         nudge();
+    }
+
+    /** Starts or stops naming a queue pair in the completions of a shared receive queue. */
+    void share(QueuePair queuePair, boolean start) {
+        synchronized (lock) {
+            if (start) {
+                sharing.add(queuePair);
+            } else {
+                sharing.remove(queuePair);
+            }
+        }
     }
 
     void discard(QueuePair queuePair) {
@@ -225,8 +261,10 @@ public final class CompletionQueue implements AutoCloseable {
     private void destroy() {
         sleepers.close();
         synchronized (lock) {
+            device.events().forget(handle.identity());
             Failures.run("close " + this, handle::destroy);
         }
+        charge.close();
     }
 
     @Override

@@ -23,14 +23,37 @@ public final class Completions {
         CompletionStatus status = CompletionStatus.SUCCESS;
         long length;
         int vendorError;
+        int sourceNumber;
+        int immediate;
+        boolean hasImmediate;
+        boolean shared;
+
+        @SuppressWarnings("ReferenceEquality") // A store that changes nothing still pays the collector's barrier.
+        void set(@Nullable QueuePair pair, long requestId, Opcode kind, CompletionStatus outcome, long bytes) {
+            if (queuePair != pair) {
+                queuePair = pair;
+            }
+            if (opcode != kind) {
+                opcode = kind;
+            }
+            if (status != outcome) {
+                status = outcome;
+            }
+            id = requestId;
+            length = bytes;
+            vendorError = 0;
+            sourceNumber = 0;
+            hasImmediate = false;
+            shared = false;
+        }
 
         void copyFrom(Entry other) {
-            queuePair = other.queuePair;
-            id = other.id;
-            opcode = other.opcode;
-            status = other.status;
-            length = other.length;
+            set(other.queuePair, other.id, other.opcode, other.status, other.length);
             vendorError = other.vendorError;
+            sourceNumber = other.sourceNumber;
+            immediate = other.immediate;
+            hasImmediate = other.hasImmediate;
+            shared = other.shared;
         }
     }
 
@@ -65,6 +88,25 @@ public final class Completions {
     /** The bytes that were moved: for a receive, the length of the message. It is 0 after a failure. */
     public long length(int index) {
         return entry(index).length;
+    }
+
+    /** Whether a receive brought an {@link #immediate}. */
+    public boolean hasImmediate(int index) {
+        return entry(index).hasImmediate;
+    }
+
+    /** The number that the peer gave its SEND or WRITE. */
+    public int immediate(int index) {
+        Entry entry = entry(index);
+        if (!entry.hasImmediate) {
+            throw new IllegalStateException("immediate: request " + entry.id + " brought none; see hasImmediate");
+        }
+        return entry.immediate;
+    }
+
+    /** The number of the queue pair that sent a datagram. Undefined for any other completion. */
+    public int sourceNumber(int index) {
+        return entry(index).sourceNumber;
     }
 
     public QueuePair queuePair(int index) {

@@ -1,36 +1,54 @@
 package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvContext;
+import io.chagres.memory.Budget;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 
 /** An open RDMA device. Closing it closes everything that was made from it. Any thread may call. */
 public final class Device implements AutoCloseable {
     private final String name;
     private final IbvContext context;
     private final DeviceQueries queries;
+    private final DeviceEvents events;
+    private final Budget budget;
     private final Resource resource;
 
-    private Device(String name, IbvContext context, DeviceQueries queries) {
+    private Device(String name, IbvContext context, Budget budget) {
         this.name = name;
         this.context = context;
-        this.queries = queries;
-        this.resource = new Resource("device " + name, () -> Failures.run("close " + name, context::close));
+        this.budget = budget;
+        queries = new DeviceQueries(name, context);
+        events = new DeviceEvents(context);
+        Sleepers sleepers = events.sleepers();
+        resource = new Resource("device " + name, sleepers::nudge, () -> {
+            sleepers.close();
+            Failures.run("close " + name, context::close);
+        });
     }
 
     /**
-     * Opens a device by name, usually {@link LocalPort#device}.
+     * Opens a device by name, usually {@link LocalPort#device}. Its queues are charged to the root budget.
      *
      * @throws VerbsUnavailableException if there is no such device
      */
     public static Device open(String name) {
+        return open(name, Budget.root());
+    }
+
+    /** Like {@link #open(String)}, but charges this budget with an estimate of each queue's native memory. */
+    public static Device open(String name, Budget budget) {
+        Objects.requireNonNull(budget, "the budget is null");
         List<String> names = Verbs.deviceNames();
         if (!names.contains(name)) {
             throw new VerbsUnavailableException("open: there is no RDMA device '" + name + "'; there is " + names);
         }
         IbvContext context = Failures.get("open " + name, () -> IbvContext.open(name));
         try {
-            return new Device(name, context, new DeviceQueries(name, context));
+            return new Device(name, context, budget);
         } catch (RuntimeException e) {
             Failures.run("close " + name, context::close);
             throw e;
@@ -55,6 +73,17 @@ public final class Device implements AutoCloseable {
         return resource.call("counters", () -> queries.counters(port));
     }
 
+    /**
+     * Waits for an event, such as a port going down. The kernel keeps events from the opening of the device
+     * on, and nothing blocks if they are never read. With a zero timeout it only looks.
+     *
+     * @return nothing if the time ran out or the thread is interrupted
+     * @throws IllegalStateException if the device is closed, before or during the wait
+     */
+    public Optional<AsyncEvent> nextEvent(Duration timeout) {
+        return resource.call("nextEvent", () -> events.next(resource, Deadline.after(timeout)));
+    }
+
     public ProtectionDomain createProtectionDomain() {
         return resource.call("createProtectionDomain", () -> new ProtectionDomain(this));
     }
@@ -70,6 +99,14 @@ public final class Device implements AutoCloseable {
 
     IbvContext context() {
         return context;
+    }
+
+    Budget budget() {
+        return budget;
+    }
+
+    DeviceEvents events() {
+        return events;
     }
 
     DeviceQueries queries() {

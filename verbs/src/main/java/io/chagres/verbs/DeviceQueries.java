@@ -28,7 +28,19 @@ final class DeviceQueries {
         this.context = context;
         device = Failures.get("query " + name, context::queryDevice);
         limits = new DeviceInfo.Limits(
-                device.maxRegionBytes(), device.maxQueueDepth(), device.maxCompletions(), device.maxReadDepth());
+                device.maxRegionBytes(),
+                device.maxQueueDepth(),
+                device.maxCompletions(),
+                device.maxReadDepth(),
+                device.maxBuffers(),
+                device.maxReadBuffers() == 0
+                        ? device.maxBuffers()
+                        : device.maxReadBuffers(), // Some drivers leave it out.
+                device.maxSharedDepth(),
+                device.maxSharedBuffers(),
+                device.maxQueuePairs(),
+                device.maxRegions(),
+                device.atomics());
     }
 
     DeviceInfo.Limits limits() {
@@ -53,7 +65,9 @@ final class DeviceQueries {
         for (IbvContext.PortAttributes port : attributes) {
             ports.add(describe(ports.size() + 1, port, gids));
         }
-        return new DeviceInfo(name, device.firmware(), device.guid(), limits, ports);
+        DeviceInfo.Hardware hardware =
+                new DeviceInfo.Hardware(device.systemGuid(), device.vendor(), device.part(), device.version());
+        return new DeviceInfo(name, device.firmware(), device.guid(), hardware, limits, ports);
     }
 
     private PortInfo describe(int number, IbvContext.PortAttributes port, List<IbvContext.GidEntry> allGids) {
@@ -67,6 +81,11 @@ final class DeviceQueries {
         PortInfo.Fabric fabric = context.isIwarp()
                 ? PortInfo.Fabric.IWARP
                 : port.ethernet() ? PortInfo.Fabric.ROCE : PortInfo.Fabric.INFINIBAND;
+        List<IpInterface> interfaces = fabric != PortInfo.Fabric.INFINIBAND
+                ? List.of()
+                : IpInterface.all().stream()
+                        .filter(link -> gids.stream().anyMatch(gid -> gid.gid().low() == link.guid()))
+                        .toList();
         return new PortInfo(
                 number,
                 port.state() < states.length ? states[port.state()] : PortInfo.State.UNKNOWN,
@@ -74,7 +93,38 @@ final class DeviceQueries {
                 port.mtuBytes(),
                 port.lid(),
                 port.maxMessageBytes(),
-                gids);
+                new PortInfo.Link(
+                        port.maxMtuBytes(),
+                        port.managerLid(),
+                        port.lidMaskBits(),
+                        lanes(port.widthCode()),
+                        laneGigabits(port.speedCode())),
+                gids,
+                interfaces);
+    }
+
+    private static int lanes(int widthCode) {
+        return switch (widthCode) {
+            case 1 -> 1;
+            case 2 -> 4;
+            case 4 -> 8;
+            case 8 -> 12;
+            case 16 -> 2;
+            default -> 0;
+        };
+    }
+
+    private static double laneGigabits(int speedCode) {
+        return switch (speedCode) {
+            case 1 -> 2.5;
+            case 2 -> 5;
+            case 4, 8 -> 10;
+            case 16 -> 14;
+            case 32 -> 25;
+            case 64 -> 50;
+            case 128 -> 100;
+            default -> 0;
+        };
     }
 
     /** Where a key is in the port's table: the very key if it is there, else its partition's other one. */

@@ -48,6 +48,11 @@ final class Failures {
         }
     }
 
+    static VerbsException refused(Resource queue, int accepted, int count, NativeCallException e) {
+        String which = count == 1 ? "a request" : "the last " + (count - accepted) + " of " + count + " requests";
+        return explain("post " + which + " to " + queue, e);
+    }
+
     static VerbsException explain(String attempt, NativeCallException e) {
         String message = (e.call() + ": cannot " + attempt + ": " + e.errno() + ". " + remedy(e)).strip();
         return switch (e.errno()) {
@@ -78,7 +83,7 @@ final class Failures {
                 "There is no route from this GID to the peer's; choose a port on the peer's subnet.";
             case "EINVAL", "EOPNOTSUPP" ->
                 e.call().equals("ibv_create_qp")
-                        ? "The device refuses these sizes; lower the depths or the inline bytes."
+                        ? "The device refuses these sizes; lower the depths, the buffers or the inline bytes."
                         : "The device refuses a value, or the call in this state.";
             case "EIO" -> "The device has failed or was removed (dmesg).";
             default -> "";

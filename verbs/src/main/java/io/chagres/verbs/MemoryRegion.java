@@ -18,7 +18,7 @@ public final class MemoryRegion implements AutoCloseable {
     private final long length;
     private final Loan loan;
     private final IbvMr handle;
-    private final LocalKey localKey;
+    private final int localKey;
     private final RemoteKey remoteKey;
     private final boolean writable;
     private final boolean exposed;
@@ -35,18 +35,22 @@ public final class MemoryRegion implements AutoCloseable {
         length = segment.byteSize();
         boolean remoteRead = access.contains(Access.REMOTE_READ);
         boolean remoteWrite = access.contains(Access.REMOTE_WRITE);
-        boolean localWrite = remoteWrite || access.contains(Access.LOCAL_WRITE);
+        boolean remoteAtomic = access.contains(Access.REMOTE_ATOMIC);
+        boolean localWrite = remoteWrite || remoteAtomic || access.contains(Access.LOCAL_WRITE);
         writable = localWrite;
-        exposed = remoteRead || remoteWrite;
+        exposed = remoteRead || remoteWrite || remoteAtomic;
         if (writable && segment.isReadOnly()) {
             throw new IllegalArgumentException("register: cannot grant " + access + " on read-only memory");
+        }
+        if (remoteAtomic && !domain.device().limits().atomics()) {
+            throw new IllegalArgumentException("register: " + domain.device() + " has no atomic operations");
         }
         String size = Sizes.format(length) + " on " + domain.device();
         handle = Failures.pinning(
                 "pin " + size,
                 length,
-                () -> new IbvMr(domain.handle(), loan.segment(), localWrite, remoteRead, remoteWrite));
-        localKey = new LocalKey(handle.localKey());
+                () -> new IbvMr(domain.handle(), loan.segment(), localWrite, remoteRead, remoteWrite, remoteAtomic));
+        localKey = handle.localKey();
         remoteKey = new RemoteKey(handle.remoteKey());
         resource = new Resource("a region of " + size, this::deregister);
         domain.resource().adopt(resource);
@@ -74,6 +78,10 @@ public final class MemoryRegion implements AutoCloseable {
     }
 
     public LocalKey localKey() {
+        return new LocalKey(localKey);
+    }
+
+    int localKeyValue() {
         return localKey;
     }
 

@@ -5,5 +5,9 @@ public enum Opcode {
     SEND,
     RECEIVE,
     WRITE,
-    READ
+    READ,
+    COMPARE_AND_SWAP,
+    FETCH_AND_ADD,
+    /** A receive that the peer's WRITE with an immediate used up. Its own buffer is untouched. */
+    RECEIVE_OF_WRITE
 }

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,23 +41,34 @@ public final class PortSelector {
         return and("GID index " + index, candidate -> candidate.gid().index() == index);
     }
 
-    /** Only GIDs of this Ethernet interface, such as {@code eth2}. */
+    /** Only GIDs of this interface: an Ethernet one such as {@code eth2}, or an IPoIB one such as {@code ib0}. */
     public PortSelector networkInterface(String name) {
         return and(
                 "interface " + name,
-                candidate -> candidate.gid().networkInterface().equals(name));
+                candidate -> candidate.gid().networkInterface().equals(name)
+                        || ipOverIb(candidate).anyMatch(link -> link.name().equals(name)));
     }
 
-    /** Only GIDs in this range, such as {@code 10.0.0.0/8} or {@code fd00::/64}, or with this one address. */
+    /** Only GIDs whose own or IPoIB address is in a range such as {@code 10.0.0.0/8}, or is this one address. */
     public PortSelector subnet(String cidr) {
         Subnet subnet = Subnet.parse(cidr);
-        return and(
-                "subnet " + cidr, candidate -> subnet.contains(candidate.gid().gid()));
+        return and("subnet " + cidr, candidate -> addresses(candidate).anyMatch(subnet::contains));
     }
 
     /** Puts a GID with this address of ours before all others, but does not require one. */
     public PortSelector preferring(InetAddress localAddress) {
         return new PortSelector(description, condition, Gid.of(localAddress));
+    }
+
+    private static Stream<IpInterface> ipOverIb(LocalPort candidate) {
+        return candidate.port().ipInterfaces().stream()
+                .filter(link -> link.guid() == candidate.gid().gid().low());
+    }
+
+    private static Stream<Gid> addresses(LocalPort candidate) {
+        return Stream.concat(
+                Stream.of(candidate.gid().gid()),
+                ipOverIb(candidate).flatMap(link -> link.addresses().stream()).map(Gid::of));
     }
 
     private PortSelector and(String text, Predicate<LocalPort> more) {
@@ -81,6 +93,7 @@ public final class PortSelector {
             for (PortInfo port : device.ports()) {
                 seen.append("\n  %s port %s is %s with %s"
                         .formatted(device.name(), port.number(), port.state(), port.gids()));
+                port.ipInterfaces().forEach(link -> seen.append(", " + link.name() + " " + link.addresses()));
                 for (GidEntry gid : port.gids()) {
                     LocalPort candidate = new LocalPort(device.name(), port, gid);
                     if (isUsable(candidate) && condition.test(candidate)) {
@@ -106,7 +119,7 @@ public final class PortSelector {
 
     private Comparator<LocalPort> order() {
         // False sorts first.
-        return Comparator.comparing((LocalPort c) -> !c.gid().gid().equals(preferred))
+        return Comparator.comparing((LocalPort c) -> addresses(c).noneMatch(address -> address.equals(preferred)))
                 .thenComparing(c -> c.device().startsWith("rxe") || c.device().startsWith("siw"))
                 .thenComparing(c -> c.port().fabric())
                 .thenComparing(c -> c.gid().type() == GidEntry.Type.ROCE_V1)

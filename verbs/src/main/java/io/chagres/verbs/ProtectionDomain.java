@@ -45,23 +45,38 @@ public final class ProtectionDomain implements AutoCloseable {
      */
     public QueuePair createQueuePair(
             LocalPort port, CompletionQueue sends, CompletionQueue receives, QueuePairOptions options) {
-        String operation = "createQueuePair";
-        if (!port.device().equals(device.name())) {
-            throw new IllegalArgumentException(operation + ": " + port + " is not on device " + device);
-        }
-        if (!sends.device().equals(device) || !receives.device().equals(device)) {
+        return new QueuePairPlan(this, port, sends, receives, null, options, false, 0).create();
+    }
+
+    /** Creates a reliable connected queue pair that takes its receives from a shared queue. */
+    public QueuePair createQueuePair(
+            LocalPort port, CompletionQueue sends, SharedReceiveQueue receives, QueuePairOptions options) {
+        return new QueuePairPlan(this, port, sends, receives.completions(), receives, options, false, 0).create();
+    }
+
+    /**
+     * Creates an unreliable datagram queue pair, which is ready at once. It takes the datagrams that carry
+     * {@code queueKey}, and sends with {@link QueuePair#sendTo}.
+     */
+    public QueuePair createDatagramQueuePair(
+            LocalPort port, CompletionQueue sends, CompletionQueue receives, QueuePairOptions options, int queueKey) {
+        return new QueuePairPlan(this, port, sends, receives, null, options, true, queueKey).create();
+    }
+
+    /** Creates a queue of up to {@code depth} receives, of up to {@code maxBuffers} buffers each. */
+    public SharedReceiveQueue createSharedReceiveQueue(CompletionQueue completions, int depth, int maxBuffers) {
+        String operation = "createSharedReceiveQueue on " + device;
+        if (!completions.device().equals(device)) {
             throw new IllegalArgumentException(
-                    operation + ": the completion queues must come from the same Device object as the domain");
+                    operation + ": the completion queue must come from the same Device object as the domain");
         }
+        Checks.range(operation, "depth", depth, 1, device.limits().sharedDepth());
+        Checks.range(operation, "maxBuffers", maxBuffers, 1, device.limits().sharedBuffers());
         return resource.call(
                 operation,
-                () -> sends.resource()
-                        .call(
-                                operation,
-                                () -> receives.resource()
-                                        .call(
-                                                operation,
-                                                () -> QueuePair.create(this, port, sends, receives, options))));
+                () -> completions
+                        .resource()
+                        .call(operation, () -> new SharedReceiveQueue(this, completions, depth, maxBuffers)));
     }
 
     IbvPd handle() {

@@ -1,116 +1,95 @@
 package io.chagres.verbs;
 
+import io.chagres.ffi.verbs.IbvAh;
 import io.chagres.ffi.verbs.IbvContext;
-import io.chagres.ffi.verbs.IbvPoster;
 import io.chagres.ffi.verbs.IbvQp;
+import io.chagres.memory.Budget;
 import java.lang.foreign.MemorySegment;
-import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
- * One end of a reliable connection. Requests finish in the order of posting, receives among themselves and
- * the rest among themselves. Each carries an {@code id} of the caller's choice, which its completion gives
- * back. Leave a request's bytes alone until then.
+ * One end of a reliable connection, or a sender and receiver of datagrams. Requests finish in the order of
+ * posting, receives among themselves and the rest among themselves. Each carries an {@code id} of the
+ * caller's choice, which its completion gives back. Leave a request's bytes alone until then.
  *
  * <p>A post neither blocks nor allocates. It throws {@link IllegalStateException} if its queue is full: see
  * {@link #sendSpace}. One request moves at most {@link #maxMessageBytes}. Any thread may call.
  */
 public final class QueuePair implements AutoCloseable {
-    /** What one request takes on common cards, to tell whether memlock explains a failure. */
-    private static final long REQUEST_BYTES = 256;
+    /** A received datagram starts this far into its buffer, after the routing header. Its length includes that. */
+    public static final int DATAGRAM_HEADER_BYTES = 40;
 
-    private final LocalPort port;
+    private final QueuePairPlan plan;
     private final IbvContext.PortAttributes link;
-    private final QueuePairOptions options;
-    private final CompletionQueue sendCompletions;
-    private final CompletionQueue receiveCompletions;
     private final WorkQueue sends;
     private final WorkQueue receives;
+    private final Budget.Reservation charge;
     private final IbvQp handle;
     private final QueuePairAddress address;
     private final Resource resource;
-    private final Poster poster;
+    private final Sender sender;
+    private final Receiver receiver;
+    private final RequestChain single = new RequestChain(1, 1);
     private final AtomicBoolean connecting = new AtomicBoolean();
     private volatile boolean reportUnfinished;
 
-    private QueuePair(
-            ProtectionDomain domain,
-            LocalPort port,
-            CompletionQueue sendCompletions,
-            CompletionQueue receiveCompletions,
-            QueuePairOptions options) {
-        Device device = domain.device();
-        this.port = port;
-        this.options = options;
-        this.sendCompletions = sendCompletions;
-        this.receiveCompletions = receiveCompletions;
-        link = device.queries().port(port.port().number());
-        sends = new WorkQueue(this, options.sendDepth());
-        receives = new WorkQueue(this, options.receiveDepth());
-        Poster.Lane sendLane = new Poster.Lane(sends, sendCompletions.attach(sends));
-        Poster.Lane receiveLane;
+    QueuePair(QueuePairPlan plan) {
+        Device device = plan.domain().device();
+        QueuePairOptions options = plan.options();
+        this.plan = plan;
+        link = device.queries().port(plan.port().port().number());
+        sends = new WorkQueue(this, options.sendDepth(), options.maxBuffers());
+        receives = new WorkQueue(this, plan.receiveDepth(), options.maxBuffers());
+        charge = device.budget().reserve(plan.nativeBytes());
         try {
-            receiveLane = new Poster.Lane(receives, receiveCompletions.attach(receives));
-            handle = createHandle(domain, sendCompletions, receiveCompletions, options);
+            plan.sends().attach(sends);
+            plan.receives().attach(receives);
+            handle = plan.createHandle();
         } catch (RuntimeException e) {
-            sendCompletions.detach(sends);
-            receiveCompletions.detach(receives);
+            plan.sends().detach(sends);
+            plan.receives().detach(receives);
+            charge.close();
             throw e;
         }
         address = new QueuePairAddress(
                 handle.number(),
                 ThreadLocalRandom.current().nextInt(QueuePairAddress.MAX_24_BITS),
                 link.lid(),
-                port.gid().gid(),
+                plan.port().gid().gid(),
                 Math.clamp(link.mtuBytes(), 256, options.mtu()),
                 Math.min(options.readDepth(), device.limits().readDepth()));
         resource = new Resource("queue pair " + address.number() + " on " + device, this::destroy);
-        int inlineBytes = options.inlineBytes();
-        IbvPoster requests = new IbvPoster(handle, inlineBytes);
-        poster = new Poster(domain, resource, requests, sendLane, receiveLane, link.maxMessageBytes(), inlineBytes);
+        sender = new Sender(plan, resource, handle, sends, plan.datagrams() ? address.mtu() : link.maxMessageBytes());
+        receiver = new Receiver(plan.domain(), resource, receives, handle::postReceives);
     }
 
-    /** The caller keeps the domain and the completion queues open meanwhile. */
-    static QueuePair create(
-            ProtectionDomain domain,
-            LocalPort port,
-            CompletionQueue sends,
-            CompletionQueue receives,
-            QueuePairOptions options) {
-        Device device = domain.device();
-        String operation = "createQueuePair on " + device;
-        int mostDepth = device.limits().queueDepth();
-        Checks.range(operation, "sendDepth", options.sendDepth(), 1, mostDepth);
-        Checks.range(operation, "receiveDepth", options.receiveDepth(), 1, mostDepth);
-        int number = port.port().number();
-        int key = options.partitionKey();
-        int keyIndex = key == 0 ? 0 : device.queries().partitionKeyIndex(number, key);
-        QueuePair pair = new QueuePair(domain, port, sends, receives, options);
-        try {
-            Failures.run("initialize " + pair, () -> pair.handle.toInit(number, keyIndex));
-        } catch (RuntimeException e) {
-            pair.close();
-            throw e;
+    /** Makes the queue pair take receives, or closes it. */
+    void initialize(int partitionKeyIndex) {
+        Device device = plan.domain().device();
+        int number = plan.port().port().number();
+        device.events().name(handle.identity(), this);
+        if (plan.shared() != null) {
+            plan.receives().share(this, true);
         }
-        domain.resource().adopt(pair.resource);
-        sends.resource().adopt(pair.resource);
-        receives.resource().adopt(pair.resource);
-        return pair;
-    }
-
-    private static IbvQp createHandle(
-            ProtectionDomain domain, CompletionQueue sends, CompletionQueue receives, QueuePairOptions options) {
-        int sendDepth = options.sendDepth();
-        int receiveDepth = options.receiveDepth();
-        int inline = options.inlineBytes();
-        return Failures.pinning(
-                "create a queue pair on " + domain.device() + " with depths " + sendDepth + " and " + receiveDepth
-                        + " and " + inline + " inline bytes",
-                2 * (REQUEST_BYTES + inline) * (sendDepth + receiveDepth),
-                () -> new IbvQp(domain.handle(), sends.handle(), receives.handle(), sendDepth, receiveDepth, inline));
+        try {
+            if (plan.datagrams()) {
+                activate(
+                        "initialize " + this,
+                        pair -> pair.toReadyForDatagrams(
+                                number, partitionKeyIndex, plan.queueKey(), address.firstSequence()));
+            } else {
+                Failures.run(
+                        "initialize " + this,
+                        () -> handle.toInit(
+                                number, partitionKeyIndex, device.limits().atomics()));
+            }
+        } catch (RuntimeException e) {
+            try (QueuePair _ = this) {
+                throw e;
+            }
+        }
     }
 
     /** What the peer needs for its {@link #connect}. */
@@ -119,15 +98,15 @@ public final class QueuePair implements AutoCloseable {
     }
 
     public LocalPort port() {
-        return port;
+        return plan.port();
     }
 
     public QueuePairOptions options() {
-        return options;
+        return plan.options();
     }
 
     public long maxMessageBytes() {
-        return link.maxMessageBytes();
+        return plan.datagrams() ? address.mtu() : link.maxMessageBytes();
     }
 
     /**
@@ -136,27 +115,15 @@ public final class QueuePair implements AutoCloseable {
      * other has connected before it sends. There is one attempt: after a failure, make a new queue pair.
      */
     public void connect(QueuePairAddress peer) {
-        if (port.port().fabric() == PortInfo.Fabric.IWARP) {
-            throw new IllegalStateException("connect: " + port.device() + " is iWARP; connect with RdmaConnection");
+        if (port().port().fabric() == PortInfo.Fabric.IWARP) {
+            throw new IllegalStateException("connect: " + port().device() + " is iWARP; connect with RdmaConnection");
         }
-        if (link.ethernet() && peer.gid().isIpv4() != address.gid().isIpv4()) {
-            throw new IllegalArgumentException("connect: our GID " + address.gid() + " and the peer's " + peer.gid()
-                    + " are of different IP versions; choose the same subnet on both sides");
-        }
+        IbvQp.Route route = plan.route("connect", link, peer);
         int mtu = Math.min(address.mtu(), peer.mtu());
         int readDepth = Math.min(address.readDepth(), peer.readDepth());
-        IbvQp.Route route = new IbvQp.Route(
-                port.port().number(),
-                peer.lid(),
-                options.serviceLevel(),
-                link.ethernet() || link.needsGlobalRoute() || options.trafficClass() != 0,
-                peer.gid().high(),
-                peer.gid().low(),
-                port.gid().index(),
-                options.trafficClass());
         claim("connect");
         activate("connect " + this + " from " + address.gid() + " to " + peer.gid(), pair -> {
-            IbvQp.Retries retries = options.nativeRetries();
+            IbvQp.Retries retries = options().nativeRetries();
             pair.toReadyToReceive(route, peer.number(), peer.firstSequence(), mtu, readDepth, retries);
             pair.toReadyToSend(address.firstSequence(), readDepth, retries);
         });
@@ -165,6 +132,9 @@ public final class QueuePair implements AutoCloseable {
     /** Takes the one attempt at connecting. */
     void claim(String operation) {
         resource.checkOpen(operation);
+        if (plan.datagrams()) {
+            throw new IllegalStateException(operation + ": " + this + " carries datagrams; use createAddressHandle");
+        }
         if (connecting.getAndSet(true)) {
             throw new IllegalStateException(operation + ": " + this + " was connected before; create a new one");
         }
@@ -174,7 +144,7 @@ public final class QueuePair implements AutoCloseable {
     void activate(String attempt, Consumer<IbvQp> transitions) {
         resource.run("connect", () -> {
             Failures.run(attempt, () -> transitions.accept(handle));
-            poster.allowSends();
+            sender.start();
         });
     }
 
@@ -209,17 +179,17 @@ public final class QueuePair implements AutoCloseable {
 
     /** Offers a buffer for one of the peer's SENDs. It may be posted before connecting. */
     public void receive(long id, MemoryRegion target, long offset, long length) {
-        poster.receive(id, target, offset, length);
+        receiver.receive(id, target, offset, length);
     }
 
     /** Sends a message into the peer's oldest receive. */
     public void send(long id, MemoryRegion source, long offset, long length, Signal signal) {
-        poster.post("send", Opcode.SEND, id, source, offset, length, null, 0, signal);
+        sender.post("send", Opcode.SEND, id, source, offset, length, null, 0, signal);
     }
 
     /** Like {@link #send}, but copies the bytes at once, from any segment, up to the options' inline bytes. */
     public void sendInline(long id, MemorySegment source, long offset, long length, Signal signal) {
-        poster.postInline("sendInline", Opcode.SEND, id, source, offset, length, null, 0, signal);
+        sender.postInline("sendInline", Opcode.SEND, id, source, offset, length, null, 0, signal);
     }
 
     /** Writes into the peer's memory. The peer gets no completion. */
@@ -231,7 +201,7 @@ public final class QueuePair implements AutoCloseable {
             RemoteRegion target,
             long targetOffset,
             Signal signal) {
-        poster.post("write", Opcode.WRITE, id, source, offset, length, required(target), targetOffset, signal);
+        sender.post("write", Opcode.WRITE, id, source, offset, length, Checks.remote(target), targetOffset, signal);
     }
 
     /** Like {@link #write}, but copies the bytes at once, from any segment, up to the options' inline bytes. */
@@ -243,8 +213,8 @@ public final class QueuePair implements AutoCloseable {
             RemoteRegion target,
             long targetOffset,
             Signal signal) {
-        poster.postInline(
-                "writeInline", Opcode.WRITE, id, source, offset, length, required(target), targetOffset, signal);
+        sender.postInline(
+                "writeInline", Opcode.WRITE, id, source, offset, length, Checks.remote(target), targetOffset, signal);
     }
 
     /** Reads the peer's memory into ours. A later request may start before it ends, so wait if order matters. */
@@ -256,11 +226,97 @@ public final class QueuePair implements AutoCloseable {
             RemoteRegion source,
             long sourceOffset,
             Signal signal) {
-        poster.post("read", Opcode.READ, id, target, offset, length, required(source), sourceOffset, signal);
+        sender.post("read", Opcode.READ, id, target, offset, length, Checks.remote(source), sourceOffset, signal);
     }
 
-    private static RemoteRegion required(@Nullable RemoteRegion remote) {
-        return Objects.requireNonNull(remote, "the remote region is null");
+    /** Like {@link #send}, with a number that the peer finds in its completion. Not on iWARP. */
+    public void sendWithImmediate(long id, MemoryRegion source, long offset, long length, int value, Signal signal) {
+        synchronized (single) {
+            sender.post(single.clear()
+                    .send(id, signal)
+                    .buffer(source, offset, length)
+                    .immediate(value));
+        }
+    }
+
+    /** Like {@link #write}, but also uses up a receive of the peer's, to bring it this number. Not on iWARP. */
+    public void writeWithImmediate(
+            long id,
+            MemoryRegion source,
+            long offset,
+            long length,
+            RemoteRegion target,
+            long targetOffset,
+            int value,
+            Signal signal) {
+        synchronized (single) {
+            single.clear().write(id, target, targetOffset, signal);
+            sender.post(single.buffer(source, offset, length).immediate(value));
+        }
+    }
+
+    /** Replaces an aligned {@code long} of the peer's if it is as expected. Its old value comes to {@code old}. */
+    public void compareAndSwap(
+            long id,
+            MemoryRegion old,
+            long offset,
+            RemoteRegion target,
+            long targetOffset,
+            long expected,
+            long replacement,
+            Signal signal) {
+        synchronized (single) {
+            single.clear().compareAndSwap(id, target, targetOffset, expected, replacement, signal);
+            sender.post(single.buffer(old, offset, Long.BYTES));
+        }
+    }
+
+    /** Adds to an aligned {@code long} of the peer's. Its old value comes to {@code old}. */
+    public void fetchAndAdd(
+            long id,
+            MemoryRegion old,
+            long offset,
+            RemoteRegion target,
+            long targetOffset,
+            long addend,
+            Signal signal) {
+        synchronized (single) {
+            single.clear().fetchAndAdd(id, target, targetOffset, addend, signal);
+            sender.post(single.buffer(old, offset, Long.BYTES));
+        }
+    }
+
+    /** Finds the way to a datagram queue pair that was created with {@code queueKey}, marked as the options say. */
+    public AddressHandle createAddressHandle(QueuePairAddress peer, int queueKey) {
+        String operation = "createAddressHandle";
+        Checks.queueKey(operation, queueKey);
+        IbvQp.Route route = plan.route(operation, link, peer);
+        return resource.call(operation, () -> {
+            IbvAh way = Failures.get(
+                    "reach " + peer.gid(), () -> new IbvAh(plan.domain().handle(), route));
+            return new AddressHandle(resource, sender, way, peer, queueKey);
+        });
+    }
+
+    /** Sends a datagram of at most one MTU. It may be lost, and is if the peer has no receive posted. */
+    public void sendTo(long id, MemoryRegion source, long offset, long length, AddressHandle peer, Signal signal) {
+        synchronized (single) {
+            sender.post(single.clear().sendTo(id, peer, signal).buffer(source, offset, length));
+        }
+    }
+
+    /**
+     * Posts a chain with one call into the driver. If any request is wrong, or there is no room for all, none
+     * is posted. If the driver refuses one, the {@link VerbsException} tells how many are not posted.
+     */
+    public void post(RequestChain chain) {
+        synchronized (chain) {
+            if (chain.size() > 0 && chain.request(0).opcode == Opcode.RECEIVE) {
+                receiver.post(chain);
+            } else {
+                sender.post(chain);
+            }
+        }
     }
 
     /**
@@ -287,7 +343,9 @@ public final class QueuePair implements AutoCloseable {
     }
 
     private void destroy() {
-        poster.stop();
+        sender.stop();
+        receiver.stop();
+        plan.domain().device().events().forget(handle.identity());
         try {
             // Some providers erase a queue pair's completions when it is destroyed, so take them first.
             Failures.run("abort " + this, handle::toError);
@@ -295,6 +353,7 @@ public final class QueuePair implements AutoCloseable {
         } finally {
             // Only this call promises, on every device, that the buffers are let go. If it fails they stay held.
             Failures.run("close " + this, handle::destroy);
+            charge.close();
             retireRequests();
         }
     }
@@ -303,18 +362,19 @@ public final class QueuePair implements AutoCloseable {
         try {
             collect(); // Other providers leave them, and they must not be taken for a later queue pair's.
         } finally {
-            sendCompletions.detach(sends);
-            receiveCompletions.detach(receives);
+            plan.sends().detach(sends);
+            plan.receives().detach(receives);
+            plan.receives().share(this, false);
             if (!reportUnfinished) {
-                sendCompletions.discard(this);
-                receiveCompletions.discard(this);
+                plan.sends().discard(this);
+                plan.receives().discard(this);
             }
         }
     }
 
     private void collect() {
-        sendCompletions.collect();
-        receiveCompletions.collect();
+        plan.sends().collect();
+        plan.receives().collect();
     }
 
     /** Like {@link #drain}, but drops the completions that were not polled. After a drain it does nothing. */

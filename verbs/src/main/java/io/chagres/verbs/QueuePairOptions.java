@@ -22,6 +22,7 @@ public final class QueuePairOptions {
     private static final class Values {
         int sendDepth = 128;
         int receiveDepth = 128;
+        int maxBuffers = 1;
         int inlineBytes;
         int readDepth = 16;
         int mtu = 4096;
@@ -46,6 +47,7 @@ public final class QueuePairOptions {
         Values copy = new Values();
         copy.sendDepth = values.sendDepth;
         copy.receiveDepth = values.receiveDepth;
+        copy.maxBuffers = values.maxBuffers;
         copy.inlineBytes = values.inlineBytes;
         copy.readDepth = values.readDepth;
         copy.mtu = values.mtu;
@@ -67,6 +69,11 @@ public final class QueuePairOptions {
     /** How many receives may be unfinished; 128 by default. */
     public QueuePairOptions withReceiveDepth(int depth) {
         return with("receiveDepth", depth, 1, MAX_DEPTH, v -> v.receiveDepth = depth);
+    }
+
+    /** The most buffers that one request of a {@link RequestChain} gathers or scatters; 1 by default. */
+    public QueuePairOptions withMaxBuffers(int count) {
+        return with("maxBuffers", count, 1, 1024, v -> v.maxBuffers = count);
     }
 
     /** The longest inline post; 0 by default. Devices do not tell their limit, and refuse to go beyond it. */
@@ -127,6 +134,10 @@ public final class QueuePairOptions {
 
     public int receiveDepth() {
         return values.receiveDepth;
+    }
+
+    public int maxBuffers() {
+        return values.maxBuffers;
     }
 
     public int inlineBytes() {

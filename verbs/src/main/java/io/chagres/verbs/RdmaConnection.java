@@ -4,6 +4,7 @@ import io.chagres.ffi.verbs.Errno;
 import io.chagres.ffi.verbs.RdmaCmId;
 import io.chagres.ffi.verbs.RdmaCmId.Event;
 import io.chagres.ffi.verbs.RdmaCmId.EventType;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Map;
@@ -54,10 +55,20 @@ public final class RdmaConnection implements AutoCloseable {
      * @throws PeerException if none does, or the time runs out
      */
     public static RdmaConnection resolve(InetSocketAddress listener, Duration timeout) {
+        return resolveFrom(null, listener, timeout);
+    }
+
+    /** Like {@link #resolve(InetSocketAddress, Duration)}, but leaves from this address of ours, and so its device. */
+    public static RdmaConnection resolve(InetAddress source, InetSocketAddress listener, Duration timeout) {
+        return resolveFrom(new InetSocketAddress(source, 0), listener, timeout);
+    }
+
+    private static RdmaConnection resolveFrom(
+            @Nullable InetSocketAddress source, InetSocketAddress listener, Duration timeout) {
         Deadline deadline = Deadline.after(timeout);
         RdmaConnection connection = new RdmaConnection(CmEndpoint.createId(), listener, Stage.RESOLVED);
         connection.closingOnFailure(() -> {
-            connection.endpoint.run("resolve", id -> id.resolveAddress(listener, deadline.remainingMillis()));
+            connection.endpoint.run("resolve", id -> id.resolveAddress(source, listener, deadline.remainingMillis()));
             connection.expect("rdma_resolve_addr", deadline, EventType.ADDR_RESOLVED);
         });
         return connection;

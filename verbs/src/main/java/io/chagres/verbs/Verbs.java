@@ -20,6 +20,16 @@ public final class Verbs {
         }
     }
 
+    /** Why libibverbs cannot be loaded; empty if it can. */
+    public static Optional<String> libraryProblem() {
+        return VerbsLibrary.verbsProblem();
+    }
+
+    /** Why librdmacm, which only {@link RdmaConnection} needs, cannot be loaded; empty if it can. */
+    public static Optional<String> connectionManagerProblem() {
+        return VerbsLibrary.connectionManagerProblem();
+    }
+
     /**
      * The devices that this process can open.
      *
@@ -42,7 +52,7 @@ public final class Verbs {
     }
 
     static List<String> deviceNames() {
-        require(VerbsLibrary.verbsProblem());
+        requireLibrary();
         List<String> names;
         try {
             names = Failures.get("list the RDMA devices", IbvContext::deviceNames);
@@ -54,6 +64,10 @@ public final class Verbs {
                     + " install its provider (Debian: ibverbs-providers; Docker: add --device /dev/infiniband).");
         }
         return names;
+    }
+
+    static void requireLibrary() {
+        require(VerbsLibrary.verbsProblem());
     }
 
     static void require(Optional<String> libraryProblem) {

@@ -5,39 +5,51 @@ import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The unfinished requests of one send or receive queue, oldest first. A device finishes them in order, so
- * one completion also retires the unsignaled requests before it.
+ * The unfinished requests of one send or receive queue, each in a slot. A device finishes a queue pair's
+ * requests in order, so their slots are a ring, and one completion also retires the unsignaled requests
+ * before it. Those of a shared receive queue finish in any order, so there the ring lists the free slots.
  *
- * <p>It has one producer, under the queue pair's post lock, and one consumer, under the completion queue's
- * lock.
+ * <p>It has one producer, under the post lock, and one consumer, under the completion queue's lock. The
+ * producer fills slots and publishes them before it posts, since a request may complete at once.
  */
 final class WorkQueue {
     private static final VarHandle HEAD = field("head");
     private static final VarHandle TAIL = field("tail");
+    private static final Opcode[] OPCODES = Opcode.values();
 
-    private final QueuePair owner;
+    private final @Nullable QueuePair owner;
     private final int depth;
     private final int mask;
+    private final int buffers;
     private final long[] ids;
     private final long[] lengths;
-    private final Opcode[] opcodes;
+    private final byte[] opcodes;
     private final boolean[] reported;
     private final @Nullable MemoryRegion[] regions;
+    private final int @Nullable [] freeSlots;
+    private long idPrefix;
 
     // Both count requests for ever, and wrap.
     private volatile int head;
     private volatile int tail;
 
-    WorkQueue(QueuePair owner, int depth) {
+    /** A queue with no owner is a shared one. */
+    WorkQueue(@Nullable QueuePair owner, int depth, int buffers) {
         this.owner = owner;
         this.depth = depth;
-        int slots = Integer.highestOneBit(2 * depth - 1);
+        this.buffers = buffers;
+        int slots = Math.max(1, Integer.highestOneBit(2 * depth - 1));
         mask = slots - 1;
         ids = new long[slots];
         lengths = new long[slots];
-        opcodes = new Opcode[slots];
+        opcodes = new byte[slots];
         reported = new boolean[slots];
-        regions = new MemoryRegion[slots];
+        regions = new MemoryRegion[Math.multiplyExact(slots, buffers)];
+        int[] free = owner == null ? new int[slots] : null;
+        for (int i = 0; free != null && i < depth; i++) {
+            free[i] = i;
+        }
+        freeSlots = free;
     }
 
     private static VarHandle field(String name) {
@@ -48,8 +60,22 @@ final class WorkQueue {
         }
     }
 
+    /** Takes the queue's index in its completion queue, which is the high half of each native request id. */
+    void attachedAt(int index) {
+        idPrefix = (long) index << Integer.SIZE;
+    }
+
     int depth() {
         return depth;
+    }
+
+    /** The most regions that one request may use. */
+    int buffers() {
+        return buffers;
+    }
+
+    boolean isShared() {
+        return freeSlots != null;
     }
 
     int space() {
@@ -57,62 +83,115 @@ final class WorkQueue {
         return Math.min(depth, depth - (posted - head));
     }
 
-    /** Records a request before it is posted, since it may complete at once, and gives its sequence number. */
-    int add(long id, Opcode opcode, long length, @Nullable MemoryRegion held, boolean report) {
-        int sequence = tail;
-        int slot = sequence & mask;
+    void checkRoom(String operation, Resource resource, int requests) {
+        resource.checkOpen(operation);
+        if (depth - (tail - head) < requests) {
+            throw full(operation, resource, requests);
+        }
+    }
+
+    private IllegalStateException full(String operation, Resource resource, int requests) {
+        return new IllegalStateException(operation + ": " + resource + " already has " + (depth - space())
+                + " unfinished requests" + (requests == 1 ? "" : " of " + depth + ", and the chain has " + requests)
+                + "; poll for completions first, or raise the depth");
+    }
+
+    /** The number of the request that is {@code ahead} after the next one. Masked, it is the slot. */
+    int ticket(int ahead) {
+        return freeSlots == null ? tail + ahead : freeSlots[(tail + ahead) & mask];
+    }
+
+    /** Fills a slot and gives its native id. */
+    @SuppressWarnings("EnumOrdinal") // Storing a byte spares the collector's barrier on every post.
+    long fill(int ticket, long id, Opcode opcode, long length, boolean report) {
+        int slot = ticket & mask;
         ids[slot] = id;
-        opcodes[slot] = opcode;
+        opcodes[slot] = (byte) opcode.ordinal();
         lengths[slot] = length;
         reported[slot] = report;
-        regions[slot] = held;
-        TAIL.setRelease(this, sequence + 1);
-        return sequence;
+        return idPrefix | Integer.toUnsignedLong(ticket);
     }
 
-    /** Takes back the request just added, which the device refused. */
-    void removeLast() {
-        int sequence = tail - 1;
-        release(sequence & mask);
-        TAIL.setRelease(this, sequence);
+    /** Takes over a {@linkplain MemoryRegion#hold hold}. A request's buffers count from 0. */
+    void keep(int ticket, int buffer, MemoryRegion held) {
+        regions[(ticket & mask) * buffers + buffer] = held;
     }
 
-    boolean isEmpty() {
-        return head == tail;
+    void publish(int count) {
+        TAIL.setRelease(this, tail + count);
     }
 
-    int oldest() {
-        return head;
+    /** Empties the next slots, which were filled but not published. */
+    void abandon(int count) {
+        for (int i = 0; i < count; i++) {
+            int slot = ticket(i) & mask;
+            reported[slot] = false;
+            release(slot);
+        }
     }
 
-    /** Retires every request up to {@code sequence}, and appends that one to {@code out} if it is to be reported. */
-    void complete(int sequence, CompletionStatus status, long receivedBytes, int vendorError, Completions out) {
+    /** Takes back the requests last published, which the device refused. */
+    void retract(int count) {
+        publish(-count);
+        abandon(count);
+    }
+
+    /**
+     * Retires a request and all that must have finished before it. If it is to be reported, appends it to
+     * {@code out} with what was known at the post, and returns the entry for the device's details.
+     */
+    Completions.@Nullable Entry complete(int ticket, CompletionStatus status, Completions out) {
         int first = head;
-        if (Integer.compareUnsigned(sequence - first, tail - first) >= 0) {
-            return; // Some drivers flush a request that they have already reported.
+        int slot = ticket & mask;
+        int posted = tail;
+        if (freeSlots == null ? Integer.compareUnsigned(ticket - first, posted - first) >= 0 : !reported[slot]) {
+            return null; // Some drivers flush a request that they have already reported.
         }
-        int slot = sequence & mask;
         boolean succeeded = status == CompletionStatus.SUCCESS;
+        Completions.Entry entry = null;
         if (reported[slot] || !succeeded) {
-            Completions.Entry entry = out.append();
-            entry.queuePair = owner;
-            entry.id = ids[slot];
-            entry.opcode = opcodes[slot];
-            entry.status = status;
-            entry.length = !succeeded ? 0 : entry.opcode == Opcode.RECEIVE ? receivedBytes : lengths[slot];
-            entry.vendorError = succeeded ? 0 : vendorError;
+            entry = out.append();
+            entry.set(owner, ids[slot], OPCODES[opcodes[slot]], status, succeeded ? lengths[slot] : 0);
         }
-        for (int done = first; done != sequence + 1; done++) {
-            release(done & mask);
+        if (freeSlots == null) {
+            for (int done = first; done != ticket + 1; done++) {
+                release(done & mask);
+            }
+            HEAD.setRelease(this, ticket + 1);
+        } else {
+            reported[slot] = false;
+            release(slot);
+            freeSlots[(first + depth) & mask] = slot;
+            HEAD.setRelease(this, first + 1);
         }
-        HEAD.setRelease(this, sequence + 1);
+        return entry;
+    }
+
+    /** Ends every request of a queue that the device has let go of. A queue pair's go to the backlog. */
+    void flush(Completions transit, Backlog backlog) {
+        if (freeSlots == null) {
+            while (head != tail) {
+                complete(head, CompletionStatus.WR_FLUSH_ERR, transit);
+                backlog.takeAll(transit);
+            }
+        } else {
+            for (int slot = 0; slot < depth; slot++) {
+                complete(slot, CompletionStatus.WR_FLUSH_ERR, transit);
+                transit.clear();
+            }
+        }
     }
 
     private void release(int slot) {
-        MemoryRegion region = regions[slot];
-        if (region != null) {
-            regions[slot] = null;
+        int at = slot * buffers;
+        int end = at + buffers;
+        do {
+            MemoryRegion region = regions[at];
+            if (region == null) {
+                return;
+            }
+            regions[at] = null;
             region.release();
-        }
+        } while (++at < end);
     }
 }

@@ -10,12 +10,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.chagres.verbs.PortInfo.Fabric;
 import io.chagres.verbs.PortInfo.State;
 import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class PortSelectorTest {
+    private static final PortInfo.Link LINK = new PortInfo.Link(4096, 0, 0, 4, 25);
     private static final PortSelector ANY = PortSelector.any();
 
     /** As in a container: holes, and both versions of RoCE for each address. */
@@ -41,7 +45,7 @@ class PortSelectorTest {
     }
 
     private static PortInfo port(int number, State state, Fabric fabric, GidEntry... gids) {
-        return new PortInfo(number, state, fabric, 4096, 0, 1L << 30, List.of(gids));
+        return new PortInfo(number, state, fabric, 4096, 0, 1L << 30, LINK, List.of(gids), List.of());
     }
 
     private static PortInfo roce(int number, GidEntry... gids) {
@@ -49,12 +53,35 @@ class PortSelectorTest {
     }
 
     private static DeviceInfo device(String name, PortInfo... ports) {
-        return new DeviceInfo(name, "", 0, new DeviceInfo.Limits(1, 1, 1, 1), List.of(ports));
+        return new DeviceInfo(name, "", 0, null, null, List.of(ports));
     }
 
     private static String choice(PortSelector selector, DeviceInfo... devices) {
         LocalPort port = selector.choose(List.of(devices));
         return port.device() + "/" + port.port().number() + "/" + port.gid().index();
+    }
+
+    @Test
+    void anIpOverIbInterfaceOrSubnetNamesItsPort(@TempDir Path sysfs) throws Exception {
+        String prefix = "80:00:02:08:fe:80:00:00:00:00:00:00:00:00:00:00:00:00:00:";
+        Files.writeString(Files.createDirectory(sysfs.resolve("ib1")).resolve("address"), prefix + "0b\n");
+        Files.writeString(Files.createDirectory(sysfs.resolve("eth0")).resolve("address"), "02:00:00:00:00:0b\n");
+        Files.writeString(sysfs.resolve("bonding_masters"), "");
+        InetAddress address = InetAddress.ofLiteral("172.16.0.5");
+        List<IpInterface> found = IpInterface.scan(sysfs, _ -> List.of(address));
+        assertThat(found).containsExactly(new IpInterface("ib1", 0xb, List.of(address)));
+
+        List<GidEntry> gids = List.of(gid(0, "fe80::c", INFINIBAND, ""), gid(1, "fe80::b", INFINIBAND, ""));
+        List<DeviceInfo> cards = List.of(
+                device("mlx5_0", port(1, State.ACTIVE, Fabric.INFINIBAND, gid(0, "fe80::a", INFINIBAND, ""))),
+                device(
+                        "mlx5_1",
+                        new PortInfo(1, State.ACTIVE, Fabric.INFINIBAND, 4096, 7, 1L << 30, LINK, gids, found)));
+        for (PortSelector selector :
+                List.of(ANY.networkInterface("ib1"), ANY.subnet("172.16.0.0/12"), ANY.preferring(address))) {
+            assertThat(selector.choose(cards).toString()).startsWith("mlx5_1 port 1 GID 1");
+        }
+        assertThatThrownBy(() -> ANY.networkInterface("ib0").choose(cards)).hasMessageContaining("ib1 [/172.16.0.5]");
     }
 
     @Test

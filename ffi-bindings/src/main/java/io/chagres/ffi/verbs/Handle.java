@@ -1,28 +1,34 @@
 package io.chagres.ffi.verbs;
 
 import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
 
 /** A pointer to an object that C owns, which can no longer be had once the object is destroyed. */
 abstract class Handle {
-    private @Nullable MemorySegment pointer;
+    private final MemorySegment pointer;
+    private long address;
 
     Handle(MemorySegment pointer) {
         this.pointer = pointer;
+        address = pointer.address();
     }
 
-    final MemorySegment pointer() {
-        MemorySegment live = pointer;
-        if (live == null) {
+    final long address() {
+        long live = address;
+        if (live == 0) {
             throw new IllegalStateException(getClass().getSimpleName() + " was destroyed");
         }
         return live;
     }
 
+    final MemorySegment pointer() {
+        address();
+        return pointer;
+    }
+
     /** The pointer, for the last time. */
     final MemorySegment take() {
         MemorySegment last = pointer();
-        pointer = null;
+        address = 0;
         return last;
     }
 }

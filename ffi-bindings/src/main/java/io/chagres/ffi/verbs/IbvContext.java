@@ -28,7 +28,18 @@ public final class IbvContext extends Handle {
             long maxRegionBytes,
             int maxQueueDepth,
             int maxCompletions,
-            int maxReadDepth) {}
+            int maxReadDepth,
+            int maxBuffers,
+            int maxReadBuffers,
+            int maxSharedDepth,
+            int maxSharedBuffers,
+            int maxQueuePairs,
+            int maxRegions,
+            boolean atomics,
+            long systemGuid,
+            int vendor,
+            int part,
+            int version) {}
 
     /** From {@code ibv_port_attr}; {@code state} is an {@code ibv_port_state}. */
     public record PortAttributes(
@@ -39,7 +50,12 @@ public final class IbvContext extends Handle {
             int lid,
             long maxMessageBytes,
             int gidSlots,
-            int partitionKeySlots) {}
+            int partitionKeySlots,
+            int maxMtuBytes,
+            int managerLid,
+            int lidMaskBits,
+            int widthCode,
+            int speedCode) {}
 
     /** From {@code ibv_gid_entry}; {@code type} is an {@code ibv_gid_type}, and the interface may be empty. */
     public record GidEntry(int port, int index, long high, long low, int type, String networkInterface) {}
@@ -113,7 +129,18 @@ public final class IbvContext extends Handle {
                     maxRegionBytes < 0 ? Long.MAX_VALUE : maxRegionBytes,
                     ibv_device_attr.max_qp_wr(device),
                     ibv_device_attr.max_cqe(device),
-                    Math.min(ibv_device_attr.max_qp_rd_atom(device), ibv_device_attr.max_qp_init_rd_atom(device)));
+                    Math.min(ibv_device_attr.max_qp_rd_atom(device), ibv_device_attr.max_qp_init_rd_atom(device)),
+                    ibv_device_attr.max_sge(device),
+                    ibv_device_attr.max_sge_rd(device),
+                    ibv_device_attr.max_srq(device) == 0 ? 0 : ibv_device_attr.max_srq_wr(device),
+                    ibv_device_attr.max_srq_sge(device),
+                    ibv_device_attr.max_qp(device),
+                    ibv_device_attr.max_mr(device),
+                    ibv_device_attr.atomic_cap(device) != verbs_h.IBV_ATOMIC_NONE(),
+                    Long.reverseBytes(ibv_device_attr.sys_image_guid(device)),
+                    ibv_device_attr.vendor_id(device),
+                    ibv_device_attr.vendor_part_id(device),
+                    ibv_device_attr.hw_ver(device));
         }
     }
 
@@ -130,7 +157,12 @@ public final class IbvContext extends Handle {
                     Short.toUnsignedInt(ibv_port_attr.lid(port)),
                     Integer.toUnsignedLong(ibv_port_attr.max_msg_sz(port)),
                     ibv_port_attr.gid_tbl_len(port),
-                    Short.toUnsignedInt(ibv_port_attr.pkey_tbl_len(port)));
+                    Short.toUnsignedInt(ibv_port_attr.pkey_tbl_len(port)),
+                    Ranges.mtuBytes(ibv_port_attr.max_mtu(port)),
+                    Short.toUnsignedInt(ibv_port_attr.sm_lid(port)),
+                    Byte.toUnsignedInt(ibv_port_attr.lmc(port)),
+                    Byte.toUnsignedInt(ibv_port_attr.active_width(port)),
+                    Byte.toUnsignedInt(ibv_port_attr.active_speed(port)));
         }
     }
 

@@ -10,6 +10,7 @@ import io.chagres.ffi.generated.verbs.ibv_wc;
 import io.chagres.ffi.generated.verbs.verbs_h;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 
 /** A completion queue with a completion channel of its own. For one thread at a time. */
 public final class IbvCq extends Handle {
@@ -52,7 +53,12 @@ public final class IbvCq extends Handle {
 
     /** {@code ibv_poll_cq}: takes up to {@code max} completions, which the accessors below then show. */
     public int poll(int max) {
-        int count = ibv_context_ops.poll_cq.invoke(pollFunction, pointer(), Math.clamp(max, 0, BATCH), completions);
+        int count;
+        try {
+            count = Provider.poll(pollFunction, address(), Math.clamp(max, 0, BATCH), completions.address());
+        } finally {
+            Reference.reachabilityFence(completions);
+        }
         if (count < 0) {
             throw new NativeCallException("ibv_poll_cq", count);
         }
@@ -65,16 +71,47 @@ public final class IbvCq extends Handle {
 
     /** An {@code ibv_wc_status}. */
     public int status(int index) {
-        return completions.get(JAVA_INT, index * WC_BYTES + ibv_wc.status$offset());
+        return field(index, ibv_wc.status$offset());
     }
 
     public int vendorError(int index) {
-        return completions.get(JAVA_INT, index * WC_BYTES + ibv_wc.vendor_err$offset());
+        return field(index, ibv_wc.vendor_err$offset());
     }
 
     /** Defined only for a receive that succeeded. */
     public long byteCount(int index) {
-        return Integer.toUnsignedLong(completions.get(JAVA_INT, index * WC_BYTES + ibv_wc.byte_len$offset()));
+        return Integer.toUnsignedLong(field(index, ibv_wc.byte_len$offset()));
+    }
+
+    public int queuePairNumber(int index) {
+        return field(index, ibv_wc.qp_num$offset());
+    }
+
+    /** Defined only for a datagram that was received. */
+    public int sourceNumber(int index) {
+        return field(index, ibv_wc.src_qp$offset());
+    }
+
+    /** Defined only for a receive that succeeded, as are the two below. */
+    public boolean hasImmediate(int index) {
+        return (field(index, ibv_wc.wc_flags$offset()) & verbs_h.IBV_WC_WITH_IMM()) != 0;
+    }
+
+    public int immediate(int index) {
+        return Integer.reverseBytes(field(index, ibv_wc.imm_data$offset()));
+    }
+
+    public boolean isOfWrite(int index) {
+        return field(index, ibv_wc.opcode$offset()) == verbs_h.IBV_WC_RECV_RDMA_WITH_IMM();
+    }
+
+    private int field(int index, long offset) {
+        return completions.get(JAVA_INT, index * WC_BYTES + offset);
+    }
+
+    /** How an asynchronous event names this. */
+    public long identity() {
+        return address();
     }
 
     /** Becomes readable at the first completion after {@link #arm}. */

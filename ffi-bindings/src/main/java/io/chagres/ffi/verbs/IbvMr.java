@@ -7,13 +7,20 @@ import java.lang.foreign.MemorySegment;
 /** A memory registration. */
 public final class IbvMr extends Handle {
     /** The memory must stay allocated until {@link #deregister} has returned. */
-    public IbvMr(IbvPd domain, MemorySegment memory, boolean localWrite, boolean remoteRead, boolean remoteWrite) {
+    public IbvMr(
+            IbvPd domain,
+            MemorySegment memory,
+            boolean localWrite,
+            boolean remoteRead,
+            boolean remoteWrite,
+            boolean remoteAtomic) {
         super(register(
                 domain,
                 memory,
                 (localWrite ? verbs_h.IBV_ACCESS_LOCAL_WRITE() : 0)
                         | (remoteRead ? verbs_h.IBV_ACCESS_REMOTE_READ() : 0)
-                        | (remoteWrite ? verbs_h.IBV_ACCESS_REMOTE_WRITE() : 0)));
+                        | (remoteWrite ? verbs_h.IBV_ACCESS_REMOTE_WRITE() : 0)
+                        | (remoteAtomic ? verbs_h.IBV_ACCESS_REMOTE_ATOMIC() : 0)));
     }
 
     private static MemorySegment register(IbvPd domain, MemorySegment memory, int access) {

@@ -1,6 +1,7 @@
 package io.chagres.ffi.verbs;
 
 import io.chagres.ffi.generated.verbs.ibv_ah_attr;
+import io.chagres.ffi.generated.verbs.ibv_context_ops;
 import io.chagres.ffi.generated.verbs.ibv_global_route;
 import io.chagres.ffi.generated.verbs.ibv_qp;
 import io.chagres.ffi.generated.verbs.ibv_qp_attr;
@@ -10,8 +11,9 @@ import io.chagres.ffi.generated.verbs.verbs_h;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** A reliable connected queue pair and its changes of state. {@link IbvPoster} posts to it. */
+/** A queue pair and its changes of state. */
 public final class IbvQp extends Handle {
     /** Where the peer is, and how packets to it are marked. */
     public record Route(
@@ -30,35 +32,50 @@ public final class IbvQp extends Handle {
     /** What the driver says of the queue pair now. */
     public record Attributes(boolean failed, int mtuBytes, int readDepth, int trafficClass) {}
 
+    /** The type and the sizes of the queues. */
+    public record Shape(boolean datagrams, int sendDepth, int receiveDepth, int buffers, int inlineBytes) {}
+
     private static final int HOP_LIMIT = 64;
 
-    private final IbvContext context;
+    private final MemorySegment sendFunction;
+    private final MemorySegment receiveFunction;
 
-    public IbvQp(IbvPd domain, IbvCq sends, IbvCq receives, int sendDepth, int receiveDepth, int inlineBytes) {
-        super(create(domain, sends, receives, sendDepth, receiveDepth, inlineBytes));
-        this.context = domain.context();
+    public IbvQp(IbvPd domain, IbvCq sends, IbvCq receives, @Nullable IbvSrq shared, Shape shape) {
+        super(create(domain, sends, receives, shared, shape));
+        sendFunction = ibv_context_ops.post_send(domain.context().operations());
+        receiveFunction = ibv_context_ops.post_recv(domain.context().operations());
     }
 
     private static MemorySegment create(
-            IbvPd domain, IbvCq sends, IbvCq receives, int sendDepth, int receiveDepth, int inlineBytes) {
+            IbvPd domain, IbvCq sends, IbvCq receives, @Nullable IbvSrq shared, Shape shape) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment attributes = ibv_qp_init_attr.allocate(arena);
+            ibv_qp_init_attr.srq(attributes, shared == null ? MemorySegment.NULL : shared.pointer());
             ibv_qp_init_attr.send_cq(attributes, sends.pointer());
             ibv_qp_init_attr.recv_cq(attributes, receives.pointer());
-            ibv_qp_init_attr.qp_type(attributes, verbs_h.IBV_QPT_RC());
+            ibv_qp_init_attr.qp_type(attributes, shape.datagrams() ? verbs_h.IBV_QPT_UD() : verbs_h.IBV_QPT_RC());
             MemorySegment capacity = ibv_qp_init_attr.cap(attributes);
-            ibv_qp_cap.max_send_wr(capacity, sendDepth);
-            ibv_qp_cap.max_recv_wr(capacity, receiveDepth);
-            ibv_qp_cap.max_send_sge(capacity, 1);
-            ibv_qp_cap.max_recv_sge(capacity, 1);
-            ibv_qp_cap.max_inline_data(capacity, inlineBytes);
+            ibv_qp_cap.max_send_wr(capacity, shape.sendDepth());
+            ibv_qp_cap.max_recv_wr(capacity, shape.receiveDepth());
+            ibv_qp_cap.max_send_sge(capacity, shape.buffers());
+            ibv_qp_cap.max_recv_sge(capacity, shared == null ? shape.buffers() : 0);
+            ibv_qp_cap.max_inline_data(capacity, shape.inlineBytes());
             return Call.of("ibv_create_qp", verbs_h.ibv_create_qp$address(), verbs_h.ibv_create_qp$descriptor())
                     .pointer(domain.pointer(), attributes);
         }
     }
 
-    IbvContext context() {
-        return context;
+    /** How an asynchronous event names this. */
+    public long identity() {
+        return address();
+    }
+
+    public void postSends(IbvRequests requests) {
+        requests.post("ibv_post_send", sendFunction, address());
+    }
+
+    public void postReceives(IbvRequests requests) {
+        requests.post("ibv_post_recv", receiveFunction, address());
     }
 
     public int number() {
@@ -66,14 +83,32 @@ public final class IbvQp extends Handle {
     }
 
     /** From here on receives can be posted. What a peer may really touch is up to each region. */
-    public void toInit(int port, int partitionKeyIndex) {
+    public void toInit(int port, int partitionKeyIndex, boolean atomics) {
         int mask = verbs_h.IBV_QP_PKEY_INDEX() | verbs_h.IBV_QP_PORT() | verbs_h.IBV_QP_ACCESS_FLAGS();
         moveTo(verbs_h.IBV_QPS_INIT(), mask, attributes -> {
             ibv_qp_attr.port_num(attributes, Ranges.u8("port", port));
             ibv_qp_attr.pkey_index(attributes, (short) partitionKeyIndex);
             ibv_qp_attr.qp_access_flags(
-                    attributes, verbs_h.IBV_ACCESS_REMOTE_READ() | verbs_h.IBV_ACCESS_REMOTE_WRITE());
+                    attributes,
+                    verbs_h.IBV_ACCESS_REMOTE_READ()
+                            | verbs_h.IBV_ACCESS_REMOTE_WRITE()
+                            | (atomics ? verbs_h.IBV_ACCESS_REMOTE_ATOMIC() : 0));
         });
+    }
+
+    /** Takes a datagram queue pair, which has no peer, all the way to ready to send. */
+    public void toReadyForDatagrams(int port, int partitionKeyIndex, int queueKey, int firstSequence) {
+        int mask = verbs_h.IBV_QP_PKEY_INDEX() | verbs_h.IBV_QP_PORT() | verbs_h.IBV_QP_QKEY();
+        moveTo(verbs_h.IBV_QPS_INIT(), mask, attributes -> {
+            ibv_qp_attr.port_num(attributes, Ranges.u8("port", port));
+            ibv_qp_attr.pkey_index(attributes, (short) partitionKeyIndex);
+            ibv_qp_attr.qkey(attributes, queueKey);
+        });
+        moveTo(verbs_h.IBV_QPS_RTR(), 0, _ -> {});
+        moveTo(
+                verbs_h.IBV_QPS_RTS(),
+                verbs_h.IBV_QP_SQ_PSN(),
+                attributes -> ibv_qp_attr.sq_psn(attributes, firstSequence));
     }
 
     public void toReadyToReceive(
@@ -94,7 +129,7 @@ public final class IbvQp extends Handle {
         });
     }
 
-    private static void write(Route route, MemorySegment handle) {
+    static void write(Route route, MemorySegment handle) {
         ibv_ah_attr.port_num(handle, Ranges.u8("port", route.port()));
         ibv_ah_attr.dlid(handle, (short) route.lid());
         ibv_ah_attr.sl(handle, Ranges.u8("service level", route.serviceLevel()));

@@ -104,10 +104,14 @@ public final class RdmaCmId extends Handle {
                 .number(pointer(), backlog);
     }
 
-    public void resolveAddress(InetSocketAddress peer, int millis) {
+    public void resolveAddress(@Nullable InetSocketAddress source, InetSocketAddress peer, int millis) {
         try (Arena arena = Arena.ofConfined()) {
             Call.of("rdma_resolve_addr", rdmacm_h.rdma_resolve_addr$address(), rdmacm_h.rdma_resolve_addr$descriptor())
-                    .number(pointer(), MemorySegment.NULL, SocketAddresses.write(peer, arena), millis);
+                    .number(
+                            pointer(),
+                            source == null ? MemorySegment.NULL : SocketAddresses.write(source, arena),
+                            SocketAddresses.write(peer, arena),
+                            millis);
         }
     }
 
