@@ -2,6 +2,7 @@ package io.chagres.collectives;
 
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
+import io.chagres.memory.internal.Loan;
 import java.lang.foreign.MemorySegment;
 
 /** All the memory that a group's algorithms use, whatever the tensors' sizes. */
@@ -12,23 +13,22 @@ final class Workspace implements AutoCloseable {
     final MemorySegment incoming;
     final MemorySegment outgoing;
     final Combiner combiner = new Combiner();
-    private final Scope scope;
 
+    /** Held for good, so that the transport need not take one for each message. */
+    private final Loan loan;
+
+    @SuppressWarnings("MustBeClosedChecker") // close() closes the loan.
     Workspace(Budget budget) {
-        scope = Scope.openDetached("group", budget);
-        MemorySegment both;
-        try {
-            both = scope.allocateUninitialized(2 * CHUNK);
-        } catch (RuntimeException e) {
-            scope.close();
-            throw e;
+        try (Scope scope = Scope.open(budget)) {
+            loan = Loan.of(scope.allocateUninitialized(2 * CHUNK));
         }
-        incoming = both.asSlice(0, CHUNK);
-        outgoing = both.asSlice(CHUNK);
+        incoming = loan.segment().asSlice(0, CHUNK);
+        outgoing = loan.segment().asSlice(CHUNK);
     }
 
+    /** Nothing guards the segments, so no call may be under way or follow. */
     @Override
     public void close() {
-        scope.close();
+        loan.close();
     }
 }

@@ -29,6 +29,9 @@ final class Control {
     private final Runnable schedule = this::schedule;
     private final Runnable serve = this::serve;
 
+    /** The callers that spin on the lane. While there are any, the endpoint's thread need not be woken for it. */
+    private int attendants;
+
     Control(Link link, Lifecycle lifecycle, Poller poller, long owner, Runnable onTaken) {
         this.lifecycle = lifecycle;
         this.lane = link.control();
@@ -52,7 +55,7 @@ final class Control {
         }
         lock.lock();
         try {
-            advance();
+            advance(lane.patienceNanos());
         } finally {
             lock.unlock();
             lifecycle.exit();
@@ -67,63 +70,111 @@ final class Control {
     Frame call(Frame frame, MemorySegment payload, Waiter waiter)
             throws IOException, InterruptedException, TimeoutException {
         Request request = new Request(frame, payload, waiter);
+        boolean attending = !Thread.currentThread().isVirtual();
         lock.lock();
         try {
             lifecycle.checkOpen();
             unanswered.add(request);
             writer.request(request);
-            advance();
+            attendants += attending ? 1 : 0;
+            advance(0);
         } finally {
             lock.unlock();
         }
-        while (true) {
-            boolean open = lifecycle.isOpen();
-            Frame reply = request.reply;
-            if (reply != null) {
-                return reply;
-            }
-            if (!open) {
-                lifecycle.checkOpen();
-            }
-            if (!waiter.spin()) {
-                waiter.park();
-            } else if (lock.tryLock()) {
-                try {
-                    advance();
-                } finally {
-                    lock.unlock();
+        try {
+            while (true) {
+                boolean open = lifecycle.isOpen();
+                Frame reply = request.reply;
+                if (reply != null) {
+                    return reply;
                 }
+                if (!open) {
+                    lifecycle.checkOpen();
+                }
+                if (waiter.spin()) {
+                    help(waiter);
+                } else if (attending) {
+                    attending = false;
+                    leave();
+                } else {
+                    waiter.park();
+                }
+            }
+        } finally {
+            if (attending) {
+                leave();
             }
         }
     }
 
-    /** Moves what can move, and arranges for the endpoint's thread to carry on. The caller holds the lock. */
-    private void advance() {
+    private void help(Waiter waiter) {
+        if (lock.tryLock()) {
+            try {
+                if (advance(0) > 0) {
+                    waiter.keepSpinning();
+                }
+            } finally {
+                lock.unlock();
+            }
+        }
+    }
+
+    /** Hands the lane back to the endpoint's thread, unless another caller still spins on it. */
+    private void leave() {
+        lock.lock();
         try {
-            for (long moved = 0; moved < TURN_BYTES; ) {
+            attendants--;
+            advance(0);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /**
+     * Moves what can move and returns how much, having arranged for somebody to carry on. In the middle of a payload it
+     * waits up to {@code patience} for the peer. The caller holds the lock.
+     */
+    private long advance(long patience) {
+        long moved = 0;
+        try {
+            long stalledSince = 0;
+            while (moved < TURN_BYTES) {
                 if (!lifecycle.isOpen()) {
-                    return;
+                    return moved;
                 }
                 // Answers leave before the next read, which costs a system call and most often finds nothing.
                 long written = writer.advance();
                 boolean flushed = writer.flush();
                 long count = written > 0 && !flushed ? written : written + reader.advance();
-                if (count == 0) {
+                moved += count;
+                if (count > 0) {
+                    stalledSince = 0;
+                } else if (attendants > 0) {
+                    return moved;
+                } else if (patience > 0
+                        && moved > 0
+                        && (!flushed || reader.isMidway())
+                        && (stalledSince == 0 || System.nanoTime() - stalledSince < patience)) {
+                    stalledSince = stalledSince == 0 ? System.nanoTime() : stalledSince;
+                    Thread.onSpinWait();
+                } else {
                     lane.whenReadable(schedule);
                     if (!flushed) {
                         lane.whenWritable(schedule);
                     }
-                    return;
+                    return moved;
                 }
-                moved += count;
             }
-            schedule();
+            if (attendants == 0) {
+                schedule();
+            }
         } catch (IOException e) {
             lifecycle.end(e);
         } catch (RuntimeException | Error e) {
             lifecycle.close("the connection to " + lifecycle.peer + " failed: " + e, e);
             throw e;
         }
+        return moved;
     }
 
     /** On a connection that has ended: wakes the callers, and returns when no payload or region is touched. */

@@ -42,6 +42,10 @@ final class ControlReader {
         this.onTaken = onTaken;
     }
 
+    boolean isMidway() {
+        return payload != null;
+    }
+
     /** Reads once, and returns how many bytes came. */
     long advance() throws IOException {
         long count;

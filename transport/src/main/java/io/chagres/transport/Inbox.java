@@ -36,6 +36,7 @@ final class Inbox {
     private long capacity;
     private long length = UNKNOWN;
     private long done;
+    private long padding;
     private boolean byReference;
 
     /** Stands in for a buffer that the lane cannot fill directly. */
@@ -154,6 +155,9 @@ final class Inbox {
         long count;
         if (length == UNKNOWN) {
             count = readLength();
+        } else if (padding > 0) {
+            count = lane.read(header, 0, Math.min(padding, header.byteSize()));
+            padding -= count;
         } else if (staging == null) {
             count = lane.read(buffer, offset + done, length - done);
             done += count;
@@ -176,11 +180,12 @@ final class Inbox {
         }
         long size = announced();
         byReference = header.get(Wire.LONG, 0) < 0;
-        if (byReference || (size > Lane.SMALL && !lane.takesDirectly(buffer))) {
+        if (byReference || (size > Lane.SMALL && !lane.takesDirectly(buffer, size))) {
             staging = Staging.of(buffer.asSlice(offset, size), budget);
         }
         waiter.start(timeout);
         length = size;
+        padding = Outbox.padding(header.get(Wire.LONG, 0));
         headerRead = 0;
         return Long.BYTES;
     }

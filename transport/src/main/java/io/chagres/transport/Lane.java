@@ -14,10 +14,18 @@ interface Lane {
     /** Up to this length, copying is cheaper than a loan. */
     int SMALL = 4096;
 
-    /** Whether any range of this segment may be passed as it is, by the thread that asks. */
-    default boolean takesDirectly(MemorySegment segment) {
+    /** Whether a message of this length in this segment may be passed as it is, by the thread that asks. */
+    default boolean takesDirectly(MemorySegment segment, long length) {
         return false;
     }
+
+    /** How long the endpoint's thread should spin for the rest of a payload, if the lane holds too little to sleep on. */
+    default long patienceNanos() {
+        return 0;
+    }
+
+    /** Ends a send. If a range that was passed to {@link #write} is still on offer, the peer will now reject it. */
+    default void withdraw() {}
 
     /**
      * Moves up to {@code length} bytes that have arrived, and returns how many; 0 means none yet.

@@ -19,6 +19,11 @@ final class Outbox {
     /** From here up, pinning a message costs less than copying it through a device's small rings. */
     private static final long BY_REFERENCE_FROM = 16 << 10;
 
+    /** From here up, zeros fill the length's cache line: some processors copy misaligned bytes at half speed. */
+    private static final long PADDED_FROM = 16 << 10;
+
+    private static final MemorySegment PADDING = MemorySegment.ofArray(new byte[64 - Long.BYTES]);
+
     private final ReentrantLock lock = new ReentrantLock();
     private final MemorySegment header = MemorySegment.ofArray(new byte[RemoteRegion.BYTES]);
     private final Lane lane;
@@ -31,6 +36,8 @@ final class Outbox {
 
     /** Whether part of a message has gone to the lane, but not all. */
     private boolean midway;
+
+    private boolean sawEnd;
 
     /** The receive that the same caller has under way. */
     private @Nullable Inbox meanwhile;
@@ -58,7 +65,7 @@ final class Outbox {
             lifecycle.checkOpen();
             waiter.start(timeout);
             meanwhile = receive;
-            if (length <= Lane.SMALL || lane.takesDirectly(message)) {
+            if (length <= Lane.SMALL || lane.takesDirectly(message, length)) {
                 writeLength(length);
                 write(message, offset, length);
                 flush();
@@ -133,19 +140,31 @@ final class Outbox {
     private void writeLength(long length) throws IOException, InterruptedException, TimeoutException {
         header.set(Wire.LONG, 0, length);
         write(header, 0, Long.BYTES);
+        if (padding(length) > 0) {
+            write(PADDING, 0, padding(length));
+        }
+    }
+
+    /** How many zeros follow a length as it is sent. */
+    static long padding(long length) {
+        return length >= PADDED_FROM ? PADDING.byteSize() : 0;
     }
 
     private void write(MemorySegment bytes, long offset, long length)
             throws IOException, InterruptedException, TimeoutException {
-        for (long done = 0; done < length; ) {
-            long count = lane.write(bytes, offset + done, length - done);
-            if (count == 0) {
-                awaitRoom();
-            } else {
-                midway = true;
-                done += count;
-                waiter.moved(count);
+        try {
+            for (long done = 0; done < length; ) {
+                long count = lane.write(bytes, offset + done, length - done);
+                if (count == 0) {
+                    awaitRoom();
+                } else {
+                    midway = true;
+                    done += count;
+                    waiter.moved(count);
+                }
             }
+        } finally {
+            lane.withdraw();
         }
     }
 
@@ -156,8 +175,12 @@ final class Outbox {
     }
 
     private void awaitRoom() throws IOException, InterruptedException, TimeoutException {
-        lifecycle.checkOpen();
-        if (mustPark()) {
+        if (sawEnd) {
+            lifecycle.checkOpen();
+        }
+        // The peer may have taken the last bytes and closed since the lane was asked, so it is asked once more.
+        sawEnd = !lifecycle.isOpen();
+        if (!sawEnd && mustPark()) {
             lane.whenWritable(waiter);
             waiter.park();
         }

@@ -1,6 +1,6 @@
 package io.chagres.transport;
 
-import io.chagres.ffi.NativeMemory;
+import io.chagres.ffi.shm.ProcessReader;
 import io.chagres.ffi.shm.SharedFile;
 import io.chagres.memory.Budget;
 import io.chagres.memory.BudgetExceededException;
@@ -18,6 +18,10 @@ final class ShmCarrier implements Carrier {
     /** A connection takes at most this part of the room that is left, so rings shrink as connections multiply. */
     private static final int SHARES = 64;
 
+    /** Set to {@code false}, it keeps this process from calling {@code process_vm_readv}. */
+    static final String PULL_SETTING = "chagres.shm.pull";
+
+    private final boolean mayPull = !"false".equals(System.getProperty(PULL_SETTING));
     private final Host host;
     private final Path folder;
     private final Budget budget;
@@ -77,33 +81,31 @@ final class ShmCarrier implements Carrier {
         int ring = agreeOnRing(steps);
         MemorySegment token = MemorySegment.ofArray(steps.handshake.sharedToken());
         long size = ShmLink.bytes(ring);
+        long self = ProcessHandle.current().pid();
         ByteBuffer where = steps.handshake.client ? steps.done(Steps.record()) : null;
-        Budget.Reservation charge = null;
         SharedFile file = null;
-        NativeMemory memory = null;
+        ShmLink.Memory memory = null;
         ShmLink link = null;
         try {
             try {
-                charge = budget.reserve(size);
                 file = where == null
                         ? SharedFile.create(folder, size)
-                        : SharedFile.attach(where.getLong(), where.getInt(), size);
-                memory = file.map();
-                MemorySegment start = memory.unguarded().asSlice(0, token.byteSize());
-                if (where == null) {
-                    start.copyFrom(token);
-                } else if (start.mismatch(token) >= 0) {
-                    throw new IOException("the file that the peer named was not made for this connection");
-                }
+                        : SharedFile.attach(where.getInt(), where.getInt(), size);
+                memory = new ShmLink.Memory(file, size, budget);
+                mark(memory.shared, token, where == null);
             } catch (IOException | BudgetExceededException e) {
                 throw steps.fail(Objects.toString(e.getMessage()));
             }
             if (where == null) {
-                steps.done(Steps.record().putLong(ProcessHandle.current().pid()).putInt(file.number()));
+                steps.done(Steps.record().putInt((int) self).putInt(file.number()));
             }
-            steps.done();
+            ByteBuffer mapped = steps.done(Steps.record().putInt((int) self).putLong(memory.shared.address()));
+            ProcessReader peer = new ProcessReader(mapped.getInt(), mapped.getLong(), token, memory.scratch);
+            boolean pulls = mayPull && peer.works();
+            boolean peerPulls =
+                    steps.done(Steps.record().put((byte) (pulls ? 1 : 0))).get() != 0;
             Doorbell doorbell = new Doorbell(steps.handshake.socket, poller);
-            link = new ShmLink(memory, charge, ring, steps.handshake.client, doorbell);
+            link = new ShmLink(memory, ring, steps.handshake.client, doorbell, pulls ? peer : null, peerPulls);
             return link;
         } finally {
             if (file != null) {
@@ -112,9 +114,15 @@ final class ShmCarrier implements Carrier {
             if (link == null && memory != null) {
                 memory.free();
             }
-            if (link == null && charge != null) {
-                charge.close();
-            }
+        }
+    }
+
+    private static void mark(MemorySegment shared, MemorySegment token, boolean created) throws IOException {
+        MemorySegment start = shared.asSlice(0, token.byteSize());
+        if (created) {
+            start.copyFrom(token);
+        } else if (start.mismatch(token) >= 0) {
+            throw new IOException("the file that the peer named was not made for this connection");
         }
     }
 

@@ -3,9 +3,13 @@ package io.chagres.transport;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
+import org.jspecify.annotations.Nullable;
 
 /** A lane over two rings. While neither side sleeps it makes no system call. */
 final class ShmLane implements Lane {
+    /** Several times what the peer takes to copy one cell's bytes. */
+    private static final long PATIENCE_NANOS = 30_000;
+
     private final ShmRing out;
     private final ShmRing in;
     private final Doorbell doorbell;
@@ -17,19 +21,32 @@ final class ShmLane implements Lane {
     }
 
     @Override
-    public boolean takesDirectly(MemorySegment segment) {
-        return true;
+    public long patienceNanos() {
+        return PATIENCE_NANOS;
+    }
+
+    @Nullable
+    IOException ended() {
+        return doorbell.ended();
+    }
+
+    boolean isReadable() throws IOException {
+        // In this order, so that what the peer wrote before it went is not missed.
+        IOException ended = doorbell.ended();
+        boolean readable = in.isReadable();
+        if (!readable && ended != null) {
+            throw ended;
+        }
+        return readable;
     }
 
     @Override
     public long read(MemorySegment destination, long offset, long length) throws IOException {
-        // In this order, so that what the peer wrote before it went is not missed.
-        IOException ended = doorbell.ended();
-        if (!in.isReadable()) {
-            if (ended != null) {
-                throw ended;
-            }
+        if (!isReadable()) {
             return 0;
+        }
+        if (in.holdsAddress()) {
+            throw new ProtocolException("it sent an address in place of bytes");
         }
         long count = in.read(destination, offset, length);
         wake(in, ShmRing.WRITER);
@@ -58,7 +75,7 @@ final class ShmLane implements Lane {
         return true;
     }
 
-    private void wake(ShmRing ring, int end) {
+    void wake(ShmRing ring, int end) {
         if (ring.claimSleeper(end)) {
             doorbell.ring(ring.number);
         }

@@ -1,7 +1,11 @@
 package io.chagres.transport;
 
 import io.chagres.ffi.NativeMemory;
+import io.chagres.ffi.shm.ProcessReader;
+import io.chagres.ffi.shm.SharedFile;
 import io.chagres.memory.Budget;
+import io.chagres.memory.Scope;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -15,18 +19,54 @@ final class ShmLink implements Link {
     static final int RINGS = 4;
     private static final int PAGE = 4096;
 
-    private final NativeMemory memory;
-    private final Budget.Reservation charge;
+    private final Memory memory;
     private final Doorbell doorbell;
-    private final ShmLane messages;
+    private final ShmPull messages;
     private final ShmLane control;
 
-    ShmLink(NativeMemory memory, Budget.Reservation charge, int ring, boolean client, Doorbell doorbell) {
+    /** What a link holds, from before the handshake has ended. */
+    static final class Memory {
+        final MemorySegment shared;
+
+        /** This process's own, because the kernel writes wherever it says. */
+        final MemorySegment scratch;
+
+        private final NativeMemory mapping;
+        private final Budget.Reservation charge;
+        private final Scope scope;
+
+        Memory(SharedFile file, long size, Budget budget) throws IOException {
+            charge = budget.reserve(size);
+            scope = Scope.openDetached("shm connection", budget);
+            try {
+                scratch = scope.allocate(ProcessReader.SCRATCH_BYTES);
+                mapping = file.map();
+            } catch (IOException | RuntimeException e) {
+                scope.close();
+                charge.close();
+                throw e;
+            }
+            shared = mapping.unguarded();
+        }
+
+        void free() {
+            mapping.free();
+            scope.close();
+            charge.close();
+        }
+    }
+
+    ShmLink(
+            Memory memory,
+            int ring,
+            boolean client,
+            Doorbell doorbell,
+            @Nullable ProcessReader peer,
+            boolean peerPulls) {
         this.memory = memory;
-        this.charge = charge;
         this.doorbell = doorbell;
         int ours = client ? 0 : 1;
-        messages = new ShmLane(ring(ours, ring), ring(1 - ours, ring), doorbell);
+        messages = new ShmPull(ring(ours, ring), ring(1 - ours, ring), doorbell, peer, peerPulls);
         control = new ShmLane(ring(2 + ours, ring), ring(3 - ours, ring), doorbell);
         doorbell.listen();
     }
@@ -37,7 +77,7 @@ final class ShmLink implements Link {
     }
 
     private ShmRing ring(int number, int size) {
-        MemorySegment all = memory.unguarded();
+        MemorySegment all = memory.shared;
         return new ShmRing(
                 number,
                 all.asSlice((1L + number) * ShmRing.COUNTER_BYTES, ShmRing.COUNTER_BYTES),
@@ -68,6 +108,5 @@ final class ShmLink implements Link {
     @Override
     public void free() {
         memory.free();
-        charge.close();
     }
 }

@@ -25,6 +25,12 @@ final class ShmRing {
     /** Where the reader says how many cells and buffer bytes it has finished with. */
     private static final int CONSUMED = 0;
 
+    /** Where the writer says that the range whose address it published last is no longer to be trusted. */
+    private static final int WITHDRAWN = CONSUMED + Long.BYTES;
+
+    /** In place of a count of bytes in the cell: it holds the address of the further bytes, in the writer's memory. */
+    private static final int ADDRESS = 0xff;
+
     private static final int LINE = 64;
     private static final int INLINE = LINE - Long.BYTES;
     private static final int BYTES_PER_CELL = 512;
@@ -58,6 +64,8 @@ final class ShmRing {
     private int inline;
 
     private int total;
+    private boolean byAddress;
+    private long address;
 
     ShmRing(int number, MemorySegment counters, MemorySegment memory, int size) {
         this.number = number;
@@ -115,12 +123,38 @@ final class ShmRing {
     void publish(int buffered) {
         WORD.setVolatile(memory, cellOffset(), (cell + 1L) << 32 | (long) done << 24 | buffered);
         cell++;
+        byAddress = false;
         position += wholeLines(buffered);
         done = 0;
     }
 
+    /** The ring is then not writable until the reader has finished with it. Returns false if it has no free cell. */
+    boolean publishAddress(long start, int length) throws ProtocolException {
+        if (!hasCell()) {
+            return false;
+        }
+        memory.set(ValueLayout.JAVA_LONG, cellOffset() + Long.BYTES, start);
+        WORD.setVolatile(memory, cellOffset(), (cell + 1L) << 32 | (long) ADDRESS << 24 | length);
+        cell++;
+        byAddress = true;
+        return true;
+    }
+
+    void withdraw() {
+        WORD.setVolatile(counters, (long) WITHDRAWN, 1L);
+    }
+
+    /** Asked after a copy, it tells whether the writer may have reused its memory during it. */
+    boolean isWithdrawn() {
+        VarHandle.fullFence();
+        return (long) WORD.getVolatile(counters, (long) WITHDRAWN) != 0;
+    }
+
     boolean isWritable() throws ProtocolException {
         refresh();
+        if (byAddress) {
+            return cell == cellsConsumed;
+        }
         return room() > 0 && hasCell();
     }
 
@@ -158,6 +192,12 @@ final class ShmRing {
         }
         int inCell = (int) word >>> 24;
         int buffered = (int) word & 0xff_ffff;
+        byAddress = inCell == ADDRESS && buffered > 0;
+        if (byAddress) {
+            address = memory.get(ValueLayout.JAVA_LONG, cellOffset() + Long.BYTES);
+            total = buffered;
+            return true;
+        }
         if (inCell > INLINE || buffered > size - (position & (size - 1)) || inCell + buffered == 0) {
             throw new ProtocolException("it published a cell of " + inCell + " and " + buffered + " bytes");
         }
@@ -166,21 +206,38 @@ final class ShmRing {
         return true;
     }
 
+    /** After {@link #isReadable}: whether the current cell's bytes are at {@link #address}, and not here. */
+    boolean holdsAddress() {
+        return byAddress;
+    }
+
+    long address() {
+        return address + done;
+    }
+
+    int unread() {
+        return total - done;
+    }
+
     /** After {@link #isReadable}: moves up to {@code length} bytes of the current cell. */
     long read(MemorySegment destination, long offset, long length) {
         boolean inCell = done < inline;
         long from = inCell ? cellOffset() + Long.BYTES + done : (long) (position & (size - 1)) + done - inline;
         int count = (int) Math.min(length, (inCell ? inline : total) - done);
         MemorySegment.copy(memory, from, destination, offset, count);
+        skip(count);
+        return count;
+    }
+
+    void skip(int count) {
         done += count;
         if (done == total) {
             cell++;
-            position += wholeLines(total - inline);
+            position += byAddress ? 0 : wholeLines(total - inline);
             done = 0;
             total = 0;
             WORD.setVolatile(counters, (long) CONSUMED, (long) cell << 32 | Integer.toUnsignedLong(position));
         }
-        return count;
     }
 
     /** Says that an end sleeps. It must then look at the ring once more, which may have changed just before. */

@@ -45,6 +45,11 @@ final class Staging implements AutoCloseable {
         }
     }
 
+    /** Whether a segment needs no loan during a call by its thread, because no other thread can close its scope. */
+    static boolean isSteady(MemorySegment segment) {
+        return segment.isNative() && (isConfined(segment) || segment.scope().equals(MemorySegment.NULL.scope()));
+    }
+
     static boolean isConfined(MemorySegment segment) {
         return !segment.isAccessibleBy(NOBODY);
     }

@@ -98,18 +98,19 @@ final class TcpLane implements Lane {
         return (long) payload.position() - start;
     }
 
-    /** Nobody can close a confined scope while its thread is in a system call, so that needs no loan. */
     @Override
-    public boolean takesDirectly(MemorySegment segment) {
-        return Staging.isConfined(segment);
+    public boolean takesDirectly(MemorySegment segment, long length) {
+        return Staging.isSteady(segment);
     }
 
-    /** Ranges as buffers. It remembers the last segment's, so that a caller who reuses one makes no garbage. */
+    /** Ranges as buffers. It remembers the last two segments', so that a caller who reuses them makes no garbage. */
     private static final class View {
         private static final long LARGEST_BUFFER = 1L << 30;
 
         private MemorySegment segment = MemorySegment.NULL;
         private ByteBuffer buffer = segment.asByteBuffer();
+        private MemorySegment earlier = segment;
+        private ByteBuffer earlierBuffer = buffer;
 
         @SuppressWarnings({"MemorySegmentReferenceEquality", "ReferenceEquality"
         }) // Equal segments may differ in size and lifetime.
@@ -119,7 +120,10 @@ final class TcpLane implements Lane {
                 return whole.asSlice(offset, count).asByteBuffer();
             }
             if (whole != segment) {
-                buffer = whole.asByteBuffer();
+                ByteBuffer found = whole == earlier ? earlierBuffer : whole.asByteBuffer();
+                earlier = segment;
+                earlierBuffer = buffer;
+                buffer = found;
                 segment = whole;
             }
             return buffer.limit((int) (offset + count)).position((int) offset);

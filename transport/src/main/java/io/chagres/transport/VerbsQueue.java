@@ -170,6 +170,7 @@ final class VerbsQueue {
                 }
                 case SEND -> freeSendSlots |= 1 << batch.id(i);
                 case READ, WRITE -> finish(transfers.remove(), status);
+                default -> throw new IllegalStateException("a request of a sort that is never posted has completed");
             }
         }
         return count;

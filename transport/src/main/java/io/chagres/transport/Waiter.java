@@ -70,6 +70,11 @@ final class Waiter implements Runnable {
         }
     }
 
+    /** Notes progress that earns no new deadline. */
+    void keepSpinning() {
+        idle = false;
+    }
+
     /** Returns true to try again at once, or false to arrange a wake-up and {@link #park}. */
     boolean spin() throws IOException, InterruptedException, TimeoutException {
         lifecycle.checkNotClosed();

@@ -3,9 +3,14 @@ package io.chagres.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.sun.management.ThreadMXBean;
 import io.chagres.ffi.shm.SharedFile;
 import io.chagres.memory.Budget;
+import io.chagres.memory.Scope;
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.lang.foreign.MemorySegment;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -63,6 +68,68 @@ final class ShmConnectionTest extends ConnectionContract {
                 smallest.send(Bytes.heap(1000));
             }
         }
+    }
+
+    @Test
+    void longMessagesTakeTheRingWhereAPeersMemoryCannotBeRead() throws Exception {
+        Endpoint server;
+        System.setProperty(ShmCarrier.PULL_SETTING, "false");
+        try {
+            server = listening(builder());
+        } finally {
+            System.clearProperty(ShmCarrier.PULL_SETTING);
+        }
+        Pair pair = connect(builder(), server);
+        MemorySegment message = filled(HUGE, 1);
+        MemorySegment there = allocate(HUGE);
+        MemorySegment back = allocate(HUGE);
+        Task echo = Task.platform(() -> pair.server().exchange(message, pair.server(), there));
+        pair.client().exchange(message, pair.client(), back);
+        echo.join();
+        Bytes.assertSame(there, message);
+        Bytes.assertSame(back, message);
+    }
+
+    @Test
+    void aMessageWhoseSenderGaveUpIsNeverDeliveredChanged() throws Exception {
+        Pair pair = pair();
+        MemorySegment message = allocate(MIB);
+        Task sender = Task.platform(() -> pair.client().send(message)).parked();
+        sender.thread.interrupt();
+        assertThat(sender.failure()).isInstanceOf(InterruptedIOException.class);
+        message.fill((byte) 1);
+        assertThatThrownBy(() -> pair.server().receive(allocate(MIB))).isInstanceOf(TransportException.class);
+    }
+
+    @Test
+    void messagesInAConfinedScopeMakeNoGarbage() throws Exception {
+        Pair pair = pair();
+        int rounds = 1000;
+        long[] garbage = new long[2];
+        List<Task> sides = new ArrayList<>();
+        for (int i = 0; i < 2; i++) {
+            int side = i;
+            Connection connection = side == 0 ? pair.client() : pair.server();
+            sides.add(Task.platform(() -> {
+                ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+                try (Scope confined = Scope.open(data)) {
+                    MemorySegment out = confined.allocate(ShmPull.FROM);
+                    MemorySegment in = confined.allocate(ShmPull.FROM);
+                    for (int round = -rounds; round < rounds; round++) {
+                        garbage[side] = round == 0 ? -threads.getCurrentThreadAllocatedBytes() : garbage[side];
+                        long length = round % 4 == 0 ? ShmPull.FROM : 8;
+                        connection.exchange(out, 0, length, connection, in, 0, length);
+                    }
+                    garbage[side] += threads.getCurrentThreadAllocatedBytes();
+                }
+            }));
+        }
+        for (Task side : sides) {
+            side.join();
+        }
+        assertThat(Math.max(garbage[0], garbage[1]))
+                .as("room for a few wake-ups, but not for an object in each call")
+                .isLessThan(16L * rounds);
     }
 
     @Test

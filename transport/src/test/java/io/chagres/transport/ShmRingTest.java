@@ -34,6 +34,9 @@ final class ShmRingTest {
                 writer.publish(0);
             }
             for (int i = random.nextInt(40); i > 0 && read < copy.byteSize() && reader.isReadable(); i--) {
+                if (reader.holdsAddress()) {
+                    throw new ProtocolException("an address");
+                }
                 read += reader.read(copy, read, length(copy.byteSize() - read));
             }
         }
