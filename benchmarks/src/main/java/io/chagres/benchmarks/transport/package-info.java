@@ -1,0 +1,3 @@
+/** Messages between two processes, through Chagres and through UCX. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.benchmarks.transport;
