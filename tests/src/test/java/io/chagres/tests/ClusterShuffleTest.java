@@ -31,7 +31,10 @@ class ClusterShuffleTest {
 
     private static Map<String, String> run(Map<String, String> conf) throws Exception {
         Map<String, String> report = Clusters.submit(JobsDriver.class, conf);
-        assertThat(report).containsAllEntriesOf(Jobs.stock()).containsEntry("buffersInUse", "0");
+        assertThat(report)
+                .containsAllEntriesOf(Jobs.stock())
+                .containsEntry("buffersInUse", "0")
+                .containsEntry("open files", "[0, 0]");
         return report;
     }
 

@@ -4,7 +4,10 @@ import io.chagres.examples.cluster.Driver;
 import io.chagres.examples.cluster.LocalCluster;
 import io.chagres.examples.cluster.Workspace;
 import io.chagres.testing.Project;
+import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -56,8 +59,26 @@ final class Clusters {
         Map<String, String> report = new HashMap<>(results);
         Driver.counters(spark).forEach((name, count) -> report.put(name, count.toString()));
         report.put("transport", Driver.transport(spark));
+        report.put(
+                "open files",
+                Driver.onEachExecutor(spark, Clusters::openShuffleFiles)
+                        .values()
+                        .toString());
         report.put("spark", spark.version());
         return report;
+    }
+
+    /** How many descriptors of this process point into Spark's local folders. */
+    static int openShuffleFiles() throws IOException {
+        int open = 0;
+        for (File descriptor : new File("/proc/self/fd").listFiles()) {
+            try {
+                open += Files.readSymbolicLink(descriptor.toPath()).toString().contains("/blockmgr-") ? 1 : 0;
+            } catch (NoSuchFileException e) {
+                // Closed since it was listed.
+            }
+        }
+        return open;
     }
 
     static long count(Map<String, String> report, String counter) {

@@ -4,7 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.chagres.shuffle.ChagresShuffleManager;
+import io.chagres.shuffle.internal.entry.AnsweringResolver;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -18,6 +22,7 @@ import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import scala.Option;
 import scala.Tuple2;
 
 /** The adapter in {@code local[2]}, with stock Spark as the oracle. */
@@ -90,6 +95,7 @@ class LocalShuffleTest {
                     .partitionBy(new HashPartitioner(2));
             assertThatThrownBy(failing::count).hasMessageContaining("/ by zero");
             assertThat(manager().counters()).containsEntry("buffersInUse", 0L);
+            assertThat(Clusters.openShuffleFiles()).isZero();
 
             int shuffleId =
                     ((ShuffleDependency<?, ?, ?>) records.rdd().dependencies().head()).shuffleId();
@@ -109,6 +115,30 @@ class LocalShuffleTest {
         try (JavaSparkContext spark = new JavaSparkContext(conf.set("spark.io.encryption.enabled", "true"))) {
             assertThat(shuffled(spark).count()).isEqualTo(100);
             assertThat(manager().transport()).isEqualTo("Spark's own, because spark.io.encryption.enabled is set");
+        }
+    }
+
+    @Test
+    void listensWhereSparkBindsAndNotWhereItAdvertises() throws IOException {
+        InetAddress bound = InetAddress.ofLiteral("127.0.0.2");
+        try (ServerSocket taken = new ServerSocket(0, 1, bound)) {
+            conf.set("spark.driver.bindAddress", bound.getHostAddress())
+                    .set("spark.driver.host", "127.0.0.3")
+                    .set("spark.chagres.transport", "tcp")
+                    .set("spark.chagres.port", Integer.toString(taken.getLocalPort()));
+            try (JavaSparkContext spark = new JavaSparkContext(conf)) {
+                assertThat(shuffled(spark).count()).isEqualTo(100);
+                // The card starts with a version and the port.
+                int port = manager()
+                        .shuffleBlockResolver()
+                        .getBlockData(AnsweringResolver.CARD, Option.empty())
+                        .nioByteBuffer()
+                        .getChar(4);
+                assertThat(port).isBetween(taken.getLocalPort() + 1, taken.getLocalPort() + 16);
+                try (Socket socket = new Socket(bound, port)) {
+                    assertThat(socket.isConnected()).isTrue();
+                }
+            }
         }
     }
 

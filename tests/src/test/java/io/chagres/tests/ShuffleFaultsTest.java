@@ -36,7 +36,10 @@ class ShuffleFaultsTest {
             assertThat(count(report, fault + " rewrote")).as(fault).isPositive();
         }
         assertThat(report.get("broken connection")).isEqualTo(report.get("expected"));
-        assertThat(report).containsEntry("broken connection rewrote", "0").containsEntry("buffersInUse", "0");
+        assertThat(report)
+                .containsEntry("broken connection rewrote", "0")
+                .containsEntry("buffersInUse", "0")
+                .containsEntry("open files", "[0, 0]");
         assertThat(count(report, "sparkFetcherBytes") > 0).isEqualTo(transport.equals("tcp"));
         assertThat(count(report, "tcpBytes") > 0).isEqualTo(transport.equals("tcp"));
     }

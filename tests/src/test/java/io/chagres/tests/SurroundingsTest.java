@@ -89,6 +89,38 @@ class SurroundingsTest {
     }
 
     @Test
+    @Tag("long")
+    void aPySparkDataFrameJobTakesOurPath() throws Exception {
+        String python = System.getenv().getOrDefault("PYSPARK_PYTHON", "python3");
+        Project.require(
+                Child.run(TIMEOUT, List.of("sh", "-c", "\"$0\" -c 'import pyspark'", python))
+                                .exitCode()
+                        == 0,
+                "this test needs PYSPARK_PYTHON to name a Python that has pyspark");
+        try (Workspace workspace = Workspace.open()) {
+            Path program = Files.writeString(workspace.folder().resolve("job.py"), """
+                    from pyspark.sql import SparkSession, functions as f
+
+                    spark = SparkSession.builder.getOrCreate()
+                    groups = spark.range(0, 1000, 1, 4).groupBy(f.col("id") % 3).sum("id").orderBy("sum(id)")
+                    sums = groups.agg(f.sort_array(f.collect_list("sum(id)")).cast("string"))._jdf.head().getString(0)
+                    written = spark._jsc.sc().env().shuffleManager().counters()["writtenBytes"]
+                    with open(spark._jvm.System.getProperty("chagres.demo.report"), "w") as report:
+                        print(f"sums={sums}", f"writtenBytes={written}", sep=chr(10), file=report)
+                    """);
+            Map<String, String> report = Clusters.brief(workspace)
+                    .conf(Map.of(
+                            "spark.master",
+                            "local[*]",
+                            "spark.shuffle.manager",
+                            "io.chagres.shuffle.ChagresShuffleManager"))
+                    .submit(TIMEOUT, program, "unused", List.of());
+            assertThat(report).containsEntry("sums", "[166167, 166500, 166833]");
+            assertThat(Clusters.count(report, "writtenBytes")).isPositive();
+        }
+    }
+
+    @Test
     void aDeviceThatIsNotThereIsAClearFailure() {
         Map<String, String> conf = Map.of("spark.chagres.transport", "verbs", "spark.chagres.device", "absent0");
         assertThatThrownBy(() -> Clusters.submit(ClusterShuffleTest.JobsDriver.class, conf))

@@ -92,7 +92,7 @@ final class BlockServer {
     }
 
     private static void send(Connection connection, MemorySegment reply, MemorySegment message) throws IOException {
-        if (connection.kind() == Kind.TCP || reply.byteSize() < LEASE_FROM || !reply.isNative()) {
+        if (connection.kind() != Kind.VERBS || reply.byteSize() < LEASE_FROM || !reply.isNative()) {
             connection.send(reply);
             return;
         }

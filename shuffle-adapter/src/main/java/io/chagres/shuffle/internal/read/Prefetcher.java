@@ -109,7 +109,7 @@ final class Prefetcher implements AutoCloseable {
             Chunk chunk = client.fetch(over, buffer);
             connection = over;
             long bytes = chunk.pieces().stream().mapToLong(Chunk.Piece::length).sum();
-            task.resources().counters().add(over.kind() == Kind.VERBS ? Counter.VERBS_BYTES : Counter.TCP_BYTES, bytes);
+            task.resources().counters().add(counter(over.kind()), bytes);
             return chunk;
         } catch (BlockClient.UnreadableException e) {
             connection = over;
@@ -119,6 +119,14 @@ final class Prefetcher implements AutoCloseable {
                 over.close();
             }
         }
+    }
+
+    private static Counter counter(Kind kind) {
+        return switch (kind) {
+            case SHM -> Counter.SHM_BYTES;
+            case VERBS -> Counter.VERBS_BYTES;
+            case TCP -> Counter.TCP_BYTES;
+        };
     }
 
     private synchronized boolean awaitRoom() throws InterruptedException {

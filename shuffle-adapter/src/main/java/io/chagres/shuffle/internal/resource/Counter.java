@@ -5,6 +5,7 @@ public enum Counter {
     WRITTEN_BYTES("writtenBytes"),
     WRITER_SPILLS("writerSpills"),
     FILE_BYTES("fileBytes"),
+    SHM_BYTES("shmBytes"),
     VERBS_BYTES("verbsBytes"),
     TCP_BYTES("tcpBytes"),
     SPARK_FETCHER_BYTES("sparkFetcherBytes"),
