@@ -5,6 +5,8 @@ import java.lang.foreign.MemorySegment;
 
 /** Reduces ranges of memory, a tile at a time, in the type and the way that were last chosen. */
 final class Combiner {
+    private static final int SHORTEST_LOOP = 256;
+
     private final Tile left = new Tile();
     private final Tile right = new Tile();
     private DType type = DType.FLOAT32;
@@ -20,6 +22,14 @@ final class Combiner {
         return type.byteSize();
     }
 
+    /**
+     * The JIT sizes a loop by the lengths that it has seen, so a program that began with single numbers would get scalar
+     * code for good. Short loops therefore run on over elements that are never stored.
+     */
+    private static int span(int count) {
+        return Math.max(count, SHORTEST_LOOP);
+    }
+
     /** The result may replace either operand. Which operand is which makes no difference to its bits. */
     void combine(MemorySegment a, long aAt, MemorySegment b, long bAt, MemorySegment result, long at, long bytes) {
         int width = width();
@@ -28,12 +38,12 @@ final class Combiner {
             left.load(type, a, aAt + done, count);
             right.load(type, b, bAt + done, count);
             switch (type) {
-                case FLOAT16, BFLOAT16, FLOAT32 -> Loops.combine(reduction, left.floats, right.floats, count);
-                case FLOAT64 -> Loops.combine(reduction, left.doubles, right.doubles, count);
-                case INT64 -> Loops.combine(reduction, left.longs, right.longs, count);
-                case BOOL, UINT8, INT8, INT16, INT32 -> Loops.combine(reduction, left.ints, right.ints, count);
+                case FLOAT16, BFLOAT16, FLOAT32 -> Loops.combine(reduction, left.floats, right.floats, span(count));
+                case FLOAT64 -> Loops.combine(reduction, left.doubles, right.doubles, span(count));
+                case INT64 -> Loops.combine(reduction, left.longs, right.longs, span(count));
+                case BOOL, UINT8, INT8, INT16, INT32 -> Loops.combine(reduction, left.ints, right.ints, span(count));
             }
-            left.store(type, result, at + done, count);
+            store(result, at + done, count);
         }
     }
 
@@ -44,11 +54,35 @@ final class Combiner {
             int count = (int) Math.min(Tile.LENGTH, (bytes - done) / width);
             left.load(type, sum, at + done, count);
             if (type == DType.FLOAT64) {
-                Loops.divide(left.doubles, ranks, count);
+                Loops.divide(left.doubles, ranks, span(count));
             } else {
-                Loops.divide(left.floats, ranks, count);
+                Loops.divide(left.floats, ranks, span(count));
             }
-            left.store(type, sum, at + done, count);
+            store(sum, at + done, count);
         }
+    }
+
+    /** Which of two NaNs survives an operation depends on the code that the JIT chose, so all become one. */
+    private void store(MemorySegment to, long at, int count) {
+        if (type == DType.FLOAT16 || type == DType.BFLOAT16) {
+            left.settleNans(count);
+        }
+        left.store(type, to, at, count);
+        if (holdsNan(to, at, count)) {
+            left.settleNans(count);
+            left.store(type, to, at, count);
+        }
+    }
+
+    private boolean holdsNan(MemorySegment stored, long at, int count) {
+        if (type == DType.FLOAT32) {
+            right.load(DType.INT32, stored, at, count);
+            return Loops.anyNan(right.ints, span(count));
+        }
+        if (type == DType.FLOAT64) {
+            right.load(DType.INT64, stored, at, count);
+            return Loops.anyNan(right.longs, span(count));
+        }
+        return false;
     }
 }

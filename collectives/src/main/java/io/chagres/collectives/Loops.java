@@ -4,39 +4,43 @@ package io.chagres.collectives;
 final class Loops {
     private Loops() {}
 
-    /** Which of two NaNs survives an operation depends on the code that the JIT chose, so all become one. */
-    private static float settle(float value) {
-        int bits = Float.floatToRawIntBits(value);
-        int isNan = (0x7f80_0000 - (bits & Integer.MAX_VALUE)) >> 31;
-        return Float.intBitsToFloat(bits ^ ((bits ^ 0x7fc0_0000) & isNan));
+    /** Whether any of these is the bits of a float NaN. The JIT does not vectorise this over floats. */
+    static boolean anyNan(int[] bits, int count) {
+        int signs = 0;
+        for (int i = 0; i < count; i++) {
+            signs |= 0x7f80_0000 - (bits[i] & Integer.MAX_VALUE);
+        }
+        return signs < 0;
     }
 
-    private static double settle(double value) {
-        long bits = Double.doubleToRawLongBits(value);
-        long isNan = (0x7ff0_0000_0000_0000L - (bits & Long.MAX_VALUE)) >> 63;
-        return Double.longBitsToDouble(bits ^ ((bits ^ 0x7ff8_0000_0000_0000L) & isNan));
+    static boolean anyNan(long[] bits, int count) {
+        long signs = 0;
+        for (int i = 0; i < count; i++) {
+            signs |= 0x7ff0_0000_0000_0000L - (bits[i] & Long.MAX_VALUE);
+        }
+        return signs < 0;
     }
 
     static void combine(Reduction reduction, float[] a, float[] b, int count) {
         switch (reduction) {
             case SUM, MEAN -> {
                 for (int i = 0; i < count; i++) {
-                    a[i] = settle(a[i] + b[i]);
+                    a[i] = a[i] + b[i];
                 }
             }
             case MIN -> {
                 for (int i = 0; i < count; i++) {
-                    a[i] = settle(Math.min(a[i], b[i]));
+                    a[i] = Math.min(a[i], b[i]);
                 }
             }
             case MAX -> {
                 for (int i = 0; i < count; i++) {
-                    a[i] = settle(Math.max(a[i], b[i]));
+                    a[i] = Math.max(a[i], b[i]);
                 }
             }
             case PRODUCT -> {
                 for (int i = 0; i < count; i++) {
-                    a[i] = settle(a[i] * b[i]);
+                    a[i] = a[i] * b[i];
                 }
             }
         }
@@ -46,22 +50,22 @@ final class Loops {
         switch (reduction) {
             case SUM, MEAN -> {
                 for (int i = 0; i < count; i++) {
-                    a[i] = settle(a[i] + b[i]);
+                    a[i] = a[i] + b[i];
                 }
             }
             case MIN -> {
                 for (int i = 0; i < count; i++) {
-                    a[i] = settle(Math.min(a[i], b[i]));
+                    a[i] = Math.min(a[i], b[i]);
                 }
             }
             case MAX -> {
                 for (int i = 0; i < count; i++) {
-                    a[i] = settle(Math.max(a[i], b[i]));
+                    a[i] = Math.max(a[i], b[i]);
                 }
             }
             case PRODUCT -> {
                 for (int i = 0; i < count; i++) {
-                    a[i] = settle(a[i] * b[i]);
+                    a[i] = a[i] * b[i];
                 }
             }
         }
@@ -119,13 +123,13 @@ final class Loops {
 
     static void divide(float[] a, float divisor, int count) {
         for (int i = 0; i < count; i++) {
-            a[i] = settle(a[i] / divisor);
+            a[i] = a[i] / divisor;
         }
     }
 
     static void divide(double[] a, double divisor, int count) {
         for (int i = 0; i < count; i++) {
-            a[i] = settle(a[i] / divisor);
+            a[i] = a[i] / divisor;
         }
     }
 }

@@ -58,6 +58,13 @@ final class Tile {
         }
     }
 
+    void settleNans(int count) {
+        for (int i = 0; i < count; i++) {
+            floats[i] = Float.isNaN(floats[i]) ? Float.NaN : floats[i];
+            doubles[i] = Double.isNaN(doubles[i]) ? Double.NaN : doubles[i];
+        }
+    }
+
     private void widenShorts(DType type, int count) {
         if (type == DType.FLOAT16) {
             for (int i = 0; i < count; i++) {
@@ -80,7 +87,7 @@ final class Tile {
                 shorts[i] = Float.floatToFloat16(floats[i]);
             }
         } else if (type == DType.BFLOAT16) {
-            // Rounds to nearest even. The only NaN that the loops give has no low bits to carry.
+            // Rounds to nearest even. A settled NaN has no low bits to carry.
             for (int i = 0; i < count; i++) {
                 int bits = Float.floatToRawIntBits(floats[i]);
                 shorts[i] = (short) ((bits + 0x7fff + (bits >>> 16 & 1)) >>> 16);

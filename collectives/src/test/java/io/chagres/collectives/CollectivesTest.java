@@ -125,6 +125,22 @@ final class CollectivesTest {
     }
 
     @Test
+    void everyFloatingTypeGivesOneNanAndKeepsInfinity() throws Exception {
+        Ranks.run(Kind.SHM, 2, group -> {
+            double infinity = Double.POSITIVE_INFINITY;
+            for (DType type : new DType[] {DType.FLOAT16, DType.BFLOAT16, DType.FLOAT32, DType.FLOAT64}) {
+                Tensor tensor = Tensor.of(new double[] {1, infinity, group.rank() == 0 ? infinity : -infinity})
+                        .astype(type);
+                group.allReduce(tensor, Reduction.SUM);
+                assertSame(
+                        tensor,
+                        Tensor.of(new double[] {2, infinity, Double.NaN}).astype(type),
+                        Reduction.SUM);
+            }
+        });
+    }
+
+    @Test
     void theRingDividesAMeanOnce() throws Exception {
         Ranks.run(Kind.SHM, 3, group -> {
             Tensor tensor = Tensor.full(DType.FLOAT32, 2.0 * group.rank(), 250_001);

@@ -14,6 +14,9 @@ final class TcpLane implements Lane {
     /** Bounds the time that one system call takes. */
     private static final long MOST_AT_ONCE = 4L << 20;
 
+    /** The JDK's gathering write makes garbage. From here up, a second system call costs too little to matter. */
+    private static final int APART_FROM = 128 << 10;
+
     private final SocketChannel socket;
     private final Poller.Watch watch;
     private final MemorySegment inBytes;
@@ -88,6 +91,9 @@ final class TcpLane implements Lane {
     }
 
     private long writeDirectly(ByteBuffer payload) throws IOException {
+        if (payload.remaining() >= APART_FROM && !flush()) {
+            return 0;
+        }
         if (!out.hasRemaining()) {
             return socket.write(payload);
         }

@@ -113,7 +113,7 @@ final class VerbsCarrier implements Carrier {
             if (pinned.tryTake(VerbsLink.PINNED_BYTES, PinnedMemory.Use.CONNECTION)) {
                 return new VerbsLink(device, port, events, pinned, settings);
             }
-        } catch (VerbsException | BudgetExceededException e) {
+        } catch (VerbsException | BudgetExceededException | IllegalArgumentException e) {
             throw steps.fail(oneLine(e));
         }
         throw steps.fail("the " + Sizes.format(pinned.limit) + " that may be pinned has no room for another connection."

@@ -43,7 +43,7 @@ public final class CollectivesSuite implements Suite {
                     Kind.TCP,
                     2,
                     List.of(new Case(1000, 20_000, null), new Case(256_000, 500, null), new Case(10_000_000, 20, 1.1))),
-            new Series(Kind.SHM, 8, List.of(new Case(1000, 10_000, null), new Case(1_000_000, 40, null))));
+            new Series(Kind.SHM, 8, List.of(new Case(1000, 10_000, null), new Case(1_000_000, 100, null))));
 
     @Override
     public void run(Run run) throws IOException, InterruptedException {

@@ -38,9 +38,9 @@ public final class TransportSuite implements Suite {
                 continue;
             }
             StringBuilder output = new StringBuilder();
-            for (int round = 0; round < (run.quick() ? 1 : 3); round++) {
+            for (int round = 0; round < (run.quick() ? 1 : 5); round++) {
                 System.out.println("transport: " + kind + ", round " + (round + 1));
-                int scale = run.quick() ? 1 : 20;
+                int scale = run.quick() ? 1 : 12;
                 int trips = scale * (kind == Kind.SHM ? 25_000 : 2_000);
                 int blocks = scale * 100;
                 output.append(Processes.ranks(2, PingPong.class, kind.name(), "" + trips, "" + blocks));
