@@ -2,6 +2,7 @@ package io.chagres.tensor;
 
 import io.chagres.memory.Scope;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.function.Function;
 
 /** Single elements, Java arrays and the raw memory. */
@@ -60,6 +61,9 @@ final class Access {
             throw new IllegalStateException(
                     operation + ": cannot write to a broadcast view, whose elements repeat; write to a copy()");
         }
+        if (target.storage.bytes().isReadOnly()) {
+            throw new IllegalStateException(operation + ": cannot write to read-only memory; write to a copy()");
+        }
         target.storage.countWrite();
     }
 
@@ -74,6 +78,14 @@ final class Access {
             at += Shapes.index(operation, index[axis], axis, layout.shape) * layout.strides[axis];
         }
         return at;
+    }
+
+    static boolean[] toBooleans(MemorySegment bytes) {
+        boolean[] values = new boolean[(int) bytes.byteSize()];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = bytes.get(ValueLayout.JAVA_BYTE, i) != 0;
+        }
+        return values;
     }
 
     static MemorySegment segment(Tensor tensor) {

@@ -13,7 +13,8 @@ final class BlasMatmul implements MatmulKernel {
     private final Tensor a;
     private final Tensor b;
     private final Tensor product;
-    private final List<Loan> loans = new ArrayList<>(3);
+    private final List<Loan> loans = new ArrayList<>();
+    private MemorySegment[] memory = {};
 
     BlasMatmul(Tensor a, Tensor b, Tensor product) {
         this.a = a;
@@ -24,22 +25,31 @@ final class BlasMatmul implements MatmulKernel {
     /** Whether BLAS can read the operand where it is. */
     static boolean takes(Tensor operand, DType working) {
         return operand.dtype() == working
+                && (operand.storage.bytes().address() & (working.byteSize() - 1)) == 0
                 && matrix(operand, MemorySegment.NULL, 0).fitsBlas();
     }
 
     @Override
     public void multiply(long aOffset, long bOffset, long productOffset) {
-        if (loans.isEmpty()) {
+        if (memory.length == 0) {
             // Taken here and not in the constructor, so that close() returns the first if the second is refused.
-            loans.add(Loan.of(a.storage.bytes()));
-            loans.add(Loan.of(b.storage.bytes()));
-            loans.add(Loan.of(product.storage.bytes()));
+            memory = new MemorySegment[] {borrow(a), borrow(b), borrow(product)};
         }
         Cblas.multiply(
                 product.dtype() == DType.FLOAT64 ? Precision.DOUBLE : Precision.SINGLE,
-                matrix(a, loans.get(0).segment(), aOffset),
-                matrix(b, loans.get(1).segment(), bOffset),
-                matrix(product, loans.get(2).segment(), productOffset));
+                matrix(a, memory[0], aOffset),
+                matrix(b, memory[1], bOffset),
+                matrix(product, memory[2], productOffset));
+    }
+
+    /** Nobody else can close confined memory, and the JDK holds a foreign arena open during a native call. */
+    private MemorySegment borrow(Tensor tensor) {
+        Loan loan = tensor.storage.isConfined() ? null : Loan.tryOf(tensor.storage.bytes());
+        if (loan == null) {
+            return tensor.storage.bytes();
+        }
+        loans.add(loan);
+        return loan.segment();
     }
 
     private static Matrix matrix(Tensor tensor, MemorySegment data, long offset) {

@@ -1,10 +1,13 @@
 package io.chagres.tensor;
 
 import io.chagres.memory.Scope;
+import io.chagres.tensor.kernel.Moves;
 import java.lang.foreign.MemorySegment;
 
-/** Copies and casts. */
+/** Copies, casts, and what to do when a source overlaps its target. */
 final class Copies {
+    private static final int LONGEST_RUN = 1 << 16;
+
     private Copies() {}
 
     static Tensor astype(String operation, Tensor source, DType dtype) {
@@ -18,56 +21,86 @@ final class Copies {
         return source.requireOpen("contiguous").isContiguous() ? source : astype("contiguous", source, source.dtype());
     }
 
-    static void copyFrom(Tensor target, Tensor source) {
-        if (source.requireOpen("copyFrom").requiresGrad()) {
-            throw new IllegalArgumentException("copyFrom: gradients cannot flow through it; copy from source.detach()");
-        }
-        Layout spread = source.layout.broadcastTo("copyFrom", target.layout.shape);
-        Access.beginWrite("copyFrom", target);
-        if (source.storage != target.storage) {
+    static void copyFrom(String operation, Tensor target, Tensor source) {
+        Layout spread = Node.refuse(operation, source).layout.broadcastTo(operation, target.layout.shape);
+        Access.beginWrite(operation, target);
+        if (!clashes(source, target)) {
             transfer(source.view(spread), target);
             return;
         }
         try (Scope temporary = Scope.open()) {
-            transfer(source.copy().broadcastTo(target.layout.shape), target);
+            transfer(snapshot(source).broadcastTo(target.layout.shape), target);
         }
     }
 
-    /** Converts between tensors of one shape that do not overlap. */
+    /** A copy in which an element that repeats is held once. */
+    static Tensor snapshot(Tensor source) {
+        return source.view(source.layout.distinct()).copy().broadcastTo(source.layout.shape);
+    }
+
+    /** Whether the two may share a byte. It goes by addresses, since memory can be wrapped more than once. */
+    static boolean overlaps(Tensor a, Tensor b) {
+        return a.size() > 0
+                && b.size() > 0
+                && address(a, a.layout.lowest()) < address(b, b.layout.highest() + 1)
+                && address(b, b.layout.lowest()) < address(a, a.layout.highest() + 1);
+    }
+
+    /** Whether writing an element of {@code target} may change one of {@code source} that is read for another. */
+    static boolean clashes(Tensor source, Tensor target) {
+        if (!overlaps(source, target)) {
+            return false;
+        }
+        Layout spread = source.layout.broadcastTo("copy", target.layout.shape);
+        boolean same = source.dtype() == target.dtype()
+                && address(source, spread.offset) == address(target, target.layout.offset);
+        for (int axis = 0; axis < spread.rank(); axis++) {
+            same &= spread.shape[axis] == 1 || spread.strides[axis] == target.layout.strides[axis];
+        }
+        return !same;
+    }
+
+    private static long address(Tensor tensor, long element) {
+        return tensor.storage.bytes().address() + element * tensor.dtype().byteSize();
+    }
+
+    /** Converts between tensors of one shape that do not clash. */
     static void transfer(Tensor source, Tensor target) {
+        if (target.size() == 0) {
+            return;
+        }
         if (source.dtype() != target.dtype()) {
-            convert(source, target);
+            Program cast = new Program("astype", source.detached().expression().astype(target.dtype()));
+            Pass.run(cast, cast.inputs(), target);
             return;
         }
         int width = source.dtype().byteSize();
-        StridedIterator run = new StridedIterator(Long.MAX_VALUE, target.layout, source.layout);
-        if (run.step(0) != 1 || run.step(1) != 1) {
-            convert(bitsOf(source), bitsOf(target));
+        if (source.isContiguous() && target.isContiguous() && source.size() <= LONGEST_RUN) {
+            MemorySegment.copy(
+                    source.storage.bytes(),
+                    source.layout.offset * width,
+                    target.storage.bytes(),
+                    target.layout.offset * width,
+                    source.size() * width);
             return;
         }
-        MemorySegment from = source.storage.bytes();
-        MemorySegment to = target.storage.bytes();
-        while (run.next()) {
-            MemorySegment.copy(from, run.offset(1) * width, to, run.offset(0) * width, run.count() * width);
-        }
-    }
-
-    private static void convert(Tensor source, Tensor target) {
-        Tile tile = new Tile(source.dtype(), target.size());
-        for (StridedIterator run = new StridedIterator(Tile.LENGTH, target.layout, source.layout); run.next(); ) {
-            tile.load(source, run, 1);
-            tile.store(target, run, 0);
-        }
-    }
-
-    /** The elements as integers of their width, which carry every bit of a NaN. */
-    private static Tensor bitsOf(Tensor tensor) {
-        DType bits = switch (tensor.dtype().byteSize()) {
-            case 1 -> DType.INT8;
-            case 2 -> DType.INT16;
-            case 4 -> DType.INT32;
-            default -> DType.INT64;
-        };
-        return new Tensor(tensor.storage, bits, tensor.layout, null);
+        Blocks blocks = new Blocks(LONGEST_RUN, target.layout, source.layout);
+        Parallel.run(
+                blocks.count(),
+                target.size(),
+                0,
+                new Tensor[] {target, source},
+                (memory, _) -> (from, to) -> blocks.visit(
+                        from,
+                        to,
+                        (at, count) -> Moves.copy(
+                                width,
+                                memory[1],
+                                at[1] * width,
+                                blocks.step(1),
+                                memory[0],
+                                at[0] * width,
+                                blocks.step(0),
+                                count)));
     }
 }

@@ -1,6 +1,8 @@
 package io.chagres.tensor;
 
+import io.chagres.tensor.kernel.Moves;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.util.function.DoubleSupplier;
 import java.util.random.RandomGenerator;
 
@@ -15,6 +17,75 @@ final class Creation {
     /** The caller must write every element before a user sees it. */
     static Tensor uninitialized(String operation, DType dtype, long[] shape) {
         return allocate(dtype, Layout.contiguous(operation, shape), false);
+    }
+
+    /** Like {@link #uninitialized}, for a contiguous layout that starts at 0. */
+    static Tensor like(DType dtype, Layout layout) {
+        return allocate(dtype, layout, false);
+    }
+
+    static Tensor wrap(MemorySegment memory, DType dtype, long[] shape) {
+        if (!memory.isNative()) {
+            throw new IllegalArgumentException("wrap: the memory is on the Java heap; copy it with Tensor.of");
+        }
+        int width = dtype.byteSize();
+        Layout layout = Layout.contiguous("wrap", shape.clone());
+        if (layout.size * width != memory.byteSize()) {
+            throw new IllegalArgumentException("wrap: " + dtype + " in the shape " + layout + " needs "
+                    + layout.size * width + " bytes, but the memory has " + memory.byteSize() + "; slice it to fit");
+        }
+        return new Tensor(Storage.wrap(memory), dtype, layout, null).requireOpen("wrap");
+    }
+
+    static Tensor wrap(ByteBuffer buffer, DType dtype, long[] shape) {
+        return wrap(MemorySegment.ofBuffer(buffer), dtype, shape);
+    }
+
+    static Tensor arange(DType dtype, double start, double stop, double step) {
+        double count = Math.ceil((stop - start) / step);
+        if (step == 0 || !Double.isFinite(count) || !Double.isFinite(step)) {
+            throw new IllegalArgumentException(
+                    "arange: cannot count from " + start + " to " + stop + " in steps of " + step);
+        }
+        long[] next = {0};
+        return generate(
+                "arange", dtype, new long[] {Math.max((long) count, 0)}, () -> start + (double) next[0]++ * step);
+    }
+
+    static Tensor arange(DType dtype, long start, long stop, long step) {
+        if (step == 0) {
+            throw new IllegalArgumentException("arange: cannot count from " + start + " to " + stop + " in steps of 0");
+        }
+        boolean empty = step > 0 ? start >= stop : start <= stop;
+        long steps = Long.divideUnsigned((step > 0 ? stop - start : start - stop) - 1, step > 0 ? step : -step);
+        long count = empty ? 0 : steps < 0 || steps == Long.MAX_VALUE ? Long.MAX_VALUE : steps + 1;
+        Tensor result = uninitialized("arange", dtype, new long[] {count});
+        Tile tile = new Tile(DType.INT64, count);
+        for (StridedIterator run = new StridedIterator(Tile.LENGTH, result.layout); run.next(); ) {
+            for (int i = 0, length = (int) run.count(); i < length; i++) {
+                tile.integers()[i] = start + (run.offset(0) + i) * step;
+            }
+            tile.store(result, run, 0);
+        }
+        return result;
+    }
+
+    static Tensor linspace(DType dtype, double start, double stop, long count) {
+        requireFloating("linspace", dtype);
+        double step = count > 1 ? (stop - start) / (double) (count - 1) : 0;
+        long[] next = {0};
+        return generate("linspace", dtype, new long[] {count}, () -> {
+            long i = next[0]++;
+            return i > 0 && i == count - 1 ? stop : start + (double) i * step;
+        });
+    }
+
+    static Tensor eye(DType dtype, long rows, long columns) {
+        Tensor result = zeros("eye", dtype, new long[] {rows, columns});
+        for (long i = 0; i < Math.min(rows, columns); i++) {
+            result.setLong(1, i, i);
+        }
+        return result;
     }
 
     private static Tensor allocate(DType dtype, Layout layout, boolean zeroed) {
@@ -42,7 +113,17 @@ final class Creation {
     }
 
     static Tensor full(DType dtype, double value, long[] shape) {
-        return generate("full", dtype, shape, () -> value);
+        Tensor result = uninitialized("full", dtype, shape.clone());
+        if (result.size() > 0) {
+            int width = dtype.byteSize();
+            MemorySegment memory = result.storage.bytes();
+            result.setDouble(value, new long[shape.length]);
+            long bits = Moves.get(width, memory, 0);
+            for (StridedIterator run = new StridedIterator(1 << 16, result.layout); run.next(); ) {
+                Moves.fill(width, bits, memory, run.offset(0) * width, (int) run.count());
+            }
+        }
+        return result;
     }
 
     /** Draws only as many bits as the type holds, so that rounding cannot give 1. */

@@ -12,16 +12,20 @@ final class Layout {
     final long[] strides;
     final long offset;
     final long size;
+    private final boolean contiguous;
 
     private Layout(long[] shape, long[] strides, long offset) {
         this.shape = shape;
         this.strides = strides;
         this.offset = offset;
         long product = 1;
-        for (long length : shape) {
-            product *= length;
+        boolean packed = true;
+        for (int axis = shape.length - 1; axis >= 0; axis--) {
+            packed &= shape[axis] == 1 || strides[axis] == product;
+            product *= shape[axis];
         }
         this.size = product;
+        this.contiguous = packed || product == 0;
     }
 
     /** C order from the start of the storage. It takes the array over. */
@@ -45,14 +49,38 @@ final class Layout {
     }
 
     boolean isContiguous() {
-        long expected = 1;
-        for (int axis = rank() - 1; axis >= 0 && size > 0; axis--) {
-            if (shape[axis] != 1 && strides[axis] != expected) {
-                return false;
-            }
-            expected *= shape[axis];
+        return contiguous;
+    }
+
+    /** The first element in memory, of a layout that is not empty. */
+    long lowest() {
+        long at = offset;
+        for (int axis = 0; axis < rank(); axis++) {
+            at += Math.min(strides[axis], 0) * (shape[axis] - 1);
         }
-        return true;
+        return at;
+    }
+
+    long highest() {
+        long at = offset;
+        for (int axis = 0; axis < rank(); axis++) {
+            at += Math.max(strides[axis], 0) * (shape[axis] - 1);
+        }
+        return at;
+    }
+
+    /** The axes whose mark is {@code wanted}, at position 0 of the others. */
+    Layout only(boolean[] marks, boolean wanted) {
+        return new Layout(Shapes.only(shape, marks, wanted), Shapes.only(strides, marks, wanted), offset);
+    }
+
+    /** Each element once: every axis that repeats is cut to size 1. */
+    Layout distinct() {
+        long[] newShape = shape.clone();
+        for (int axis = 0; axis < rank(); axis++) {
+            newShape[axis] = strides[axis] == 0 ? Math.min(shape[axis], 1) : shape[axis];
+        }
+        return new Layout(newShape, strides, offset);
     }
 
     /** Whether several positions are one element, as after broadcasting. */

@@ -36,6 +36,14 @@ final class Node {
         return attach(tensor, List.of());
     }
 
+    /** For an operation without a derivative: returns the input, unless it is closed or records gradients. */
+    static Tensor refuse(String operation, Tensor input) {
+        if (input.requireOpen(operation).node != null) {
+            throw new IllegalArgumentException(operation + ": gradients cannot flow through it; pass detach()");
+        }
+        return input;
+    }
+
     /** The result, with its history if the input has one. */
     static Tensor record(Tensor result, Tensor input, Derivative derivative) {
         return input.node == null ? result : attach(result, List.of(new Edge(input.node, derivative)));

@@ -1,38 +1,21 @@
 package io.chagres.tensor;
 
 import io.chagres.memory.Scope;
+import io.chagres.tensor.kernel.Loops;
+import io.chagres.tensor.kernel.Op;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
-/** Reductions over axes. */
+/** Reductions over axes: their types, their shapes and what they give for no elements. */
 final class Reductions {
-    /** Runs up to this long are added in order; longer ones by halves, so that the error grows with the logarithm. */
-    private static final int PAIRWISE_FROM = 128;
-
     private Reductions() {}
 
     static Tensor sum(Tensor input, int[] axes) {
         long[] shape = input.requireOpen("sum").layout.shape;
         boolean[] reduced = Shapes.mark("sum", axes, shape);
-        long[] collapsed = new long[shape.length];
-        Arrays.setAll(collapsed, axis -> reduced[axis] ? 1 : shape[axis]);
-        long[] remaining = IntStream.range(0, shape.length)
-                .filter(axis -> !reduced[axis])
-                .mapToLong(axis -> shape[axis])
-                .toArray();
-
-        DType wide = input.dtype().isFloating() ? DType.FLOAT64 : DType.INT64;
-        Tensor result = Creation.zeros("sum", input.dtype().isFloating() ? input.dtype() : wide, remaining);
-        if (result.dtype() == wide) {
-            accumulate(input, result, collapsed);
-        } else {
-            try (Scope temporary = Scope.open()) {
-                Tensor totals = Creation.zeros("sum", wide, remaining);
-                accumulate(input, totals, collapsed);
-                Copies.transfer(totals, result);
-            }
-        }
-        return Node.record(result, input, slope -> slope.reshape(collapsed).broadcastTo(shape));
+        Tensor result = fold("sum", Op.ADD, input, reduced, widened(input.dtype()));
+        return Node.record(
+                result, input, slope -> slope.reshape(collapsed(shape, reduced)).broadcastTo(shape));
     }
 
     /** Undoes broadcasting: sums over the axes that {@code shape} lacks or has as 1. */
@@ -47,63 +30,105 @@ final class Reductions {
         return sum(input, axes).reshape(shape);
     }
 
-    /** Reads the input in memory order, with the totals broadcast over it. */
-    private static void accumulate(Tensor input, Tensor totals, long[] collapsed) {
-        Layout spread = Layout.contiguous("sum", collapsed).broadcastTo("sum", input.layout.shape);
-        Tile values = new Tile(totals.dtype(), input.size());
-        Tile sums = new Tile(totals.dtype(), totals.size());
-        StridedIterator run = new StridedIterator(Long.MAX_VALUE, input.layout, spread);
-        boolean intoOne = run.step(1) == 0;
-        while (run.next()) {
-            if (intoOne) {
-                sums.load(totals, run.offset(1), 0, 1);
-                if (sums.isReal()) {
-                    sums.reals()[0] += realSum(input, values, run.offset(0), run.step(0), run.count());
-                } else {
-                    sums.integers()[0] += integerSum(input, values, run.offset(0), run.step(0), run.count());
-                }
-                sums.store(totals, run.offset(1), 0, 1);
-            } else {
-                addRun(input, values, totals, sums, run);
+    static Tensor prod(Tensor input, int[] axes) {
+        return fold("prod", Op.MULTIPLY, input, mark("prod", input, axes), widened(input.dtype()));
+    }
+
+    static Tensor max(Tensor input, int[] axes) {
+        return fold("max", Op.MAXIMUM, input, mark("max", input, axes), input.dtype());
+    }
+
+    static Tensor min(Tensor input, int[] axes) {
+        return fold("min", Op.MINIMUM, input, mark("min", input, axes), input.dtype());
+    }
+
+    static Tensor all(Tensor input, int[] axes) {
+        return ofTruth("all", Op.MULTIPLY, input, axes, DType.BOOL);
+    }
+
+    static Tensor any(Tensor input, int[] axes) {
+        return ofTruth("any", Op.ADD, input, axes, DType.BOOL);
+    }
+
+    static Tensor countNonzero(Tensor input, int[] axes) {
+        return ofTruth("countNonzero", Op.ADD, input, axes, DType.INT64);
+    }
+
+    private static Tensor ofTruth(String operation, Op op, Tensor input, int[] axes, DType dtype) {
+        boolean[] reduced = Shapes.mark(operation, axes, input.requireOpen(operation).layout.shape);
+        try (Scope temporary = Scope.open()) {
+            Tensor truth = input.dtype() == DType.BOOL ? input : input.astype(DType.BOOL);
+            return kept(temporary, fold(operation, op, truth, reduced, DType.INT64), dtype);
+        }
+    }
+
+    static Tensor mean(Tensor input, int[] axes) {
+        boolean[] reduced = mark("mean", input, axes);
+        DType dtype = input.dtype().isFloating() ? input.dtype() : DType.FLOAT64;
+        Tensor result = Creation.uninitialized("mean", dtype, Shapes.only(input.layout.shape, reduced, false));
+        try (Scope temporary = Scope.open()) {
+            Copies.transfer(average("mean", input, reduced, Loops.lane(dtype), 0), result);
+        }
+        return result;
+    }
+
+    /** Two passes, since the mean of the squares less the square of the mean cancels. */
+    static Tensor variance(String operation, Tensor input, double correction, int[] axes) {
+        boolean[] reduced = mark(operation, input, axes);
+        DType dtype = input.dtype().isFloating() ? input.dtype() : DType.FLOAT64;
+        DType lane = Loops.lane(dtype);
+        try (Scope temporary = Scope.open()) {
+            Tensor mean = average(operation, input, reduced, lane, 0).reshape(collapsed(input.layout.shape, reduced));
+            Tensor squares = input.lazy().subtract(mean).square().evaluate();
+            Tensor variance = average(operation, squares, reduced, lane, correction);
+            return kept(temporary, operation.equals("std") ? variance.sqrt() : variance, dtype);
+        }
+    }
+
+    private static Tensor average(String operation, Tensor input, boolean[] reduced, DType lane, double correction) {
+        double count = (double) input.layout.only(reduced, true).size - correction;
+        return fold(operation, Op.ADD, input, reduced, lane).divide(count > 0 ? count : Double.NaN);
+    }
+
+    /** Carries a result out of a temporary scope, in the given type. */
+    static Tensor kept(Scope temporary, Tensor result, DType dtype) {
+        return temporary.keep(result.dtype() == dtype ? result : result.astype(dtype));
+    }
+
+    /** The axes to reduce, for an operation without a derivative. */
+    static boolean[] mark(String operation, Tensor input, int[] axes) {
+        return Shapes.mark(operation, axes, Node.refuse(operation, input).layout.shape);
+    }
+
+    static DType widened(DType dtype) {
+        return dtype.isFloating() ? dtype : DType.INT64;
+    }
+
+    /** The shape with the reduced axes at size 1. */
+    static long[] collapsed(long[] shape, boolean[] reduced) {
+        long[] collapsed = new long[shape.length];
+        Arrays.setAll(collapsed, axis -> reduced[axis] ? 1 : shape[axis]);
+        return collapsed;
+    }
+
+    static Tensor fold(String operation, Op op, Tensor input, boolean[] reduced, DType dtype) {
+        long[] shape = Shapes.only(input.layout.shape, reduced, false);
+        if (input.size() == 0) {
+            if (op != Op.ADD && op != Op.MULTIPLY && input.layout.only(reduced, true).size == 0) {
+                throw new IllegalArgumentException(operation + ": the reduced axes of " + input.layout + " are empty");
             }
+            return Creation.full(dtype, op == Op.MULTIPLY ? 1 : 0, shape);
         }
-    }
-
-    private static void addRun(Tensor input, Tile values, Tensor totals, Tile sums, StridedIterator run) {
-        for (long done = 0; done < run.count(); done += Tile.LENGTH) {
-            int count = (int) Math.min(Tile.LENGTH, run.count() - done);
-            long at = run.offset(1) + done * run.step(1);
-            values.load(input, run.offset(0) + done * run.step(0), run.step(0), count);
-            sums.load(totals, at, run.step(1), count);
-            Arithmetic.ADD.apply(sums, values, count);
-            sums.store(totals, at, run.step(1), count);
+        Tensor result = Creation.uninitialized(operation, dtype, shape);
+        if (Loops.lane(dtype) == dtype) {
+            Reducer.run(op, input, reduced, result);
+            return result;
         }
-    }
-
-    private static double realSum(Tensor input, Tile tile, long at, long step, long count) {
-        if (count > PAIRWISE_FROM) {
-            long half = count / 2;
-            return realSum(input, tile, at, step, half) + realSum(input, tile, at + half * step, step, count - half);
+        try (Scope temporary = Scope.open()) {
+            Tensor wide = Creation.uninitialized(operation, Loops.lane(dtype), shape);
+            Reducer.run(op, input, reduced, wide);
+            Copies.transfer(wide, result);
         }
-        tile.load(input, at, step, (int) count);
-        double[] values = tile.reals();
-        double sum = 0;
-        for (int i = 0; i < count; i++) {
-            sum += values[i];
-        }
-        return sum;
-    }
-
-    private static long integerSum(Tensor input, Tile tile, long at, long step, long count) {
-        long[] values = tile.integers();
-        long sum = 0;
-        for (long done = 0; done < count; done += Tile.LENGTH) {
-            int length = (int) Math.min(Tile.LENGTH, count - done);
-            tile.load(input, at + done * step, step, length);
-            for (int i = 0; i < length; i++) {
-                sum += values[i];
-            }
-        }
-        return sum;
+        return result;
     }
 }

@@ -22,7 +22,7 @@ final class Shapes {
             if (length < 0) {
                 throw new IllegalArgumentException(operation + ": the shape " + text(shape) + " has a negative size");
             }
-            if (length > MAX_SIZE / product) {
+            if (Math.multiplyHigh(length, product) != 0 || Long.compareUnsigned(length * product, MAX_SIZE) > 0) {
                 throw new IllegalArgumentException(operation + ": the shape " + text(shape) + " is too large");
             }
             empty |= length == 0;
@@ -88,6 +88,23 @@ final class Shapes {
         long[] shorter = Arrays.copyOf(values, values.length - 1);
         System.arraycopy(values, position + 1, shorter, position, shorter.length - position);
         return shorter;
+    }
+
+    static long[] only(long[] values, boolean[] marks, boolean wanted) {
+        long[] picked = new long[values.length];
+        int count = 0;
+        for (int i = 0; i < values.length; i++) {
+            if (marks[i] == wanted) {
+                picked[count++] = values[i];
+            }
+        }
+        return count == picked.length ? picked : Arrays.copyOf(picked, count);
+    }
+
+    static long[] with(long[] values, int position, long value) {
+        long[] changed = values.clone();
+        changed[position] = value;
+        return changed;
     }
 
     static String text(long[] shape) {

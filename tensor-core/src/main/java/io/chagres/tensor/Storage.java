@@ -2,14 +2,17 @@ package io.chagres.tensor;
 
 import io.chagres.memory.Scope;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** The bytes that a tensor and all its views share, with their lifetime and a count of in-place writes. */
 final class Storage {
+    private static final Thread STRANGER = new Thread(null, () -> {}, "chagres-stranger", 0, false);
+
     private MemorySegment bytes;
-    private Scope scope;
+    private @Nullable Scope scope;
     private long writes;
 
-    private Storage(MemorySegment bytes, Scope scope) {
+    private Storage(MemorySegment bytes, @Nullable Scope scope) {
         this.bytes = bytes;
         this.scope = scope;
     }
@@ -24,8 +27,18 @@ final class Storage {
         return bytes;
     }
 
-    Scope scope() {
-        return scope;
+    /** The caller's memory, under the lifetime that it came with. */
+    static Storage wrap(MemorySegment bytes) {
+        return new Storage(bytes, Scope.ownerOf(bytes).orElse(null));
+    }
+
+    /** The scope, or words for memory that has none, to name in messages. */
+    Object scope() {
+        return scope != null ? scope : "the arena of its wrapped memory";
+    }
+
+    boolean isConfined() {
+        return !bytes.isAccessibleBy(STRANGER);
     }
 
     boolean isOpen() {
@@ -39,12 +52,12 @@ final class Storage {
     /** Only for the message: the JDK checks both again at every access. */
     void check(String operation) {
         if (!isOpen()) {
-            throw new IllegalStateException(operation + ": the tensor belongs to " + scope
+            throw new IllegalStateException(operation + ": the tensor belongs to " + scope()
                     + ", which is closed. Carry a result out with scope.keep(tensor) before its scope closes.");
         }
         if (!isReachable()) {
             throw new WrongThreadException(operation + ": thread '"
-                    + Thread.currentThread().getName() + "' cannot use a tensor of " + scope
+                    + Thread.currentThread().getName() + "' cannot use a tensor of " + scope()
                     + ". Make it in Scope.openShared(), or outside any scope.");
         }
     }

@@ -72,6 +72,33 @@ final class StridedIterator {
         }
     }
 
+    /** Starts again, to walk only {@code length} elements from the one at {@code first} in the walk's order. */
+    void range(long first, long length) {
+        long rest = first;
+        for (int axis = 0; axis < axes - 1; axis++) {
+            move(axis, rest % lengths[axis] - position[axis]);
+            rest /= lengths[axis];
+        }
+        move(axes - 1, rest - position[axes - 1]);
+        remaining = length;
+        count = 0;
+    }
+
+    /** The number of joined axes. */
+    int axes() {
+        return axes;
+    }
+
+    /** The length of a joined axis; the innermost is 0. */
+    long length(int axis) {
+        return lengths[axis];
+    }
+
+    /** Each operand's stride along a joined axis. */
+    long[] strides(int axis) {
+        return strides[axis];
+    }
+
     /** Moves to the next run, or returns false at the end. */
     boolean next() {
         remaining -= count;
@@ -84,7 +111,7 @@ final class StridedIterator {
             move(axis, -lengths[axis]);
             move(axis + 1, 1);
         }
-        count = Math.min(longestRun, lengths[0] - position[0]);
+        count = Math.min(Math.min(longestRun, remaining), lengths[0] - position[0]);
         return true;
     }
 

@@ -4,6 +4,8 @@ import io.chagres.memory.Keepable;
 import io.chagres.memory.Scope;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * synchronization. Once the scope is closed, all but the type, the shape and {@link #toString} throw {@link
  * IllegalStateException}. Equality is identity.
  */
-public final class Tensor implements Keepable {
+public final class Tensor extends Operand<Tensor> implements Keepable {
     final Storage storage;
     final Layout layout;
     final @Nullable Node node;
@@ -34,6 +36,16 @@ public final class Tensor implements Keepable {
 
     Tensor detached() {
         return node == null ? this : view(layout);
+    }
+
+    @Override
+    Expression expression() {
+        return new Expression(this);
+    }
+
+    @Override
+    Tensor finish(Expression result) {
+        return Arithmetic.compute(result);
     }
 
     // Creation
@@ -84,6 +96,49 @@ public final class Tensor implements Keepable {
     /** Values of mean 0 and variance 1, drawn in C order. */
     public static Tensor normal(DType dtype, RandomGenerator random, long... shape) {
         return Creation.normal(dtype, random, shape);
+    }
+
+    public static Tensor ones(DType dtype, long... shape) {
+        return Creation.full(dtype, 1, shape);
+    }
+
+    /** Ones on the diagonal. */
+    public static Tensor eye(DType dtype, long rows, long columns) {
+        return Creation.eye(dtype, rows, columns);
+    }
+
+    /** The values from {@code start} up to but without {@code stop}. */
+    public static Tensor arange(DType dtype, long start, long stop, long step) {
+        return Creation.arange(dtype, start, stop, step);
+    }
+
+    public static Tensor arange(DType dtype, double start, double stop, double step) {
+        return Creation.arange(dtype, start, stop, step);
+    }
+
+    /** Evenly spaced values, with both ends. */
+    public static Tensor linspace(DType dtype, double start, double stop, long count) {
+        return Creation.linspace(dtype, start, stop, count);
+    }
+
+    /** A tensor on all of a native segment, without a copy: in C order and the machine's byte order, at any alignment. It lives as long as the segment does and is charged to no budget. */
+    public static Tensor wrap(MemorySegment memory, DType dtype, long... shape) {
+        return Creation.wrap(memory, dtype, shape);
+    }
+
+    /** Wraps the remaining bytes of a direct buffer. The buffer's own byte order plays no part. */
+    public static Tensor wrap(ByteBuffer buffer, DType dtype, long... shape) {
+        return Creation.wrap(buffer, dtype, shape);
+    }
+
+    /** Joins tensors along an axis that they have. */
+    public static Tensor concat(List<Tensor> parts, int axis) {
+        return Joins.concat(parts, axis);
+    }
+
+    /** Joins tensors of one shape along a new axis. */
+    public static Tensor stack(List<Tensor> parts, int axis) {
+        return Joins.stack(parts, axis);
     }
 
     // Type, shape and lifetime
@@ -164,24 +219,39 @@ public final class Tensor implements Keepable {
 
     /** Overwrites every element with {@code source}, broadcast and converted. The two may overlap. */
     public void copyFrom(Tensor source) {
-        Copies.copyFrom(this, source);
+        Copies.copyFrom("copyFrom", this, source);
     }
 
     /** The elements in C order. */
     public float[] toFloatArray() {
-        return Access.export("toFloatArray", this, DType.FLOAT32, bytes -> bytes.toArray(ValueLayout.JAVA_FLOAT));
+        return Access.export(
+                "toFloatArray", this, DType.FLOAT32, bytes -> bytes.toArray(ValueLayout.JAVA_FLOAT_UNALIGNED));
     }
 
     public double[] toDoubleArray() {
-        return Access.export("toDoubleArray", this, DType.FLOAT64, bytes -> bytes.toArray(ValueLayout.JAVA_DOUBLE));
+        return Access.export(
+                "toDoubleArray", this, DType.FLOAT64, bytes -> bytes.toArray(ValueLayout.JAVA_DOUBLE_UNALIGNED));
     }
 
     public int[] toIntArray() {
-        return Access.export("toIntArray", this, DType.INT32, bytes -> bytes.toArray(ValueLayout.JAVA_INT));
+        return Access.export("toIntArray", this, DType.INT32, bytes -> bytes.toArray(ValueLayout.JAVA_INT_UNALIGNED));
     }
 
     public long[] toLongArray() {
-        return Access.export("toLongArray", this, DType.INT64, bytes -> bytes.toArray(ValueLayout.JAVA_LONG));
+        return Access.export("toLongArray", this, DType.INT64, bytes -> bytes.toArray(ValueLayout.JAVA_LONG_UNALIGNED));
+    }
+
+    public short[] toShortArray() {
+        return Access.export(
+                "toShortArray", this, DType.INT16, bytes -> bytes.toArray(ValueLayout.JAVA_SHORT_UNALIGNED));
+    }
+
+    public byte[] toByteArray() {
+        return Access.export("toByteArray", this, DType.INT8, bytes -> bytes.toArray(ValueLayout.JAVA_BYTE));
+    }
+
+    public boolean[] toBooleanArray() {
+        return Access.export("toBooleanArray", this, DType.BOOL, Access::toBooleans);
     }
 
     // Copies
@@ -241,50 +311,212 @@ public final class Tensor implements Keepable {
         return Views.reshape(this, shape);
     }
 
-    // Arithmetic
-
-    /** The elementwise sum, with broadcasting and {@linkplain DType#promote promotion}. */
-    public Tensor add(Tensor other) {
-        return Arithmetic.ADD.of(this, other);
+    /** Python's {@code start:stop:step} as a view. Bounds are clamped, so the ends of {@code long} leave a side open. */
+    public Tensor slice(int axis, long start, long stop, long step) {
+        return Views.slice(this, axis, start, stop, step);
     }
 
-    /** A floating tensor keeps its type, and any other gives float64. */
-    public Tensor add(double number) {
-        return Arithmetic.ADD.of(this, number);
+    /** Views of the given lengths, which must make up the axis. */
+    public List<Tensor> split(int axis, long... lengths) {
+        return Views.split(this, axis, lengths);
     }
 
-    /** The tensor keeps its type, which the number must fit; only bool gives int64. */
-    public Tensor add(long number) {
-        return Arithmetic.ADD.of(this, number);
+    /** A view of each position of an axis. */
+    public List<Tensor> unstack(int axis) {
+        return Views.unstack(this, axis);
     }
 
-    public Tensor subtract(Tensor other) {
-        return Arithmetic.SUBTRACT.of(this, other);
+    /** A view with a new axis of size 1. */
+    public Tensor expandDims(int axis) {
+        return Views.expandDims("expandDims", this, axis);
     }
 
-    public Tensor subtract(double number) {
-        return Arithmetic.SUBTRACT.of(this, number);
+    /** A view without the given axes of size 1; none means all such. */
+    public Tensor squeeze(int... axes) {
+        return Views.squeeze(this, axes);
     }
 
-    public Tensor subtract(long number) {
-        return Arithmetic.SUBTRACT.of(this, number);
+    // One pass, and in place
+
+    /** Starts an expression, which is computed in one pass over memory, into a new tensor or a given one. */
+    public Expression lazy() {
+        return new Expression(Node.refuse("lazy", this));
     }
 
-    public Tensor multiply(Tensor other) {
-        return Arithmetic.MULTIPLY.of(this, other);
+    /** Like {@code lazy().add(other).into(this)}. So for the other in-place operations. */
+    public Tensor addInPlace(Operand<?> other) {
+        return Evaluation.into("addInPlace", expression().add(other), this);
     }
 
-    public Tensor multiply(double number) {
-        return Arithmetic.MULTIPLY.of(this, number);
+    public Tensor addInPlace(double number) {
+        return Evaluation.into("addInPlace", expression().add(number), this);
     }
 
-    public Tensor multiply(long number) {
-        return Arithmetic.MULTIPLY.of(this, number);
+    public Tensor addInPlace(long number) {
+        return Evaluation.into("addInPlace", expression().add(number), this);
     }
+
+    public Tensor subtractInPlace(Operand<?> other) {
+        return Evaluation.into("subtractInPlace", expression().subtract(other), this);
+    }
+
+    public Tensor subtractInPlace(double number) {
+        return Evaluation.into("subtractInPlace", expression().subtract(number), this);
+    }
+
+    public Tensor subtractInPlace(long number) {
+        return Evaluation.into("subtractInPlace", expression().subtract(number), this);
+    }
+
+    public Tensor multiplyInPlace(Operand<?> other) {
+        return Evaluation.into("multiplyInPlace", expression().multiply(other), this);
+    }
+
+    public Tensor multiplyInPlace(double number) {
+        return Evaluation.into("multiplyInPlace", expression().multiply(number), this);
+    }
+
+    public Tensor multiplyInPlace(long number) {
+        return Evaluation.into("multiplyInPlace", expression().multiply(number), this);
+    }
+
+    public Tensor divideInPlace(Operand<?> other) {
+        return Evaluation.into("divideInPlace", expression().divide(other), this);
+    }
+
+    public Tensor divideInPlace(double number) {
+        return Evaluation.into("divideInPlace", expression().divide(number), this);
+    }
+
+    public Tensor divideInPlace(long number) {
+        return Evaluation.into("divideInPlace", expression().divide(number), this);
+    }
+
+    // Reductions
 
     /** The sum over the given axes, which are dropped; none means all. Integers and bool give int64. */
     public Tensor sum(int... axes) {
         return Reductions.sum(this, axes);
+    }
+
+    public Tensor prod(int... axes) {
+        return Reductions.prod(this, axes);
+    }
+
+    /** Integers and bool give float64. The mean of nothing is NaN. */
+    public Tensor mean(int... axes) {
+        return Reductions.mean(this, axes);
+    }
+
+    /** NaN if any value is. An empty axis is an error. */
+    public Tensor max(int... axes) {
+        return Reductions.max(this, axes);
+    }
+
+    public Tensor min(int... axes) {
+        return Reductions.min(this, axes);
+    }
+
+    /** Whether no value is zero. */
+    public Tensor all(int... axes) {
+        return Reductions.all(this, axes);
+    }
+
+    public Tensor any(int... axes) {
+        return Reductions.any(this, axes);
+    }
+
+    public Tensor countNonzero(int... axes) {
+        return Reductions.countNonzero(this, axes);
+    }
+
+    /** The variance of a population. */
+    public Tensor var(int... axes) {
+        return Reductions.variance("var", this, 0, axes);
+    }
+
+    /** The variance with {@code correction} taken from the count: 1 for that of a sample. */
+    public Tensor var(int[] axes, double correction) {
+        return Reductions.variance("var", this, correction, axes);
+    }
+
+    public Tensor std(int... axes) {
+        return Reductions.variance("std", this, 0, axes);
+    }
+
+    public Tensor std(int[] axes, double correction) {
+        return Reductions.variance("std", this, correction, axes);
+    }
+
+    /** {@code log(sum(exp(x)))} without overflow. */
+    public Tensor logsumexp(int... axes) {
+        return Softmax.logsumexp(this, axes);
+    }
+
+    // Along one axis
+
+    public Tensor softmax(int axis) {
+        return Softmax.of("softmax", this, axis, false);
+    }
+
+    public Tensor logSoftmax(int axis) {
+        return Softmax.of("logSoftmax", this, axis, true);
+    }
+
+    /** The first position of the largest value, or of NaN, as int64. */
+    public Tensor argmax(int axis) {
+        return Scans.extreme("argmax", this, axis, true);
+    }
+
+    public Tensor argmin(int axis) {
+        return Scans.extreme("argmin", this, axis, false);
+    }
+
+    /** Running sums, in the type that {@link #sum} gives. */
+    public Tensor cumulativeSum(int axis) {
+        return Scans.cumulative("cumulativeSum", this, axis, true);
+    }
+
+    public Tensor cumulativeProd(int axis) {
+        return Scans.cumulative("cumulativeProd", this, axis, false);
+    }
+
+    /** A stable sort, ascending. NaN counts as the largest value. */
+    public Tensor sort(int axis) {
+        return sort(axis, false);
+    }
+
+    public Tensor sort(int axis, boolean descending) {
+        return Sorting.sort(this, axis, descending);
+    }
+
+    /** The positions, as int64, from which {@link #sort} takes its values. */
+    public Tensor argsort(int axis) {
+        return argsort(axis, false);
+    }
+
+    public Tensor argsort(int axis, boolean descending) {
+        return Sorting.argsort(this, axis, descending);
+    }
+
+    /** The {@code k} largest values, the largest first. Of equal ones the earlier comes first. */
+    public TopK topK(long k, int axis) {
+        return Sorting.topK(this, k, axis);
+    }
+
+    /** The given positions of an axis. The axes of {@code indices} take the place of that one. */
+    public Tensor take(Tensor indices, int axis) {
+        return Indexing.take(this, indices, axis);
+    }
+
+    /** Gathers: each index names a position along the axis, at its own place on the others, which broadcast. */
+    public Tensor takeAlongAxis(Tensor indices, int axis) {
+        return Indexing.gather("takeAlongAxis", this, indices, axis);
+    }
+
+    /** Writes, in place, where {@link #takeAlongAxis} reads. Of several values for one element the last stays. */
+    public void scatter(Tensor indices, Tensor values, int axis) {
+        Indexing.scatter(this, indices, values, axis);
     }
 
     /**

@@ -1,5 +1,6 @@
 package io.chagres.tensor;
 
+import io.chagres.tensor.kernel.HalfFloats;
 import java.util.Arrays;
 
 /**

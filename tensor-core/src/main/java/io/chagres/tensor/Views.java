@@ -1,7 +1,10 @@
 package io.chagres.tensor;
 
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.stream.LongStream;
 
 /** Tensors that share their base's storage. */
 final class Views {
@@ -23,6 +26,74 @@ final class Views {
         int axis = Shapes.axis("select", givenAxis, shape);
         long position = Shapes.index("select", index, axis, shape);
         return part(base, layout -> layout.select(axis, position));
+    }
+
+    static Tensor slice(Tensor base, int givenAxis, long start, long stop, long step) {
+        long[] shape = base.requireOpen("slice").layout.shape;
+        int axis = Shapes.axis("slice", givenAxis, shape);
+        if (step == 0) {
+            throw new IllegalArgumentException("slice: the step is 0");
+        }
+        long size = shape[axis];
+        long least = step > 0 ? 0 : -1;
+        long from = Math.clamp(start < 0 ? start + size : start, least, size + least);
+        long to = Math.clamp(stop < 0 ? stop + size : stop, least, size + least);
+        long length = Math.max(Math.ceilDiv(to - from, step), 0);
+        return part(base, layout -> layout.slice(axis, from, length, length > 1 ? step : 1));
+    }
+
+    static List<Tensor> split(Tensor base, int givenAxis, long[] lengths) {
+        int axis = Shapes.axis("split", givenAxis, base.requireOpen("split").layout.shape);
+        List<Tensor> parts = new ArrayList<>();
+        long start = 0;
+        for (long length : lengths) {
+            if (length < 0 || length > base.size(axis) - start) {
+                break;
+            }
+            parts.add(narrow(base, axis, start, length));
+            start += length;
+        }
+        if (parts.size() != lengths.length || start != base.size(axis)) {
+            throw new IllegalArgumentException("split: the lengths " + Shapes.text(lengths) + " do not make up axis "
+                    + axis + " of " + base.layout);
+        }
+        return List.copyOf(parts);
+    }
+
+    static List<Tensor> unstack(Tensor base, int givenAxis) {
+        int axis = Shapes.axis("unstack", givenAxis, base.requireOpen("unstack").layout.shape);
+        if (base.size(axis) >= Integer.MAX_VALUE) {
+            throw new IllegalArgumentException("unstack: axis " + axis + " of " + base.layout + " does not fit a list");
+        }
+        return LongStream.range(0, base.size(axis))
+                .mapToObj(i -> select(base, axis, i))
+                .toList();
+    }
+
+    static Tensor expandDims(String operation, Tensor base, int givenAxis) {
+        long[] old = base.requireOpen(operation).layout.shape;
+        if (givenAxis < -old.length - 1 || givenAxis > old.length) {
+            throw new IllegalArgumentException(
+                    operation + ": the shape " + base.layout + " has no place for an axis " + givenAxis);
+        }
+        int axis = givenAxis < 0 ? givenAxis + old.length + 1 : givenAxis;
+        long[] shape = Shapes.append(old, 1);
+        System.arraycopy(old, axis, shape, axis + 1, old.length - axis);
+        shape[axis] = 1;
+        return reshape(base, shape);
+    }
+
+    static Tensor squeeze(Tensor base, int[] axes) {
+        long[] shape = base.requireOpen("squeeze").layout.shape;
+        boolean[] dropped = Shapes.mark("squeeze", axes, shape);
+        for (int axis = 0; axis < shape.length; axis++) {
+            if (dropped[axis] && shape[axis] != 1 && axes.length > 0) {
+                throw new IllegalArgumentException(
+                        "squeeze: axis " + axis + " of " + base.layout + " is not of size 1");
+            }
+            dropped[axis] &= shape[axis] == 1;
+        }
+        return reshape(base, Shapes.only(shape, dropped, false));
     }
 
     /** A view of some elements. Its derivative puts the slope in the same places among zeros. */

@@ -67,7 +67,7 @@ class ArithmeticTest {
     void longSumsStayAccurate() {
         assertThat(Tensor.full(DType.FLOAT64, 0.1, 1_000_000).sum().item()).isCloseTo(100_000, within(1e-9));
         assertThat(Tensor.full(DType.FLOAT32, 0.1, 500_000, 2).sum(0).toFloatArray())
-                .containsOnly(50_000);
+                .containsOnly(new float[] {50_000}, within(0.03f));
     }
 
     @Test

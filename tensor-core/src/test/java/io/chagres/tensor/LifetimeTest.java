@@ -7,12 +7,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.io.Npy;
+import io.chagres.tensor.io.Npz;
+import io.chagres.tensor.io.Safetensors;
 import io.chagres.tensor.linalg.Linalg;
 import java.lang.reflect.Array;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -33,8 +38,8 @@ class LifetimeTest {
             name = scope.toString();
         }
         Tensor open = Tensor.zeros(FLOAT32, 2, 2);
-        for (Method method : Tensor.class.getDeclaredMethods()) {
-            if (!Modifier.isPublic(method.getModifiers())
+        for (Method method : Tensor.class.getMethods()) {
+            if (method.getDeclaringClass() == Object.class
                     || Modifier.isStatic(method.getModifiers())
                     || METADATA.contains(method.getName())) {
                 continue;
@@ -43,15 +48,70 @@ class LifetimeTest {
                     .cause()
                     .isInstanceOf(IllegalStateException.class)
                     .hasMessageContainingAll(name, "closed");
-            if (Arrays.asList(method.getParameterTypes()).contains(Tensor.class)) {
+            if (Arrays.stream(method.getParameterTypes()).anyMatch(Operand.class::isAssignableFrom)) {
                 assertThatThrownBy(() -> method.invoke(open, arguments(method, closed)), "%s", method)
                         .cause()
-                        .hasMessageContainingAll(method.getName(), name);
+                        .hasMessageContainingAll(method.getName().replace("InPlace", ""), name);
             }
         }
+        for (Method method : Linalg.class.getDeclaredMethods()) {
+            assertThatThrownBy(() -> method.invoke(null, arguments(method, closed)), "%s", method)
+                    .cause()
+                    .hasMessageContainingAll(method.getName(), name);
+        }
         assertThatThrownBy(() -> Linalg.solve(open, closed)).hasMessageContainingAll("solve", name);
+        assertThatThrownBy(() -> Tensor.concat(List.of(open, closed), 0)).hasMessageContainingAll("concat", name);
+        assertThatThrownBy(() -> Tensor.stack(List.of(open, closed), 0)).hasMessageContainingAll("stack", name);
+        assertThatThrownBy(() -> Npz.write(folder.resolve("x"), Map.of("x", closed)))
+                .hasMessageContaining(name);
+        assertThatThrownBy(() -> Safetensors.write(folder.resolve("x"), Map.of("x", closed)))
+                .hasMessageContaining(name);
         assertThatThrownBy(() -> Npy.write(folder.resolve("x.npy"), closed)).hasMessageContaining(name);
         assertThat(closed.toString()).isEqualTo("Tensor(float32, [2, 2], closed with " + name + ")");
+    }
+
+    @Test
+    void noOperationDropsGradientsSilently() throws IllegalAccessException {
+        Tensor plain = Tensor.eye(FLOAT32, 2, 2);
+        Tensor tracked = plain.withGrad();
+        for (Method method : Tensor.class.getMethods()) {
+            if (method.getDeclaringClass() != Object.class
+                    && !Modifier.isStatic(method.getModifiers())
+                    && !method.getName().equals("detach")) {
+                checkGradients(method, tracked, arguments(method, plain));
+                if (Arrays.stream(method.getParameterTypes()).anyMatch(Operand.class::isAssignableFrom)) {
+                    checkGradients(method, plain.copy(), arguments(method, tracked));
+                }
+            }
+        }
+        for (Method method : Linalg.class.getDeclaredMethods()) {
+            assertThatThrownBy(() -> method.invoke(null, arguments(method, tracked)))
+                    .cause()
+                    .hasMessageContainingAll(method.getName(), "detach()");
+        }
+        assertThatThrownBy(tracked::exp).hasMessage("exp: gradients cannot flow through it; pass detach()");
+        assertThatThrownBy(() -> plain.lazy().multiply(tracked).evaluate())
+                .hasMessageContainingAll("multiply", "detach()");
+        assertThatThrownBy(() -> Tensor.concat(List.of(plain, tracked), 0))
+                .hasMessageContainingAll("concat", "detach()");
+    }
+
+    private static void checkGradients(Method method, Tensor receiver, Object[] arguments)
+            throws IllegalAccessException {
+        try {
+            // The condition of where only chooses.
+            if (method.invoke(receiver, arguments) instanceof Tensor result
+                    && !(method.getName().equals("where") && receiver.requiresGrad())) {
+                assertThat(result.requiresGrad() || !result.dtype().isFloating())
+                        .as("%s", method)
+                        .isTrue();
+            }
+        } catch (InvocationTargetException refused) {
+            assertThat(refused.getCause())
+                    .as("%s", method)
+                    .isInstanceOf(RuntimeException.class)
+                    .hasMessageContaining(":");
+        }
     }
 
     private static Object[] arguments(Method method, Tensor tensor) {
@@ -64,7 +124,7 @@ class LifetimeTest {
                     return Arrays.stream(objects)
                             .filter(type::isInstance)
                             .findFirst()
-                            .orElse(0);
+                            .orElse(type == boolean.class ? (Object) false : (Object) 0);
                 })
                 .toArray();
     }

@@ -1,6 +1,8 @@
 package io.chagres.tensor;
 
 import io.chagres.memory.Scope;
+import io.chagres.testing.Project;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -21,6 +23,11 @@ public final class Samples {
                 throw new AssertionError("seed " + seed + ": " + e.getMessage(), e);
             }
         }
+    }
+
+    /** Where sample files of other projects may lie: the folder that {@code chagres.test.data} names, if any. */
+    public static Path publicData() {
+        return Project.root().resolve(System.getProperty("chagres.test.data", "../shared/data"));
     }
 
     public static DType anyType(SplittableRandom random) {

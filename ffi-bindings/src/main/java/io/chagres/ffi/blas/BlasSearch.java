@@ -25,7 +25,14 @@ final class BlasSearch {
         "cblas_sgemv",
         "cblas_dgemv",
         "sgesv_",
-        "dgesv_"
+        "dgesv_",
+        "dgetrf_",
+        "dpotrf_",
+        "dgeqrf_",
+        "dorgqr_",
+        "dgesdd_",
+        "dsyevd_",
+        "dgelsd_"
     };
     private static final String REMEDY = "Set chagres.unpackDir (CHAGRES_UNPACK_DIR) to a folder of your own that"
             + " allows execution, install OpenBLAS (Debian: libopenblas0), or set chagres.blas (CHAGRES_BLAS) to"

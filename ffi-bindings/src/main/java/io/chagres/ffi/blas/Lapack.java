@@ -49,7 +49,7 @@ public final class Lapack {
         });
     }
 
-    private static MemorySegment columnMajor(String routine, String role, Precision precision, Matrix matrix) {
+    static MemorySegment columnMajor(String routine, String role, Precision precision, Matrix matrix) {
         MemorySegment span = matrix.span(routine, role, precision, true);
         if (!matrix.isColumnMajor()) {
             throw matrix.refuse(routine, role, "is not column-major");
@@ -60,7 +60,7 @@ public final class Lapack {
         return span;
     }
 
-    private static int outcome(String routine, MemorySegment info) {
+    static int outcome(String routine, MemorySegment info) {
         int code = info.get(JAVA_INT, 0);
         if (code < 0) {
             throw new IllegalStateException(routine + ": LAPACK refused argument " + -code);

@@ -5,18 +5,21 @@ import static java.lang.foreign.ValueLayout.JAVA_CHAR;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.chagres.ffi.NativeMemory;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.WritableByteChannel;
 
-/** Moves a tensor's elements, in C order, to and from a channel. Files are read and not mapped, as they may shrink. */
+/** Moves a tensor's elements, in C order, to and from a channel. */
 final class Elements {
     /** The most that one call moves, and that a scattered view is gathered by. */
     private static final long CHUNK = 4 << 20;
@@ -45,6 +48,22 @@ final class Elements {
                 memory.set(JAVA_BYTE, i, (byte) (memory.get(JAVA_BYTE, i) != 0 ? 1 : 0));
             }
         }
+    }
+
+    /** The whole file, read-only. It is presented as plain native memory, so that compiled loops meet only one kind. */
+    static MemorySegment map(FileChannel in, Arena arena) throws IOException {
+        MemorySegment mapped = in.map(FileChannel.MapMode.READ_ONLY, 0, in.size(), arena);
+        return NativeMemory.adopt(mapped, () -> {})
+                .view(0, mapped.byteSize(), arena)
+                .asReadOnly();
+    }
+
+    static Tensor wrap(MemorySegment file, long start, StoredType type, long[] shape) throws IOException {
+        if (type.unsigned() || (type.width() > 1 && !type.order().equals(ByteOrder.nativeOrder()))) {
+            throw new IOException("it holds " + (type.unsigned() ? "uint" + 8 * type.width() : "the other byte order")
+                    + ", which must be converted and so cannot be mapped; use read");
+        }
+        return Tensor.wrap(file.asSlice(start, type.bytes(shape)), type.dtype(), shape);
     }
 
     /** Works from the back, so that no value is overwritten before it is read. */

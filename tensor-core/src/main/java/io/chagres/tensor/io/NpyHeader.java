@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.chagres.tensor.DType;
 import java.io.IOException;
-import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.ReadableByteChannel;
@@ -21,7 +20,6 @@ import java.util.stream.Collectors;
 final class NpyHeader {
     private static final String MAGIC = "\u0093NUMPY";
     private static final int ALIGNMENT = 64;
-    private static final int MAX_RANK = 64;
 
     /** Far above any plain array's header, and enough to tell that a wide table is structured. */
     private static final int LONGEST = 1 << 20;
@@ -75,7 +73,7 @@ final class NpyHeader {
             throw new IOException("it is empty, not a .npy file");
         }
         if (start.startsWith("PK")) {
-            throw new IOException("it is a zip archive such as .npz, not a .npy file; unzip it for its .npy files");
+            throw new IOException("it is a zip archive such as .npz, not a .npy file; use Npz");
         }
         if (!MAGIC.startsWith(start)) {
             throw new IOException("it is not a .npy file: it does not start with \\x93NUMPY");
@@ -105,32 +103,20 @@ final class NpyHeader {
                 || !sizes.stream().allMatch(size -> size instanceof Long length && length >= 0)) {
             throw new IOException("its header's shape is not a tuple of sizes: " + PythonLiteral.excerpt(text));
         }
-        if (sizes.size() > MAX_RANK) {
-            throw new IOException("its shape has " + sizes.size() + " axes, and the most is " + MAX_RANK);
-        }
         long[] shape = sizes.stream().mapToLong(size -> (Long) size).toArray();
         return new NpyHeader(NpyTypes.parse(Objects.requireNonNull(fields.get("descr"))), fortranOrder, shape);
     }
 
     private void checkFits(long present) throws IOException {
-        BigInteger product = BigInteger.ONE;
-        boolean empty = false;
-        for (long size : shape) {
-            empty |= size == 0;
-            product = product.multiply(BigInteger.valueOf(Math.max(size, 1)));
-        }
-        if (product.compareTo(BigInteger.valueOf(Long.MAX_VALUE / Long.BYTES)) > 0) {
-            throw new IOException("its shape " + Arrays.toString(shape) + " is oversized: no array can be that large");
-        }
-        long needed = empty ? 0 : product.longValue() * type.width();
+        long needed = type.bytes(shape);
         if (needed > present) {
             throw new IOException("it is truncated: the shape " + Arrays.toString(shape) + " needs " + needed
                     + " bytes after the header, and there are " + present);
         }
     }
 
-    /** Writes version 1.0, whose length field is enough for any tensor. */
-    static void write(WritableByteChannel out, DType dtype, boolean fortranOrder, long[] shape) throws IOException {
+    /** Writes version 1.0, whose length field is enough for any tensor, and returns the size. */
+    static int write(WritableByteChannel out, DType dtype, boolean fortranOrder, long[] shape) throws IOException {
         String sizes = Arrays.stream(shape).mapToObj(Long::toString).collect(Collectors.joining(", "));
         String text = "{'descr': '" + NpyTypes.describe(dtype) + "', 'fortran_order': "
                 + (fortranOrder ? "True" : "False") + ", 'shape': (" + sizes + (shape.length == 1 ? "," : "") + "), }";
@@ -142,5 +128,6 @@ final class NpyHeader {
         while (buffer.hasRemaining()) {
             out.write(buffer);
         }
+        return buffer.limit();
     }
 }

@@ -1,7 +1,9 @@
 package io.chagres.tensor.io;
 
 import io.chagres.tensor.DType;
+import java.io.IOException;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 
 /**
  * How a file stores its elements.
@@ -10,4 +12,24 @@ import java.nio.ByteOrder;
  * @param width their size in the file
  * @param unsigned whether they are an unsigned type that {@link DType} lacks
  */
-record StoredType(DType dtype, int width, boolean unsigned, ByteOrder order) {}
+record StoredType(DType dtype, int width, boolean unsigned, ByteOrder order) {
+    private static final int MAX_RANK = 64;
+
+    /** The bytes of an array in the file, if a tensor can have that shape. No size may be negative. */
+    long bytes(long[] shape) throws IOException {
+        if (shape.length > MAX_RANK) {
+            throw new IOException("its shape has " + shape.length + " axes, and the most is " + MAX_RANK);
+        }
+        long product = 1;
+        boolean empty = false;
+        for (long size : shape) {
+            if (size > Long.MAX_VALUE / Long.BYTES / product) {
+                throw new IOException(
+                        "its shape " + Arrays.toString(shape) + " is oversized: no array can be that large");
+            }
+            empty |= size == 0;
+            product *= Math.max(size, 1);
+        }
+        return empty ? 0 : product * width;
+    }
+}

@@ -1,7 +1,10 @@
 package io.chagres.tensor.io;
 
+import io.chagres.memory.BudgetExceededException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.WritableByteChannel;
@@ -22,15 +25,53 @@ final class TensorFiles {
         void writeTo(WritableByteChannel out) throws IOException;
     }
 
+    interface Reader<T> {
+        T readFrom(FileChannel in) throws IOException;
+    }
+
     private TensorFiles() {}
 
-    static FileChannel open(Path file) throws IOException {
-        requireRegular(file);
-        return FileChannel.open(file);
+    static <T> T read(Path file, Reader<T> reader) {
+        try {
+            requireRegular(file);
+            try (FileChannel in = FileChannel.open(file)) {
+                return reader.readFrom(in);
+            }
+        } catch (IOException e) {
+            throw failure("read", file, e);
+        } catch (BudgetExceededException e) {
+            throw new BudgetExceededException("cannot read " + file + ": " + e.getMessage());
+        }
+    }
+
+    static void write(Path file, Content content) {
+        try {
+            replace(file, content);
+        } catch (IOException e) {
+            throw failure("write", file, e);
+        }
+    }
+
+    /** Little-endian bytes from a place in a file. */
+    static ByteBuffer take(FileChannel in, long at, int count) throws IOException {
+        ByteBuffer buffer = ByteBuffer.allocate(count).order(ByteOrder.LITTLE_ENDIAN);
+        while (buffer.hasRemaining()) {
+            if (in.read(buffer, at + buffer.position()) < 0) {
+                throw new IOException("it is truncated: it ends inside a header");
+            }
+        }
+        return buffer.flip();
+    }
+
+    /** Names the array of an archive that a flaw is in. */
+    static IOException within(String name, IOException flaw) {
+        return flaw instanceof ClosedByInterruptException
+                ? flaw
+                : new IOException("'" + PythonLiteral.excerpt(name) + "': " + flaw.getMessage(), flaw);
     }
 
     /** Writes beside the file and renames. An existing file keeps its permissions, and a link to it stays a link. */
-    static void replace(Path file, Content content) throws IOException {
+    private static void replace(Path file, Content content) throws IOException {
         boolean exists = Files.exists(file);
         if (exists) {
             requireRegular(file);
@@ -64,7 +105,7 @@ final class TensorFiles {
         }
     }
 
-    static UncheckedIOException failure(String verb, Path file, IOException cause) {
+    private static UncheckedIOException failure(String verb, Path file, IOException cause) {
         String why = switch (cause) {
             case NoSuchFileException _ -> verb.equals("read") ? "there is no such file" : "its folder does not exist";
             case AccessDeniedException _ -> "permission denied";

@@ -8,23 +8,30 @@ import io.chagres.memory.Scope;
 import io.chagres.memory.internal.Loan;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
 
 /** Square systems. LAPACK overwrites its arguments and wants them by column, so each is copied to work space. */
 final class Solve {
+    private final String operation;
     private final Tensor factors;
     private final Tensor columns;
     private final Tensor pivots;
 
-    private Solve(DType working, long n, long count) {
+    private Solve(String operation, DType working, long n, long count) {
+        this.operation = operation;
         this.factors = Tensor.zeros(working, n, n);
         this.columns = Tensor.zeros(working, count, n);
         this.pivots = Tensor.zeros(DType.INT32, n);
     }
 
-    static Tensor of(Tensor a, Tensor b) {
+    static Tensor inverse(Tensor a) {
+        Stack stack = new Stack("inv", a, true);
+        try (Scope temporary = Scope.open()) {
+            return temporary.keep(of("inv", a, Tensor.eye(stack.dtype, stack.rows, stack.rows)));
+        }
+    }
+
+    static Tensor of(String operation, Tensor a, Tensor b) {
         check(a.requireOpen("solve"), b.requireOpen("solve"));
         Tensor sides = b.ndim() == 1 ? b.reshape(b.size(), 1) : b;
         long[] shape = solutionShape(a, sides);
@@ -35,7 +42,7 @@ final class Solve {
             long[] stack = shape.clone();
             stack[stack.length - 1] = a.size(-1);
             try (Scope temporary = Scope.open()) {
-                new Solve(dtype.promote(DType.FLOAT32), a.size(-1), sides.size(-1))
+                new Solve(operation, dtype.promote(DType.FLOAT32), a.size(-1), sides.size(-1))
                         .each(a.broadcastTo(stack), sides.broadcastTo(shape), result, "");
             }
         }
@@ -87,25 +94,15 @@ final class Solve {
         load(columns, b, "b" + member);
         int zeroPivot = gesv();
         if (zeroPivot != 0) {
-            throw new ArithmeticException("solve: the matrix a" + member + " is singular: pivot " + zeroPivot + " of "
-                    + a.size(0) + " is exactly zero");
+            throw new ArithmeticException(operation + ": the matrix a" + member + " is singular: pivot " + zeroPivot
+                    + " of " + a.size(0) + " is exactly zero");
         }
         x.copyFrom(columns.matrixTranspose());
     }
 
-    private static void load(Tensor work, Tensor matrix, String name) {
+    private void load(Tensor work, Tensor matrix, String name) {
         work.copyFrom(matrix.matrixTranspose());
-        MemorySegment values = work.segment();
-        boolean single = work.dtype() == DType.FLOAT32;
-        for (long i = 0; i < work.size(); i++) {
-            double value = single
-                    ? values.getAtIndex(ValueLayout.JAVA_FLOAT, i)
-                    : values.getAtIndex(ValueLayout.JAVA_DOUBLE, i);
-            if (!Double.isFinite(value)) {
-                throw new IllegalArgumentException("solve: " + name + " holds " + value + " at row " + i % work.size(1)
-                        + ", column " + i / work.size(1) + "; all values must be finite");
-            }
-        }
+        Member.requireFinite(operation, name, work.matrixTranspose());
     }
 
     private int gesv() {

@@ -19,11 +19,20 @@ final class Jvm {
     /** A JVM that none of the caller's own settings reach. */
     static ProcessBuilder of(Class<?> main, List<String> flags, String... arguments) {
         List<String> all = new ArrayList<>(List.of(
-                "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-XX:-CreateCoredumpOnCrash"));
+                "-XX:TieredStopAtLevel=1",
+                "-Djava.util.logging.config.file=" + warningsOnly(),
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData",
+                "-XX:-CreateCoredumpOnCrash"));
         all.addAll(flags);
         ProcessBuilder builder = new ProcessBuilder(new ArrayList<>(Child.java(all, main, arguments)));
         builder.environment().keySet().removeIf(name -> name.matches("CHAGRES_.*|XDG_CACHE_HOME|.*_NUM_THREADS"));
         return builder;
+    }
+
+    /** Leaves out the hint about the Vector API. */
+    private static Path warningsOnly() {
+        return Project.root().resolve("tensor-core/src/test/resources/warnings-only.properties");
     }
 
     static Child.Result run(ProcessBuilder builder) {

@@ -23,6 +23,217 @@ public class lapack_h extends lapack_h$shared {
     static final SymbolLookup SYMBOL_LOOKUP = io.chagres.ffi.blas.BlasLibrary.symbols();
 
 
+    private static class dgelsd_ {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("dgelsd_");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void dgelsd_(const int32_t *m, const int32_t *n, const int32_t *nrhs, double *A, const int32_t *lda, double *B, const int32_t *ldb, double *S, const double *rcond, int32_t *rank, double *work, const int32_t *lwork, int32_t *iwork, int32_t *info)
+     * }
+     */
+    public static FunctionDescriptor dgelsd_$descriptor() {
+        return dgelsd_.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void dgelsd_(const int32_t *m, const int32_t *n, const int32_t *nrhs, double *A, const int32_t *lda, double *B, const int32_t *ldb, double *S, const double *rcond, int32_t *rank, double *work, const int32_t *lwork, int32_t *iwork, int32_t *info)
+     * }
+     */
+    public static MethodHandle dgelsd_$handle() {
+        return dgelsd_.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void dgelsd_(const int32_t *m, const int32_t *n, const int32_t *nrhs, double *A, const int32_t *lda, double *B, const int32_t *ldb, double *S, const double *rcond, int32_t *rank, double *work, const int32_t *lwork, int32_t *iwork, int32_t *info)
+     * }
+     */
+    public static MemorySegment dgelsd_$address() {
+        return dgelsd_.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void dgelsd_(const int32_t *m, const int32_t *n, const int32_t *nrhs, double *A, const int32_t *lda, double *B, const int32_t *ldb, double *S, const double *rcond, int32_t *rank, double *work, const int32_t *lwork, int32_t *iwork, int32_t *info)
+     * }
+     */
+    public static void dgelsd_(MemorySegment m, MemorySegment n, MemorySegment nrhs, MemorySegment A, MemorySegment lda, MemorySegment B, MemorySegment ldb, MemorySegment S, MemorySegment rcond, MemorySegment rank, MemorySegment work, MemorySegment lwork, MemorySegment iwork, MemorySegment info) {
+        var mh$ = dgelsd_.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("dgelsd_", m, n, nrhs, A, lda, B, ldb, S, rcond, rank, work, lwork, iwork, info);
+            }
+            mh$.invokeExact(m, n, nrhs, A, lda, B, ldb, S, rcond, rank, work, lwork, iwork, info);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class dgeqrf_ {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("dgeqrf_");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void dgeqrf_(const int32_t *m, const int32_t *n, double *A, const int32_t *lda, double *tau, double *work, const int32_t *lwork, int32_t *info)
+     * }
+     */
+    public static FunctionDescriptor dgeqrf_$descriptor() {
+        return dgeqrf_.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void dgeqrf_(const int32_t *m, const int32_t *n, double *A, const int32_t *lda, double *tau, double *work, const int32_t *lwork, int32_t *info)
+     * }
+     */
+    public static MethodHandle dgeqrf_$handle() {
+        return dgeqrf_.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void dgeqrf_(const int32_t *m, const int32_t *n, double *A, const int32_t *lda, double *tau, double *work, const int32_t *lwork, int32_t *info)
+     * }
+     */
+    public static MemorySegment dgeqrf_$address() {
+        return dgeqrf_.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void dgeqrf_(const int32_t *m, const int32_t *n, double *A, const int32_t *lda, double *tau, double *work, const int32_t *lwork, int32_t *info)
+     * }
+     */
+    public static void dgeqrf_(MemorySegment m, MemorySegment n, MemorySegment A, MemorySegment lda, MemorySegment tau, MemorySegment work, MemorySegment lwork, MemorySegment info) {
+        var mh$ = dgeqrf_.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("dgeqrf_", m, n, A, lda, tau, work, lwork, info);
+            }
+            mh$.invokeExact(m, n, A, lda, tau, work, lwork, info);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class dgesdd_ {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_LONG
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("dgesdd_");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void dgesdd_(const char *jobz, const int32_t *m, const int32_t *n, double *A, const int32_t *lda, double *S, double *U, const int32_t *ldu, double *VT, const int32_t *ldvt, double *work, const int32_t *lwork, int32_t *iwork, int32_t *info, size_t)
+     * }
+     */
+    public static FunctionDescriptor dgesdd_$descriptor() {
+        return dgesdd_.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void dgesdd_(const char *jobz, const int32_t *m, const int32_t *n, double *A, const int32_t *lda, double *S, double *U, const int32_t *ldu, double *VT, const int32_t *ldvt, double *work, const int32_t *lwork, int32_t *iwork, int32_t *info, size_t)
+     * }
+     */
+    public static MethodHandle dgesdd_$handle() {
+        return dgesdd_.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void dgesdd_(const char *jobz, const int32_t *m, const int32_t *n, double *A, const int32_t *lda, double *S, double *U, const int32_t *ldu, double *VT, const int32_t *ldvt, double *work, const int32_t *lwork, int32_t *iwork, int32_t *info, size_t)
+     * }
+     */
+    public static MemorySegment dgesdd_$address() {
+        return dgesdd_.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void dgesdd_(const char *jobz, const int32_t *m, const int32_t *n, double *A, const int32_t *lda, double *S, double *U, const int32_t *ldu, double *VT, const int32_t *ldvt, double *work, const int32_t *lwork, int32_t *iwork, int32_t *info, size_t)
+     * }
+     */
+    public static void dgesdd_(MemorySegment jobz, MemorySegment m, MemorySegment n, MemorySegment A, MemorySegment lda, MemorySegment S, MemorySegment U, MemorySegment ldu, MemorySegment VT, MemorySegment ldvt, MemorySegment work, MemorySegment lwork, MemorySegment iwork, MemorySegment info, long x14) {
+        var mh$ = dgesdd_.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("dgesdd_", jobz, m, n, A, lda, S, U, ldu, VT, ldvt, work, lwork, iwork, info, x14);
+            }
+            mh$.invokeExact(jobz, m, n, A, lda, S, U, ldu, VT, ldvt, work, lwork, iwork, info, x14);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
     private static class dgesv_ {
         public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
             lapack_h.C_POINTER,
@@ -148,6 +359,272 @@ public class lapack_h extends lapack_h$shared {
                 traceDowncall("sgesv_", n, nrhs, A, lda, ipiv, B, ldb, info);
             }
             mh$.invokeExact(n, nrhs, A, lda, ipiv, B, ldb, info);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class dgetrf_ {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("dgetrf_");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void dgetrf_(const int32_t *m, const int32_t *n, double *A, const int32_t *lda, int32_t *ipiv, int32_t *info)
+     * }
+     */
+    public static FunctionDescriptor dgetrf_$descriptor() {
+        return dgetrf_.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void dgetrf_(const int32_t *m, const int32_t *n, double *A, const int32_t *lda, int32_t *ipiv, int32_t *info)
+     * }
+     */
+    public static MethodHandle dgetrf_$handle() {
+        return dgetrf_.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void dgetrf_(const int32_t *m, const int32_t *n, double *A, const int32_t *lda, int32_t *ipiv, int32_t *info)
+     * }
+     */
+    public static MemorySegment dgetrf_$address() {
+        return dgetrf_.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void dgetrf_(const int32_t *m, const int32_t *n, double *A, const int32_t *lda, int32_t *ipiv, int32_t *info)
+     * }
+     */
+    public static void dgetrf_(MemorySegment m, MemorySegment n, MemorySegment A, MemorySegment lda, MemorySegment ipiv, MemorySegment info) {
+        var mh$ = dgetrf_.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("dgetrf_", m, n, A, lda, ipiv, info);
+            }
+            mh$.invokeExact(m, n, A, lda, ipiv, info);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class dorgqr_ {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("dorgqr_");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void dorgqr_(const int32_t *m, const int32_t *n, const int32_t *k, double *A, const int32_t *lda, const double *tau, double *work, const int32_t *lwork, int32_t *info)
+     * }
+     */
+    public static FunctionDescriptor dorgqr_$descriptor() {
+        return dorgqr_.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void dorgqr_(const int32_t *m, const int32_t *n, const int32_t *k, double *A, const int32_t *lda, const double *tau, double *work, const int32_t *lwork, int32_t *info)
+     * }
+     */
+    public static MethodHandle dorgqr_$handle() {
+        return dorgqr_.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void dorgqr_(const int32_t *m, const int32_t *n, const int32_t *k, double *A, const int32_t *lda, const double *tau, double *work, const int32_t *lwork, int32_t *info)
+     * }
+     */
+    public static MemorySegment dorgqr_$address() {
+        return dorgqr_.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void dorgqr_(const int32_t *m, const int32_t *n, const int32_t *k, double *A, const int32_t *lda, const double *tau, double *work, const int32_t *lwork, int32_t *info)
+     * }
+     */
+    public static void dorgqr_(MemorySegment m, MemorySegment n, MemorySegment k, MemorySegment A, MemorySegment lda, MemorySegment tau, MemorySegment work, MemorySegment lwork, MemorySegment info) {
+        var mh$ = dorgqr_.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("dorgqr_", m, n, k, A, lda, tau, work, lwork, info);
+            }
+            mh$.invokeExact(m, n, k, A, lda, tau, work, lwork, info);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class dpotrf_ {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_LONG
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("dpotrf_");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void dpotrf_(const char *uplo, const int32_t *n, double *A, const int32_t *lda, int32_t *info, size_t)
+     * }
+     */
+    public static FunctionDescriptor dpotrf_$descriptor() {
+        return dpotrf_.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void dpotrf_(const char *uplo, const int32_t *n, double *A, const int32_t *lda, int32_t *info, size_t)
+     * }
+     */
+    public static MethodHandle dpotrf_$handle() {
+        return dpotrf_.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void dpotrf_(const char *uplo, const int32_t *n, double *A, const int32_t *lda, int32_t *info, size_t)
+     * }
+     */
+    public static MemorySegment dpotrf_$address() {
+        return dpotrf_.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void dpotrf_(const char *uplo, const int32_t *n, double *A, const int32_t *lda, int32_t *info, size_t)
+     * }
+     */
+    public static void dpotrf_(MemorySegment uplo, MemorySegment n, MemorySegment A, MemorySegment lda, MemorySegment info, long x5) {
+        var mh$ = dpotrf_.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("dpotrf_", uplo, n, A, lda, info, x5);
+            }
+            mh$.invokeExact(uplo, n, A, lda, info, x5);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
+    private static class dsyevd_ {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.ofVoid(
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_POINTER,
+            lapack_h.C_LONG,
+            lapack_h.C_LONG
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("dsyevd_");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * void dsyevd_(const char *jobz, const char *uplo, const int32_t *n, double *A, const int32_t *lda, double *W, double *work, const int32_t *lwork, int32_t *iwork, const int32_t *liwork, int32_t *info, size_t, size_t)
+     * }
+     */
+    public static FunctionDescriptor dsyevd_$descriptor() {
+        return dsyevd_.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * void dsyevd_(const char *jobz, const char *uplo, const int32_t *n, double *A, const int32_t *lda, double *W, double *work, const int32_t *lwork, int32_t *iwork, const int32_t *liwork, int32_t *info, size_t, size_t)
+     * }
+     */
+    public static MethodHandle dsyevd_$handle() {
+        return dsyevd_.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * void dsyevd_(const char *jobz, const char *uplo, const int32_t *n, double *A, const int32_t *lda, double *W, double *work, const int32_t *lwork, int32_t *iwork, const int32_t *liwork, int32_t *info, size_t, size_t)
+     * }
+     */
+    public static MemorySegment dsyevd_$address() {
+        return dsyevd_.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * void dsyevd_(const char *jobz, const char *uplo, const int32_t *n, double *A, const int32_t *lda, double *W, double *work, const int32_t *lwork, int32_t *iwork, const int32_t *liwork, int32_t *info, size_t, size_t)
+     * }
+     */
+    public static void dsyevd_(MemorySegment jobz, MemorySegment uplo, MemorySegment n, MemorySegment A, MemorySegment lda, MemorySegment W, MemorySegment work, MemorySegment lwork, MemorySegment iwork, MemorySegment liwork, MemorySegment info, long x11, long x12) {
+        var mh$ = dsyevd_.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("dsyevd_", jobz, uplo, n, A, lda, W, work, lwork, iwork, liwork, info, x11, x12);
+            }
+            mh$.invokeExact(jobz, uplo, n, A, lda, W, work, lwork, iwork, liwork, info, x11, x12);
         } catch (Error | RuntimeException ex) {
            throw ex;
         } catch (Throwable ex$) {

@@ -1,28 +1,28 @@
-package io.chagres.tensor;
+package io.chagres.tensor.kernel;
 
 /**
  * Rounding to the 16-bit floating types. Rounding to nearest twice can be wrong at a tie, so each step but the last
  * rounds to odd, which keeps the fact that something was cut off.
  */
-final class HalfFloats {
+public final class HalfFloats {
     private HalfFloats() {}
 
-    static short toFloat16(double value) {
+    public static short toFloat16(double value) {
         return Float.floatToFloat16(toOddFloat(value));
     }
 
-    static short toBfloat16(double value) {
+    public static short toBfloat16(double value) {
         int bits = Float.floatToRawIntBits(toOddFloat(value));
         int upper = bits >>> 16;
         return (short) (Double.isNaN(value) ? upper | 0x40 : (bits + 0x7fff + (upper & 1)) >>> 16);
     }
 
-    static float fromBfloat16(short bits) {
+    public static float fromBfloat16(short bits) {
         return Float.intBitsToFloat(bits << 16);
     }
 
     /** A double that rounds to any narrower floating type as the integer itself would. */
-    static double toOddDouble(long value) {
+    public static double toOddDouble(long value) {
         long low = value & 0x7ff;
         boolean exact = low == 0 || (value > -(1L << 53) && value < 1L << 53);
         return (double) (exact ? value : (value - low) | 0x800);

@@ -1,0 +1,90 @@
+package io.chagres.tensor;
+
+import io.chagres.ffi.blas.ThreadSetting;
+import io.chagres.memory.Scope;
+import io.chagres.memory.internal.Loan;
+import io.chagres.tensor.kernel.Loops;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Gives numbered units of work their memory and scratch space, and threads when the work is large. */
+final class Parallel {
+    /** Waking a thread takes about as long as adding this many elements. */
+    private static final long THREADED_FROM = 1 << 18;
+
+    /** About how many elements a thread takes at a time. */
+    private static final long BATCH = 1 << 17;
+
+    interface Task {
+        /** Prepares one thread, given the whole storage of each tensor and scratch space of its own. */
+        Share start(MemorySegment[] memory, MemorySegment scratch);
+    }
+
+    interface Share {
+        void run(long from, long to);
+    }
+
+    private Parallel() {}
+
+    /** The outcome must not depend on which thread does which unit. */
+    static void run(long units, long elements, long scratchBytes, Tensor[] tensors, Task task) {
+        MemorySegment[] memory = new MemorySegment[tensors.length];
+        for (int i = 0; i < memory.length; i++) {
+            memory[i] = tensors[i].storage.bytes();
+        }
+        int threads = 1;
+        if (elements >= THREADED_FROM) {
+            Loops.hint();
+            threads = (int) Math.min(ThreadSetting.get(), Math.min(units, elements / BATCH));
+        }
+        if (threads == 1 && scratchBytes == 0) {
+            task.start(memory, MemorySegment.NULL).run(0, units);
+            return;
+        }
+        try (Scope temporary = Scope.open()) {
+            long each = scratchBytes + 63 & -64;
+            MemorySegment scratch = temporary.allocateUninitialized(threads * each);
+            if (threads == 1
+                    || !runShared(
+                            threads,
+                            units,
+                            Math.ceilDiv(BATCH, Math.ceilDiv(elements, units)),
+                            tensors,
+                            scratch,
+                            task)) {
+                task.start(memory, scratch).run(0, units);
+            }
+        }
+    }
+
+    /** Returns false, having done nothing, if some memory is foreign and confined to this thread. */
+    private static boolean runShared(
+            int threads, long units, long batch, Tensor[] tensors, MemorySegment scratch, Task task) {
+        List<Loan> loans = new ArrayList<>();
+        try {
+            MemorySegment[] memory = new MemorySegment[tensors.length];
+            for (int i = 0; i < memory.length; i++) {
+                Storage storage = tensors[i].storage;
+                Loan loan = Loan.tryOf(storage.bytes());
+                if (loan != null) {
+                    loans.add(loan);
+                } else if (storage.isConfined()) {
+                    return false;
+                }
+                memory[i] = loan != null ? loan.segment() : storage.bytes();
+            }
+            Loan space = Loan.of(scratch);
+            loans.add(space);
+            long each = scratch.byteSize() / threads;
+            Workers.run(
+                    threads,
+                    units,
+                    batch,
+                    thread -> task.start(memory, space.segment().asSlice(thread * each, each)));
+            return true;
+        } finally {
+            loans.forEach(Loan::close);
+        }
+    }
+}

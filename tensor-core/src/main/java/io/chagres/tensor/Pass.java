@@ -1,0 +1,109 @@
+package io.chagres.tensor;
+
+import io.chagres.tensor.kernel.Moves;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+
+/**
+ * One thread's share of running a {@link Program}. An operand with adjacent elements is used where it lies; any other is
+ * gathered into a tile first, or scattered from one afterwards.
+ */
+final class Pass implements Blocks.Visitor {
+    private final Program.Step[] steps;
+    private final MemorySegment[] memory;
+    private final Blocks blocks;
+
+    // By operand, the result first.
+    private final int[] tileOf;
+    private final int[] widths;
+    private final long[] gatheredFrom;
+    private final int[] gathered;
+
+    // By tile.
+    private final MemorySegment[] segments;
+    private final long[] starts;
+
+    private Pass(Program program, Tensor[] operands, Blocks blocks, MemorySegment[] memory, MemorySegment scratch) {
+        this.steps = program.steps.toArray(new Program.Step[0]);
+        this.memory = memory;
+        this.blocks = blocks;
+        this.tileOf = new int[operands.length];
+        this.widths = new int[operands.length];
+        this.gatheredFrom = new long[operands.length];
+        this.gathered = new int[operands.length];
+        this.segments = new MemorySegment[program.tiles];
+        this.starts = new long[program.tiles];
+        Arrays.fill(segments, scratch);
+        for (int tile = 0; tile < starts.length; tile++) {
+            starts[tile] = tile * tileBytes(blocks);
+        }
+        for (int i = 0; i < operands.length; i++) {
+            tileOf[i] = i == 0 ? 0 : program.tensors.get(i - 1).value().tile;
+            widths[i] = operands[i].dtype().byteSize();
+            if (blocks.step(i) == 1) {
+                segments[tileOf[i]] = memory[i];
+            }
+        }
+        for (Program.Constant constant : program.constants) {
+            Program.Value value = constant.value();
+            Moves.fill(value.dtype.byteSize(), constant.bits(), scratch, starts[value.tile], blocks.columns());
+        }
+    }
+
+    /** No input may {@linkplain Copies#clashes clash} with {@code out}. */
+    static void run(Program program, Tensor[] inputs, Tensor out) {
+        if (out.size() == 0) {
+            return;
+        }
+        Tensor[] operands = new Tensor[inputs.length + 1];
+        Layout[] layouts = new Layout[operands.length];
+        for (int i = 0; i < operands.length; i++) {
+            operands[i] = i == 0 ? out : inputs[i - 1];
+            layouts[i] = operands[i].layout.broadcastTo("evaluate", out.layout.shape);
+        }
+        Blocks blocks = new Blocks(Blocks.TILE, layouts);
+        Parallel.run(blocks.count(), out.size(), program.tiles * tileBytes(blocks), operands, (memory, scratch) -> {
+            Pass pass = new Pass(program, operands, blocks, memory, scratch);
+            return (from, to) -> blocks.visit(from, to, pass);
+        });
+    }
+
+    /** Tiles lie a few cache lines more than a power of two apart, so that loads are not mistaken for recent stores. */
+    private static long tileBytes(Blocks blocks) {
+        return ((long) blocks.columns() * Long.BYTES + 63 & -64) + 320;
+    }
+
+    @Override
+    public void visit(long[] offsets, int count) {
+        for (int i = 0; i < offsets.length; i++) {
+            long at = offsets[i] * widths[i];
+            if (blocks.step(i) == 1) {
+                starts[tileOf[i]] = at;
+            } else if (i > 0 && (gatheredFrom[i] != at || gathered[i] < count)) {
+                Moves.copy(widths[i], memory[i], at, blocks.step(i), segments[tileOf[i]], starts[tileOf[i]], 1, count);
+                gatheredFrom[i] = at;
+                gathered[i] = count;
+            }
+        }
+        for (Program.Step step : steps) {
+            int o = step.out().tile;
+            int a = step.a().tile;
+            int b = step.b().tile;
+            int c = step.c().tile;
+            step.loop()
+                    .run(
+                            segments[o],
+                            starts[o],
+                            segments[a],
+                            starts[a],
+                            segments[b],
+                            starts[b],
+                            segments[c],
+                            starts[c],
+                            count);
+        }
+        if (blocks.step(0) != 1) {
+            Moves.copy(widths[0], segments[0], starts[0], 1, memory[0], offsets[0] * widths[0], blocks.step(0), count);
+        }
+    }
+}

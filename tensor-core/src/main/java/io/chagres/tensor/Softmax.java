@@ -1,0 +1,143 @@
+package io.chagres.tensor;
+
+import io.chagres.memory.Scope;
+import io.chagres.tensor.kernel.Loop;
+import io.chagres.tensor.kernel.Loops;
+import io.chagres.tensor.kernel.Moves;
+import io.chagres.tensor.kernel.Op;
+import java.lang.foreign.MemorySegment;
+
+/** Softmax and its relatives. Each takes the largest value off first, so that nothing overflows. */
+final class Softmax {
+    /** Rows between these lengths are worked on one at a time, while they are in the cache. */
+    private static final int SHORTEST_ROW = 32;
+
+    private static final int LONGEST_ROW = 1 << 17;
+
+    private Softmax() {}
+
+    static Tensor of(String operation, Tensor input, int givenAxis, boolean logarithm) {
+        boolean[] reduced = Reductions.mark(operation, input, new int[] {givenAxis});
+        DType dtype = Typing.floating(input.dtype());
+        DType lane = Loops.lane(dtype);
+        Tensor result = Creation.uninitialized(operation, dtype, input.layout.shape);
+        if (result.size() == 0) {
+            return result;
+        }
+        long length = input.size(givenAxis);
+        if (!logarithm
+                && dtype == lane
+                && reduced[reduced.length - 1]
+                && length >= SHORTEST_ROW
+                && length <= LONGEST_ROW) {
+            byRows(input, result, (int) length);
+            return result;
+        }
+        try (Scope temporary = Scope.open()) {
+            Expression shifted =
+                    input.lazy().astype(lane).subtract(spread(operation, Op.MAXIMUM, input, reduced, lane));
+            Tensor powers =
+                    dtype == lane ? shifted.exp().into(result) : shifted.exp().evaluate();
+            Tensor total = spread(operation, Op.ADD, powers, reduced, lane);
+            (logarithm ? shifted.subtract(total.log()) : powers.lazy().divide(total)).into(result);
+        }
+        return result;
+    }
+
+    static Tensor logsumexp(Tensor input, int[] axes) {
+        boolean[] reduced = Reductions.mark("logsumexp", input, axes);
+        DType dtype = Typing.floating(input.dtype());
+        DType lane = Loops.lane(dtype);
+        long[] shape = Shapes.only(input.layout.shape, reduced, false);
+        if (input.size() == 0) {
+            return Creation.full(dtype, Double.NEGATIVE_INFINITY, shape);
+        }
+        try (Scope temporary = Scope.open()) {
+            Tensor largest = spread("logsumexp", Op.MAXIMUM, input, reduced, lane);
+            Tensor shift = largest.lazy()
+                    .isfinite()
+                    .where(largest, Typing.real(lane, 0))
+                    .evaluate();
+            Tensor powers = input.lazy().astype(lane).subtract(shift).exp().evaluate();
+            Tensor total = spread("logsumexp", Op.ADD, powers, reduced, lane);
+            return Reductions.kept(
+                    temporary, total.lazy().log().add(shift).evaluate().reshape(shape), dtype);
+        }
+    }
+
+    /** A reduction that broadcasts against its input. */
+    private static Tensor spread(String operation, Op op, Tensor input, boolean[] reduced, DType lane) {
+        return Reductions.fold(operation, op, input, reduced, lane)
+                .reshape(Reductions.collapsed(input.layout.shape, reduced));
+    }
+
+    private static void byRows(Tensor input, Tensor result, int length) {
+        int outer = input.ndim() - 1;
+        int tile = Math.min(length, Blocks.TILE);
+        long bytes = Fold.SCRATCH + Stage.bytes(tile) * 3 / 2;
+        Parallel.run(input.size() / length, input.size(), bytes, new Tensor[] {input, result}, (memory, scratch) -> {
+            Stage stage = new Stage(memory[0], input.dtype(), result.dtype(), tile, scratch, Fold.SCRATCH);
+            Row row = new Row(stage, input.layout.strides[outer], length, result.dtype(), memory[1], scratch);
+            StridedIterator starts = new StridedIterator(1, result.layout.leading(outer), input.layout.leading(outer));
+            return (from, to) -> {
+                for (starts.range(from, to - from); starts.next(); ) {
+                    row.compute(starts.offset(1), starts.offset(0));
+                }
+            };
+        });
+    }
+
+    private static final class Row {
+        private final Stage stage;
+        private final long step;
+        private final int length;
+        private final int tile;
+        private final int width;
+        private final MemorySegment out;
+        private final MemorySegment scratch;
+        private final long constant;
+        private final Fold largest;
+        private final Fold total;
+        private final Loop subtract;
+        private final Loop exp;
+        private final Loop divide;
+
+        Row(Stage stage, long step, int length, DType lane, MemorySegment out, MemorySegment scratch) {
+            this.stage = stage;
+            this.step = step;
+            this.length = length;
+            this.tile = Math.min(length, Blocks.TILE);
+            this.width = lane.byteSize();
+            this.out = out;
+            this.scratch = scratch;
+            this.constant = Fold.SCRATCH + Stage.bytes(tile);
+            this.largest = new Fold(Op.MAXIMUM, lane, scratch);
+            this.total = new Fold(Op.ADD, lane, scratch);
+            this.subtract = Loops.of(Op.SUBTRACT, lane);
+            this.exp = Loops.of(Op.EXP, lane);
+            this.divide = Loops.of(Op.DIVIDE, lane);
+        }
+
+        void compute(long from, long to) {
+            for (int done = 0; done < length; done += tile) {
+                int count = Math.min(tile, length - done);
+                stage.load(from + done * step, step, count);
+                largest.add(stage.memory, stage.at, count);
+            }
+            Moves.fill(width, largest.stored(largest.finish()), scratch, constant, tile);
+            for (int done = 0; done < length; done += tile) {
+                int count = Math.min(tile, length - done);
+                long at = (to + done) * width;
+                stage.load(from + done * step, step, count);
+                subtract.run(out, at, stage.memory, stage.at, scratch, constant, out, at, count);
+                exp.run(out, at, out, at, out, at, out, at, count);
+                total.add(out, at, count);
+            }
+            Moves.fill(width, total.stored(total.finish()), scratch, constant, tile);
+            for (int done = 0; done < length; done += tile) {
+                long at = (to + done) * width;
+                divide.run(out, at, out, at, scratch, constant, out, at, Math.min(tile, length - done));
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+package io.chagres.tensor.linalg;
+
+import io.chagres.ffi.blas.Factorizations;
+import io.chagres.tensor.DType;
+import io.chagres.tensor.Tensor;
+import java.util.Arrays;
+
+/** Least squares through the singular value decomposition. */
+final class LeastSquares {
+    private LeastSquares() {}
+
+    static Linalg.Lstsq of(Tensor a, Tensor b) {
+        b.requireOpen("lstsq");
+        if (a.requireOpen("lstsq").ndim() != 2 || b.ndim() < 1 || b.ndim() > 2 || b.size(0) != a.size(0)) {
+            throw new IllegalArgumentException("lstsq: cannot fit " + Arrays.toString(a.shape()) + " to "
+                    + Arrays.toString(b.shape()) + ": a must be one matrix, and b a vector or matrix of as many rows");
+        }
+        Stack stack = new Stack("lstsq", a, false);
+        Tensor sides = b.ndim() == 1 ? b.expandDims(1) : b;
+        DType dtype = stack.dtype.promote(new Stack("lstsq", sides, false).dtype);
+        Member.requireFinite("lstsq", "b", sides);
+        Tensor solution = Tensor.zeros(dtype, stack.columns, sides.size(1));
+        Tensor singular = Tensor.zeros(dtype, stack.shorter);
+        long longer = Math.max(stack.rows, stack.columns);
+        double cutoff = (double) longer * (dtype == DType.FLOAT64 ? Math.ulp(1.0) : Math.ulp(1f));
+        long[] rank = {0};
+        stack.forEach(member -> {
+            Tensor work = Member.byColumn(longer, Math.max(sides.size(1), 1)); // LAPACK needs a side.
+            Tensor used = work.narrow(1, 0, sides.size(1));
+            used.narrow(0, 0, stack.rows).copyFrom(sides);
+            Tensor values = Tensor.zeros(DType.FLOAT64, stack.shorter);
+            Tensor found = Tensor.zeros(DType.INT32);
+            member.requireConverged(Factorizations.gelsd(
+                    stack.rows,
+                    stack.columns,
+                    work.size(1),
+                    member.lend(member.matrix),
+                    member.lend(work),
+                    member.lend(values),
+                    cutoff,
+                    member.lend(found),
+                    member::space));
+            solution.copyFrom(used.narrow(0, 0, stack.columns));
+            singular.copyFrom(values);
+            rank[0] = found.getLong();
+        });
+        return new Linalg.Lstsq(b.ndim() == 1 ? solution.select(1, 0) : solution, rank[0], singular);
+    }
+}

@@ -1,0 +1,73 @@
+package io.chagres.tensor.kernel;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.chagres.tensor.DType;
+import io.chagres.tensor.Tensor;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class TwinsTest {
+    private static Tensor values(DType dtype, SplittableRandom random) {
+        double[] special = {0, -0.0, 1, Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, 1e-40, -100, 730
+        };
+        return Tensor.of(random.doubles(200, -9, 9)
+                        .map(v -> random.nextInt(5) == 0 ? special[random.nextInt(special.length)] : v)
+                        .toArray())
+                .astype(dtype);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void vectorAndScalarLoopsAgreeAtAwkwardLengthsAndStayInBounds(Lane lane) {
+        DType dtype = List.of(DType.FLOAT32, DType.FLOAT64, DType.INT32, DType.INT64)
+                .get(List.of(Lane.values()).indexOf(lane));
+        SplittableRandom random = new SplittableRandom(1);
+        for (Op op : Op.values()) {
+            Body body = new Body(lane, new ArrayList<>());
+            if (Formulas.of(op, body) != null && body.vectorized) {
+                for (int n : new int[] {0, 1, 7, 8, 9, 15, 16, 33, 150}) {
+                    compare(
+                            op,
+                            Loops.of(op, dtype, true),
+                            Loops.of(op, dtype, false),
+                            op.rule() == Op.Rule.TEST ? DType.BOOL : dtype,
+                            n,
+                            n,
+                            values(dtype, random),
+                            values(dtype, random));
+                }
+            }
+        }
+        for (Op op : List.of(Op.ADD, Op.MULTIPLY, Op.MAXIMUM, Op.MINIMUM)) {
+            Tensor x = Tensor.of(random.doubles(200, -9, 9).toArray()).astype(dtype);
+            compare(
+                    op,
+                    Loops.stripe(op, dtype, true),
+                    Loops.stripe(op, dtype, false),
+                    dtype,
+                    96,
+                    32 / lane.width,
+                    x,
+                    x);
+        }
+    }
+
+    private static void compare(Op op, Loop vector, Loop scalar, DType result, int n, int written, Tensor a, Tensor b) {
+        List<double[]> outcomes = new ArrayList<>();
+        for (Loop loop : List.of(vector, scalar)) {
+            MemorySegment out = Tensor.zeros(DType.INT8, 2000).segment().fill((byte) 77);
+            loop.run(out, 3, a.segment(), 8, b.segment(), 16, a.segment(), 0, n);
+            MemorySegment inside = out.asSlice(3, (long) written * result.byteSize());
+            outcomes.add(Tensor.wrap(inside, result, written).toDoubleArray());
+            inside.fill((byte) 77);
+            assertThat(out.toArray(JAVA_BYTE)).as("%s of %s", op, n).containsOnly(77);
+        }
+        assertThat(outcomes.getFirst()).as("%s of %s", op, n).isEqualTo(outcomes.getLast());
+    }
+}
