@@ -38,7 +38,7 @@ public final class Lab {
 
     /** Skips or fails the calling test, as {@link Project#require} does, unless the lab can run. */
     public static void require() {
-        Child.Result check = Child.run(Duration.ofMinutes(1), List.of(script(), "--check"));
+        Child.Result check = Child.run(Duration.ofMinutes(1), List.of(script("run"), "--check"));
         Project.require(check.exitCode() == 0, check.output().strip());
     }
 
@@ -49,8 +49,17 @@ public final class Lab {
 
     /** Runs the builder's command in a new guest, with its folder writable and its {@code LAB_} settings. */
     public static Child.Result run(Duration timeout, ProcessBuilder command) {
+        return run("run", timeout, command);
+    }
+
+    /** Runs a command in each of two guests that are joined by a wire. {@code $LAB_HOST} tells them apart. */
+    public static Child.Result runInPair(Duration timeout, List<String> command) {
+        return run("pair", timeout, new ProcessBuilder(command));
+    }
+
+    private static Child.Result run(String script, Duration timeout, ProcessBuilder command) {
         require();
-        List<String> line = new ArrayList<>(List.of(script(), "--"));
+        List<String> line = new ArrayList<>(List.of(script(script), "--"));
         line.addAll(command.command());
         ProcessBuilder builder = new ProcessBuilder(line).directory(command.directory());
         Map<String, String> environment = builder.environment();
@@ -123,8 +132,8 @@ public final class Lab {
         return counters;
     }
 
-    private static String script() {
-        return Project.root().resolve("native-build/lab/run").toString();
+    private static String script(String name) {
+        return Project.root().resolve("native-build/lab/" + name).toString();
     }
 
     private static String classFolder(Class<?> type) {
