@@ -1,0 +1,44 @@
+package io.chagres.tools;
+
+import java.io.IOException;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.Semaphore;
+
+/** {@code doctor --listen}: gives each doctor that connects an {@link Agent}. */
+record DoctorServer(Tool tool, LinkOptions link, Duration timeout) {
+    private static final int MAX_SESSIONS = 32;
+
+    /** With a count of 0, for ever. */
+    void serve(ServerSocket listener, int count) throws IOException {
+        Semaphore room = new Semaphore(MAX_SESSIONS);
+        for (long served = 0; count == 0 || served < count; served++) {
+            room.acquireUninterruptibly();
+            Socket socket = listener.accept();
+            Thread.ofPlatform().daemon().name("chagres-doctor").start(() -> {
+                try {
+                    session(socket);
+                } finally {
+                    room.release();
+                }
+            });
+        }
+        room.acquireUninterruptibly(MAX_SESSIONS);
+    }
+
+    private void session(Socket socket) {
+        String peer = socket.getInetAddress().getHostAddress();
+        try (Control control = Control.open(socket, "doctor", timeout);
+                Agent agent = new Agent(link, control.localAddress(), timeout)) {
+            for (ByteBuffer order = control.receive(); order.hasRemaining(); order = control.receive()) {
+                ByteBuffer reply = agent.call(order);
+                control.send(out -> out.put(reply));
+            }
+            tool.progress("Served " + peer);
+        } catch (IOException | RuntimeException e) {
+            tool.progress(peer + ": " + Tool.describe(e));
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package io.chagres.tools;
+
+import io.chagres.verbs.DeviceInfo;
+import io.chagres.verbs.GidEntry;
+import io.chagres.verbs.LocalPort;
+import io.chagres.verbs.PortInfo;
+import io.chagres.verbs.Verbs;
+import io.chagres.verbs.VerbsException;
+import java.io.File;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Follows the way from the libraries to a usable GID, as far as it leads. */
+final class RdmaChecks {
+    private static final String INSTALL = "Install rdma-core (Debian: libibverbs1 ibverbs-providers librdmacm1).";
+
+    private RdmaChecks() {}
+
+    /** Gives the port that would be used, if there is one. */
+    static Optional<LocalPort> run(LinkOptions link, Consumer<Finding> findings) {
+        Optional<String> missing = Verbs.libraryProblem();
+        findings.accept(missing.map(why -> Finding.fail("libibverbs", why, INSTALL))
+                .orElse(Finding.ok("libibverbs", "loaded")));
+        findings.accept(Verbs.connectionManagerProblem()
+                .map(why -> Finding.warn("librdmacm", why, INSTALL + " Only -R and rping need it."))
+                .orElse(Finding.ok("librdmacm", "loaded")));
+        if (missing.isPresent()) {
+            return Optional.empty();
+        }
+        permissions(new File("/dev/infiniband")).ifPresent(findings);
+        List<DeviceInfo> devices;
+        try {
+            devices = Verbs.devices();
+        } catch (VerbsException e) {
+            findings.accept(Finding.fail(
+                    "devices",
+                    Tool.describe(e),
+                    "Load the card's driver and ib_uverbs; Docker: --device /dev/infiniband. With no card, try"
+                            + " 'rdma link add rxe0 type rxe netdev eth0', or use --transport tcp."));
+            return Optional.empty();
+        }
+        findings.accept(Finding.ok(
+                "devices",
+                String.join(", ", devices.stream().map(DeviceInfo::name).toList())));
+        devices.forEach(device -> device.ports().forEach(port -> findings.accept(port(device.name(), port))));
+        try {
+            LocalPort chosen = link.choose(null);
+            findings.accept(gid(chosen));
+            return Optional.of(chosen);
+        } catch (VerbsException e) {
+            findings.accept(Finding.fail(
+                    "gid",
+                    Tool.describe(e),
+                    "Bring a port up and give its interface an IP address, or correct -d, -i and -x."));
+            return Optional.empty();
+        }
+    }
+
+    static Optional<Finding> permissions(File folder) {
+        File[] files = folder.listFiles((_, name) -> name.startsWith("uverbs") || name.equals("rdma_cm"));
+        if (files == null || files.length == 0) {
+            return Optional.empty(); // The check of the devices reports that.
+        }
+        List<File> denied = Stream.of(files)
+                .filter(file -> !file.canRead() || !file.canWrite())
+                .sorted()
+                .toList();
+        return Optional.of(
+                denied.isEmpty()
+                        ? Finding.ok("permissions", "this user may open " + folder + "/*")
+                        : Finding.warn(
+                                "permissions",
+                                "this user may not read and write " + denied,
+                                "chmod 666 them, as the udev rules of rdma-core do, or join their group."));
+    }
+
+    static Finding port(String device, PortInfo port) {
+        String detail = device + " port " + port.number() + " is " + port.state() + ", " + port.fabric() + ", MTU "
+                + port.mtu();
+        return switch (port.state()) {
+            case ACTIVE -> Finding.ok("port", detail);
+            case INIT, ARMED -> Finding.warn("port", detail, "Start a subnet manager (opensm) on this fabric.");
+            default ->
+                Finding.warn("port", detail, "Check the cable and the switch, and 'ip link set up' its interface.");
+        };
+    }
+
+    static Finding gid(LocalPort chosen) {
+        boolean roce = chosen.port().fabric() == PortInfo.Fabric.ROCE;
+        if (roce && chosen.gid().gid().address().isLinkLocalAddress()) {
+            return Finding.warn("gid", chosen + " is link-local", "Give its interface a routable IP address.");
+        }
+        if (chosen.gid().type() == GidEntry.Type.ROCE_V1) {
+            return Finding.warn(
+                    "gid", chosen + " crosses no router", "Enable RoCE v2 on the card, or choose another with -x.");
+        }
+        return Finding.ok("gid", chosen.toString());
+    }
+}

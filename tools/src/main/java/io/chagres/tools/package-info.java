@@ -1,0 +1,3 @@
+/** The {@code chagres} command: whether RDMA works here and between hosts, and how fast. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.tools;

@@ -1,0 +1,91 @@
+package io.chagres.tools;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.chagres.verbs.Gid;
+import io.chagres.verbs.QueuePairAddress;
+import io.chagres.verbs.RemoteRegion;
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import org.junit.jupiter.api.Test;
+
+/** The doctor, as far as it needs no RDMA. */
+class DoctorTest {
+    @Test
+    void withNoUsablePortItSaysSoWithAFixAndStillTestsTheRest() {
+        assertThat(new Invocation("doctor -d none_0").ends(Exit.NO_RDMA))
+                .containsSubsequence("jdk", "jvm flags", "blas", "FAIL", "Fix: ", "memlock", "memory", "shared memory")
+                .containsPattern("OK +loopback tcp");
+    }
+
+    @Test
+    void limitsAreJudged() {
+        assertThat(HostChecks.memlock(64 << 10).level()).isEqualTo(Finding.Level.FAIL);
+        assertThat(HostChecks.memlock(8 << 20).text()).contains("WARN", "8 MiB", "ulimit -l");
+        assertThat(HostChecks.memlock(Long.MAX_VALUE).level()).isEqualTo(Finding.Level.OK);
+        assertThat(HostChecks.sharedMemory(new File("target/none")).fix()).contains("--shm-size");
+    }
+
+    @Test
+    void aHostThatDoesNotListenFailsAtTcp() throws IOException {
+        try (Socket unlistening = new Socket()) {
+            unlistening.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+            assertThat(new Invocation("doctor 127.0.0.1:" + unlistening.getLocalPort()).ends(Exit.PEER))
+                    .containsPattern("FAIL +tcp")
+                    .contains("doctor --listen");
+        }
+    }
+
+    @Test
+    void aHostWithNoPortIsNamedAsTheStepThatFails() {
+        Invocation one = new Invocation("doctor --listen --count 1 -p 0 --bind 127.0.0.1 -d none_0");
+        Invocation other = new Invocation("doctor --listen --count 1 -p 0 --bind 127.0.0.1 -d none_0");
+        assertThat(new Invocation("doctor 127.0.0.1:" + one.port() + " 127.0.0.1:" + other.port()).ends(Exit.FAILED))
+                .containsPattern("- +FAIL\n")
+                .containsPattern("FAIL +source port");
+        one.ends(0);
+        other.ends(0);
+    }
+
+    @Test
+    void aPathThatDropsOnlyLargePacketsIsBlamedOnTheMtu() {
+        PairCheck check = PairCheck.run("a", pretend("ROCE", Agent.WRITE), "b", pretend("ROCE", 0));
+        assertThat(check.failure().orElseThrow().text()).contains("full-MTU write", "no answer", "same MTU");
+        assertThat(check.steps().getLast().text()).contains("WARN", "a packet_seq_err=3");
+        assertThat(PairCheck.run("a", pretend("ROCE", 0), "b", pretend("ROCE", 0))
+                        .cell())
+                .isEqualTo("ok 4096 +6");
+    }
+
+    @Test
+    void differentFabricsAreNamed() {
+        assertThat(PairCheck.run("a", pretend("ROCE", 0), "b", pretend("INFINIBAND", 0))
+                        .failure()
+                        .orElseThrow()
+                        .detail())
+                .isEqualTo("a speaks ROCE and b speaks INFINIBAND");
+    }
+
+    private static Host pretend(String fabric, int failing) {
+        return order -> {
+            byte letter = order.get();
+            ByteBuffer reply = ByteBuffer.allocate(200).put((byte) (letter == failing ? 1 : 0));
+            if (letter == failing) {
+                Control.putText(reply, "no answer");
+            } else if (letter == Agent.OPEN) {
+                Control.putText(reply, "a port");
+                Control.putText(reply, fabric);
+                reply.put(new QueuePairAddress(1, 1, 0, new Gid(0, 1), 4096, 1).toBytes())
+                        .put(new byte[RemoteRegion.BYTES]);
+            } else if (letter == Agent.COUNTERS) {
+                Control.putText(reply, "packet_seq_err");
+                reply.putLong(3);
+            }
+            return reply.flip();
+        };
+    }
+}
