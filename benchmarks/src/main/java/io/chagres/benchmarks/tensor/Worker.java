@@ -1,0 +1,57 @@
+package io.chagres.benchmarks.tensor;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.Writer;
+import java.util.List;
+
+/**
+ * A library in a process of its own. For each line "MILLISECONDS ROWS COLUMNS PROGRAM" it warms up, measures five rounds
+ * of that length, and prints "time" and the median microseconds of a call.
+ */
+final class Worker implements AutoCloseable {
+    final String name;
+
+    private final Process process;
+    private final Writer requests;
+    private final BufferedReader replies;
+
+    Worker(String name, int threads, List<String> command) throws IOException {
+        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+        for (String variable :
+                List.of("CHAGRES_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")) {
+            builder.environment().put(variable, String.valueOf(threads));
+        }
+        this.name = name;
+        this.process = builder.start();
+        this.requests = process.outputWriter(UTF_8);
+        this.replies = process.inputReader(UTF_8);
+    }
+
+    double measure(String request) throws IOException {
+        if (process.isAlive()) {
+            requests.write(request + "\n");
+            requests.flush();
+        }
+        return Double.parseDouble(await("time "));
+    }
+
+    /** The rest of the next line that starts so. */
+    String await(String start) throws IOException {
+        String last = "";
+        for (String line = replies.readLine(); line != null; line = replies.readLine()) {
+            if (line.startsWith(start)) {
+                return line.substring(start.length());
+            }
+            last = line.startsWith("\t") ? last : line;
+        }
+        throw new IOException(name + " ended: " + last);
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly();
+    }
+}
