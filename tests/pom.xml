@@ -38,6 +38,11 @@
     </dependency>
     <dependency>
       <groupId>io.chagres</groupId>
+      <artifactId>chagres-collectives</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.chagres</groupId>
       <artifactId>chagres-shuffle-adapter</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -1,9 +1,11 @@
 package io.chagres.examples;
 
+import io.chagres.examples.cluster.Workspace;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.Blas;
 import io.chagres.tensor.Tensor;
 import io.chagres.tensor.io.Npy;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.Callable;
@@ -29,7 +31,7 @@ final class MatmulCommand implements Callable<Integer> {
     private Path output;
 
     @Override
-    public Integer call() {
+    public Integer call() throws IOException {
         Blas blas = Blas.inUse();
         try (Scope scope = Scope.open()) {
             Tensor a = Npy.read(left);
@@ -37,7 +39,9 @@ final class MatmulCommand implements Callable<Integer> {
             long began = System.nanoTime();
             Tensor product = a.matmul(b);
             double seconds = (System.nanoTime() - began) / 1e9;
-            Npy.write(output, product);
+            try (Workspace workspace = Workspace.open()) {
+                workspace.guarded(() -> Npy.write(output, product)); // Ctrl-C must not leave half a file.
+            }
             Table.row("matmul", "%s by %s in %.3f s", describe(a), describe(b), seconds);
             Table.row("  product", "%s in %s", describe(product), output);
             if (product.dtype().isFloating()) {

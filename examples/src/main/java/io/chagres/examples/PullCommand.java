@@ -39,11 +39,12 @@ final class PullCommand implements Callable<Integer> {
 
     enum Transport {
         AUTO,
+        SHM,
         VERBS,
         TCP
     }
 
-    @Option(names = "--transport", description = "auto (the default), verbs or tcp.")
+    @Option(names = "--transport", description = "auto (the default), shm, verbs or tcp.")
     private Transport transport = Transport.AUTO;
 
     @Option(names = "--side", description = "The rows and columns of the matrices (${DEFAULT-VALUE}).")
@@ -61,7 +62,7 @@ final class PullCommand implements Callable<Integer> {
                 .secret(secret)
                 .timeout(TIMEOUT);
         if (transport != Transport.AUTO) {
-            builder.kind(transport == Transport.VERBS ? Kind.VERBS : Kind.TCP);
+            builder.kind(Kind.valueOf(transport.name()));
         }
         try (Endpoint endpoint = builder.open();
                 Workspace workspace = Workspace.open();

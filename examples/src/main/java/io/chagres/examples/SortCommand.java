@@ -3,6 +3,8 @@ package io.chagres.examples;
 import io.chagres.examples.cluster.Workspace;
 import io.chagres.examples.terasort.Gensort;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -67,12 +69,23 @@ final class SortCommand implements Callable<Integer> {
         if (!Files.isReadable(input)) {
             throw new IOException(input + " cannot be read: permission denied");
         }
+        if (lostItsCarriageReturns()) {
+            throw new IOException(input + " has lines of 99 bytes, but a gensort line has 100 and ends in CR LF."
+                    + " Its line ends were probably converted; unix2dos restores them.");
+        }
         long bytes = Files.size(input);
         if (bytes % Gensort.RECORD != 0) {
             throw new IOException(input + " is truncated or not a gensort file: its " + bytes + " bytes are "
                     + bytes / Gensort.RECORD + " records of 100 bytes and " + bytes % Gensort.RECORD + " bytes more");
         }
         return bytes / Gensort.RECORD;
+    }
+
+    /** A multiple of 100 such lines would pass for whole records, and be sorted into nonsense. */
+    private boolean lostItsCarriageReturns() throws IOException {
+        try (InputStream in = Files.newInputStream(input)) {
+            return new String(in.readNBytes(2 * 99), StandardCharsets.ISO_8859_1).matches("([ -~]{98}\n){2}");
+        }
     }
 
     private Path checkOutput() throws IOException {

@@ -34,7 +34,7 @@ class ArchitectureTest {
                 .layer("generated")
                 .definedBy("io.chagres.ffi.generated..")
                 .layer("ffi")
-                .definedBy("io.chagres.ffi", "io.chagres.ffi.blas..", "io.chagres.ffi.verbs..")
+                .definedBy("io.chagres.ffi", "io.chagres.ffi.blas..", "io.chagres.ffi.verbs..", "io.chagres.ffi.shm..")
                 .layer("memory")
                 .definedBy("io.chagres.memory..")
                 .layer("tensor")
@@ -43,6 +43,8 @@ class ArchitectureTest {
                 .definedBy("io.chagres.verbs..")
                 .layer("transport")
                 .definedBy("io.chagres.transport..")
+                .layer("collectives")
+                .definedBy("io.chagres.collectives..")
                 .layer("shuffle")
                 .definedBy("io.chagres.shuffle..")
                 .layer("examples")
@@ -51,12 +53,14 @@ class ArchitectureTest {
                 .mayOnlyBeAccessedByLayers("ffi")
                 .whereLayer("ffi")
                 .mayOnlyBeAccessedByLayers("generated", "memory", "tensor", "verbs", "transport")
-                .whereLayer("tensor")
+                .whereLayer("collectives")
                 .mayOnlyBeAccessedByLayers("examples")
+                .whereLayer("tensor")
+                .mayOnlyBeAccessedByLayers("collectives", "examples")
                 .whereLayer("verbs")
                 .mayOnlyBeAccessedByLayers("transport")
                 .whereLayer("transport")
-                .mayOnlyBeAccessedByLayers("shuffle", "examples")
+                .mayOnlyBeAccessedByLayers("collectives", "shuffle", "examples")
                 .whereLayer("shuffle")
                 .mayOnlyBeAccessedByLayers("examples")
                 .check(CLASSES);
@@ -98,7 +102,8 @@ class ArchitectureTest {
                 "io.chagres.tensor.io",
                 "io.chagres.tensor.linalg",
                 "io.chagres.verbs",
-                "io.chagres.transport");
+                "io.chagres.transport",
+                "io.chagres.collectives");
         for (JavaClass type : CLASSES) {
             if (!api.contains(type.getPackageName()) || !type.getModifiers().contains(JavaModifier.PUBLIC)) {
                 continue;

@@ -128,6 +128,8 @@ class DemoTest {
         Files.write(folder.resolve("whole"), new byte[200]);
         assertRefused("none does not exist", demo("sort", "--input", "none", "--output", "out"));
         assertRefused("2 records of 100 bytes and 50 bytes more", demo("sort", "--input", "cut", "--output", "out"));
+        Files.writeString(folder.resolve("unix"), ("x".repeat(98) + "\n").repeat(100));
+        assertRefused("line ends were probably converted", demo("sort", "--input", "unix", "--output", "out"));
         assertRefused(". is not empty", demo("sort", "--input", "whole", "--output", "."));
         assertRefused("--output=DIR", demo("sort", "--input", "whole"));
         assertRefused(
