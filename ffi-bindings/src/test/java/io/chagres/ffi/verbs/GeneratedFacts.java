@@ -30,7 +30,7 @@ final class GeneratedFacts {
 
     private final Map<String, Long> facts = new TreeMap<>();
 
-    /** The size of every generated struct, and the offset and size of each of its fields. */
+    /** The size of every generated struct, and the offset and size of each of its public fields. */
     static Map<String, Long> all() throws Exception {
         GeneratedFacts found = new GeneratedFacts();
         for (String library : LIBRARIES) {
@@ -39,7 +39,9 @@ final class GeneratedFacts {
                 if (layout(type) != null) {
                     found.addSize(type);
                     for (Method method : type.getDeclaredMethods()) {
-                        if (method.getName().endsWith("$offset")) {
+                        // The C library renames its private fields even within one release.
+                        if (method.getName().endsWith("$offset")
+                                && !method.getName().startsWith("__")) {
                             found.addField(type, method.getName().replace("$offset", ""));
                         }
                     }
