@@ -1,0 +1,65 @@
+package io.chagres.benchmarks.verbs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Starts the programs that are compared. */
+final class Programs {
+    private Programs() {}
+
+    static boolean isInstalled(String program) {
+        return paths(System.getenv().getOrDefault("PATH", ""))
+                .anyMatch(bin -> Files.isExecutable(Path.of(bin, program)));
+    }
+
+    /** Leaves the other suites' peers off the class path, because the lab opens files slowly. */
+    static List<String> java(List<String> flags, Class<?> main, List<String> arguments) {
+        String classPath = paths(System.getProperty("java.class.path"))
+                .filter(entry -> new File(entry).isDirectory()
+                        || new File(entry).getName().matches("(chagres|picocli).*"))
+                .collect(Collectors.joining(File.pathSeparator));
+        List<String> command = new ArrayList<>(
+                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+        command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:-UsePerfData", "-cp", classPath));
+        command.addAll(flags);
+        command.add(main.getName());
+        command.addAll(arguments);
+        return command;
+    }
+
+    private static Stream<String> paths(String list) {
+        return Pattern.compile(File.pathSeparator).splitAsStream(list);
+    }
+
+    /** For a program that prints less than a pipe holds. */
+    static String output(List<String> command) throws IOException, InterruptedException {
+        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        try {
+            if (!process.waitFor(2, TimeUnit.MINUTES)) {
+                throw new IOException(command.getFirst() + " did not end in 2 minutes");
+            }
+            String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+            if (process.exitValue() != 0) {
+                throw new IOException(command.getFirst() + " failed:\n" + output);
+            }
+            return output;
+        } finally {
+            process.destroyForcibly();
+        }
+    }
+
+    static double median(double[] values) {
+        return Arrays.stream(values).sorted().toArray()[values.length / 2];
+    }
+}
