@@ -17,6 +17,11 @@ interface Carrier extends AutoCloseable {
      */
     Link open(Steps steps) throws IOException, Steps.Failed;
 
+    /** What its links have pinned, or null if the kind pins nothing. */
+    default @Nullable PinnedMemory pinned() {
+        return null;
+    }
+
     /** Called after every link has been freed. */
     @Override
     default void close() {}

@@ -79,6 +79,19 @@ public final class Endpoint implements AutoCloseable {
                 "accept: nobody connected to " + Sockets.describe(address) + " within " + Timeouts.describe(nanos));
     }
 
+    /**
+     * The bytes that this endpoint has pinned for RDMA now, in whole pages: its connections' rings and queues, exposed
+     * regions, and the buffers of transfers under way. It is 0 without {@code verbs} connections, and after {@link #close}.
+     */
+    public long pinnedBytes() {
+        return switchboard.pinned(PinnedMemory::live);
+    }
+
+    /** The most that {@link #pinnedBytes} has been. It outlasts {@link #close}. */
+    public long peakPinnedBytes() {
+        return switchboard.pinned(PinnedMemory::peak);
+    }
+
     private Listener listener(String operation) {
         if (listener == null) {
             throw new IllegalStateException(

@@ -33,13 +33,38 @@ final class PinnedMemory {
     /** The start of a segment that may be pinned, and what to {@link #give} back afterwards. */
     record Window(MemorySegment bytes, long cost) {}
 
+    /** The count that the limit applies to. Its monitor guards the accounts too. */
+    private static final class Total {
+        final List<Runnable> waiting = new ArrayList<>();
+        long used;
+    }
+
     final long limit;
 
-    private final List<Runnable> waiting = new ArrayList<>();
-    private long used;
+    private final Total total;
+    private volatile long live;
+    private volatile long peak;
 
     PinnedMemory(long limit) {
+        this(limit, new Total());
+    }
+
+    private PinnedMemory(long limit, Total total) {
         this.limit = limit;
+        this.total = total;
+    }
+
+    /** Another account under the same limit, with its own {@link #live} and {@link #peak}. */
+    PinnedMemory newAccount() {
+        return new PinnedMemory(limit, total);
+    }
+
+    long live() {
+        return live;
+    }
+
+    long peak() {
+        return peak;
     }
 
     /** The kernel pins whole pages, and counts a page again for each registration. */
@@ -48,35 +73,49 @@ final class PinnedMemory {
     }
 
     private long room(Use use) {
-        return limit / 8 * use.eighths - used;
+        return limit / 8 * use.eighths - total.used;
     }
 
-    synchronized boolean tryTake(long cost, Use use) {
-        if (cost > room(use)) {
-            return false;
+    private void add(long cost) {
+        long now = live + cost;
+        total.used += cost;
+        peak = Math.max(peak, now);
+        live = now;
+    }
+
+    boolean tryTake(long cost, Use use) {
+        synchronized (total) {
+            if (cost > room(use)) {
+                return false;
+            }
+            add(cost);
+            return true;
         }
-        used += cost;
-        return true;
     }
 
     /** Takes what can be spared for the start of a segment. If that is too little, it runs {@code retry} later. */
-    synchronized @Nullable Window tryTakeWindow(MemorySegment bytes, Use use, @Nullable Runnable retry) {
-        long most = Math.min(Math.min(limit / 8, LARGEST_WINDOW), room(use) - 2 * PAGE);
-        if (most < Math.min(bytes.byteSize(), SMALLEST_WINDOW)) {
-            if (retry != null && !waiting.contains(retry)) {
-                waiting.add(retry);
+    @Nullable
+    Window tryTakeWindow(MemorySegment bytes, Use use, @Nullable Runnable retry) {
+        synchronized (total) {
+            long most = Math.min(Math.min(limit / 8, LARGEST_WINDOW), room(use) - 2 * PAGE);
+            if (most < Math.min(bytes.byteSize(), SMALLEST_WINDOW)) {
+                if (retry != null && !total.waiting.contains(retry)) {
+                    total.waiting.add(retry);
+                }
+                return null;
             }
-            return null;
+            MemorySegment window = bytes.asSlice(0, Math.min(bytes.byteSize(), most));
+            add(cost(window));
+            return new Window(window, cost(window));
         }
-        MemorySegment window = bytes.asSlice(0, Math.min(bytes.byteSize(), most));
-        used += cost(window);
-        return new Window(window, cost(window));
     }
 
     /** Gives bytes back, perhaps none, and has everybody who was refused try again. */
-    synchronized void give(long cost) {
-        used -= cost;
-        waiting.forEach(Runnable::run);
-        waiting.clear();
+    void give(long cost) {
+        synchronized (total) {
+            add(-cost);
+            total.waiting.forEach(Runnable::run);
+            total.waiting.clear();
+        }
     }
 }

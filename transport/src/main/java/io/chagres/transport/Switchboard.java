@@ -7,6 +7,8 @@ import java.net.SocketTimeoutException;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.ToLongFunction;
 
 /** Turns sockets, outgoing and incoming, into connections, and owns what those share. Any thread may call. */
 final class Switchboard implements AutoCloseable {
@@ -42,6 +44,14 @@ final class Switchboard implements AutoCloseable {
             close();
             throw e;
         }
+    }
+
+    long pinned(ToLongFunction<PinnedMemory> count) {
+        return carriers.stream()
+                .map(Carrier::pinned)
+                .filter(Objects::nonNull)
+                .mapToLong(count)
+                .sum();
     }
 
     Connection connect(InetSocketAddress peer) throws IOException {

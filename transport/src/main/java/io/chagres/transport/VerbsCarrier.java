@@ -57,7 +57,7 @@ final class VerbsCarrier implements Carrier {
             return unavailable("the RDMA device is iWARP, and only InfiniBand and RoCE are supported");
         }
         Long limit = settings.pinnedMemory();
-        PinnedMemory pinned = limit == null ? Shared.PINNED : new PinnedMemory(limit);
+        PinnedMemory pinned = limit == null ? Shared.PINNED.newAccount() : new PinnedMemory(limit);
         if (pinned.limit < PinnedMemory.LEAST) {
             return unavailable("the memlock limit is only " + Sizes.format(Memlock.limit())
                     + ". Raise it (ulimit -l; Docker: --ulimit memlock=-1).");
@@ -81,6 +81,11 @@ final class VerbsCarrier implements Carrier {
     @Override
     public @Nullable String problem() {
         return null;
+    }
+
+    @Override
+    public PinnedMemory pinned() {
+        return pinned;
     }
 
     @Override

@@ -38,4 +38,17 @@ final class PinnedMemoryTest {
         assertThat(retries).hasValue(1);
         assertThat(pinned.tryTakeWindow(pages, Use.TRANSFER, null)).isNotNull();
     }
+
+    @Test
+    void accountsShareTheLimitAndCountApart() {
+        PinnedMemory first = new PinnedMemory(PinnedMemory.LEAST);
+        PinnedMemory second = first.newAccount();
+        assertThat(first.tryTake(PinnedMemory.LEAST - 4096, Use.TRANSFER)).isTrue();
+        assertThat(second.tryTake(8192, Use.TRANSFER)).isFalse();
+        first.give(4096);
+        assertThat(second.tryTake(8192, Use.TRANSFER)).isTrue();
+        assertThat(first.live()).isEqualTo(PinnedMemory.LEAST - 8192);
+        assertThat(first.peak()).isEqualTo(PinnedMemory.LEAST - 4096);
+        assertThat(second.peak()).isEqualTo(8192);
+    }
 }

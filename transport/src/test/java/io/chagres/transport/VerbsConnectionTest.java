@@ -171,6 +171,20 @@ final class VerbsConnectionTest extends ConnectionContract {
     }
 
     @Test
+    void anEndpointTellsWhatItHasPinned() throws IOException {
+        Endpoint server = listening(builder());
+        Pair pair = connect(builder(), server);
+        assertThat(server.pinnedBytes()).isEqualTo(VerbsLink.PINNED_BYTES);
+        long before = Memlock.pinned();
+        pair.server().expose(allocate(100 * KIB), Access.READ_ONLY);
+        long most = VerbsLink.PINNED_BYTES + Memlock.pinned() - before;
+        assertThat(server.pinnedBytes()).as("as the kernel counts the region").isEqualTo(most);
+        server.close();
+        assertThat(server.pinnedBytes()).isZero();
+        assertThat(server.peakPinnedBytes()).isEqualTo(most);
+    }
+
+    @Test
     void aReadOfAPinnedRegionIsTheDevicesWorkAlone() throws IOException {
         Pair pair = pair();
         MemorySegment owned = filled(512 * KIB, 1);
