@@ -50,6 +50,9 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--quick", description = "A brief run that shows that a suite works, and measures nothing well.")
     private boolean quick;
 
+    @Option(names = "--profile", description = "For shuffle: leaves JFR recordings in benchmarks/target/profiles.")
+    private boolean profile;
+
     @Option(
             names = {"-h", "--help"},
             usageHelp = true,
@@ -71,7 +74,8 @@ public final class Bench implements Callable<Integer> {
     public Integer call() throws Exception {
         List<Row> rows = new ArrayList<>();
         save(rows); // A path that cannot be written should not cost a whole run.
-        Suite.Run run = new Suite.Run(Path.of(System.getProperty("chagres.checkout", "")), only, quick, rows::add);
+        Suite.Run run =
+                new Suite.Run(Path.of(System.getProperty("chagres.checkout", "")), only, quick, profile, rows::add);
         try {
             for (Subject subject : subjects) {
                 subject.suite().run(run);

@@ -11,8 +11,9 @@ public interface Suite {
      *
      * @param only matches somewhere in the names of the cases to run
      * @param quick asks for a brief run, which shows that the suite works and measures nothing well
+     * @param profile asks for JFR recordings
      */
-    record Run(Path checkout, Pattern only, boolean quick, Consumer<Row> rows) {
+    record Run(Path checkout, Pattern only, boolean quick, boolean profile, Consumer<Row> rows) {
         public boolean wants(String caseName) {
             return only.matcher(caseName).find();
         }

@@ -7,12 +7,15 @@ import java.io.Serializable;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -27,7 +30,7 @@ public final class Driver {
     static final String REPORT = "chagres.demo.report";
     static final String ERROR = "error";
 
-    private static final int EXECUTORS = 2;
+    private static final Pattern LOCAL_CLUSTER = Pattern.compile("local-cluster\\[\\s*(\\d+)\\s*,\\s*(\\d+).*");
 
     private Driver() {}
 
@@ -71,20 +74,31 @@ public final class Driver {
         return new SparkConf().set("spark.shuffle.manager", "io.chagres.shuffle.ChagresShuffleManager");
     }
 
-    /** Starts a context and waits for both executors. */
+    /** Starts a context and waits for its executors. */
     public static JavaSparkContext start(SparkConf conf) throws InterruptedException {
         JavaSparkContext spark = new JavaSparkContext(conf);
-        while (spark.statusTracker().getExecutorInfos().length < EXECUTORS + 1
+        while (spark.statusTracker().getExecutorInfos().length < size(spark).executors + 1
                 && !spark.sc().isStopped()) {
             Thread.sleep(50);
         }
         return spark;
     }
 
-    /** Runs a function once on each executor, by executor id. Each has one core, and a barrier needs both. */
+    private record Size(int executors, int coresEach) {}
+
+    /** Any other master is taken to have two executors of one core. */
+    private static Size size(JavaSparkContext spark) {
+        Matcher master = LOCAL_CLUSTER.matcher(spark.master());
+        return master.matches()
+                ? new Size(Integer.parseInt(master.group(1)), Integer.parseInt(master.group(2)))
+                : new Size(2, 1);
+    }
+
+    /** Runs a function on every core, as a barrier makes sure. Returns one result for each executor id. */
     public static <T> Map<String, T> onEachExecutor(JavaSparkContext spark, Function0<T> function) {
         ClassTag<Tuple2<String, T>> tag = ClassTag.apply(Tuple2.class);
-        var results = spark.parallelize(List.of(0, 1), EXECUTORS)
+        int cores = size(spark).executors * size(spark).coresEach;
+        var results = spark.parallelize(Collections.nCopies(cores, 0), cores)
                 .rdd()
                 .barrier()
                 .mapPartitions(new OnExecutor<>(function), false, tag);

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.apache.spark.launcher.JavaModuleOptions;
 
 /**
@@ -28,6 +29,7 @@ public final class LocalCluster {
     private final Path home;
     private final Map<String, String> conf = new LinkedHashMap<>();
     private final List<String> jvmFlags = new ArrayList<>();
+    private final List<Path> jars = new ArrayList<>();
     private int executorMib = 2048;
     private Path sparkJars;
     private Consumer<ProcessBuilder> launching = _ -> {};
@@ -43,6 +45,7 @@ public final class LocalCluster {
         conf.put(
                 "spark.sql.warehouse.dir",
                 workspace.folder().resolve("warehouse").toUri().toString());
+        jars.add(home.resolve("chagres-shuffle.jar"));
         jvmFlags.addAll(List.of("-XX:-UsePerfData", "-Djava.io.tmpdir=" + workspace.folder()));
     }
 
@@ -53,6 +56,12 @@ public final class LocalCluster {
 
     public LocalCluster executorMib(int mib) {
         executorMib = mib;
+        return this;
+    }
+
+    /** Adds to {@code --jars}. */
+    public LocalCluster jars(List<Path> more) {
+        jars.addAll(more);
         return this;
     }
 
@@ -129,8 +138,8 @@ public final class LocalCluster {
         command.addAll(List.of("org.apache.spark.deploy.SparkSubmit", "--class", mainClass));
         command.addAll(
                 List.of("--master", conf.getOrDefault("spark.master", "local-cluster[2,1," + executorMib + "]")));
-        command.addAll(
-                List.of("--jars", home.resolve("chagres-shuffle.jar").toUri().toString()));
+        command.add("--jars");
+        command.add(jars.stream().map(path -> path.toUri().toString()).collect(Collectors.joining(",")));
         Map<String, String> settings = new LinkedHashMap<>(conf);
         settings.putIfAbsent("spark.executor.memory", executorMib + "m");
         String quoted =
@@ -148,10 +157,10 @@ public final class LocalCluster {
 
     /** A Spark home needs no more than this. The jars are links into Maven's repository. */
     private void createHome() throws IOException {
-        Path jars = Files.createDirectories(home.resolve("jars"));
+        Path links = Files.createDirectories(home.resolve("jars"));
         String classPath = Files.readString(sparkJars);
         for (String jar : classPath.strip().split(File.pathSeparator, -1)) {
-            Files.createSymbolicLink(jars.resolve(Path.of(jar).getFileName()), Path.of(jar));
+            Files.createSymbolicLink(links.resolve(Path.of(jar).getFileName()), Path.of(jar));
         }
         Files.copy(checkout.resolve("shuffle-adapter/target/chagres-shuffle.jar"), home.resolve("chagres-shuffle.jar"));
         Files.createFile(home.resolve("RELEASE"));
