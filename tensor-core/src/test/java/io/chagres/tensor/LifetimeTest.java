@@ -54,7 +54,7 @@ class LifetimeTest {
                         .hasMessageContainingAll(method.getName().replace("InPlace", ""), name);
             }
         }
-        for (Method method : Linalg.class.getDeclaredMethods()) {
+        for (Method method : linalgOperations()) {
             assertThatThrownBy(() -> method.invoke(null, arguments(method, closed)), "%s", method)
                     .cause()
                     .hasMessageContainingAll(method.getName(), name);
@@ -84,7 +84,7 @@ class LifetimeTest {
                 }
             }
         }
-        for (Method method : Linalg.class.getDeclaredMethods()) {
+        for (Method method : linalgOperations()) {
             assertThatThrownBy(() -> method.invoke(null, arguments(method, tracked)))
                     .cause()
                     .hasMessageContainingAll(method.getName(), "detach()");
@@ -182,5 +182,11 @@ class LifetimeTest {
 
     private static <T> CompletableFuture<T> elsewhere(Supplier<T> work) {
         return CompletableFuture.supplyAsync(work, Thread::startVirtualThread);
+    }
+
+    private static List<Method> linalgOperations() {
+        return Arrays.stream(Linalg.class.getMethods())
+                .filter(method -> method.getDeclaringClass() == Linalg.class)
+                .toList();
     }
 }
