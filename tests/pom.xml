@@ -77,9 +77,9 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>io.trino.tpch</groupId>
-      <artifactId>tpch</artifactId>
-      <version>1.2</version>
+      <groupId>io.chagres</groupId>
+      <artifactId>chagres-benchmarks</artifactId>
+      <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -123,7 +123,7 @@
 
   <profiles>
     <profile>
-      <!-- Spark's own suites and its TPC-H queries. They stay off the class path: their service files change Spark. -->
+      <!-- Spark's own suites. They stay off the class path: their service files change Spark. -->
       <id>all</id>
       <dependencies>
         <dependency>
@@ -152,12 +152,6 @@
                     <artifactItem>
                       <groupId>org.apache.spark</groupId>
                       <artifactId>spark-core_2.13</artifactId>
-                      <version>${spark.version}</version>
-                      <classifier>tests</classifier>
-                    </artifactItem>
-                    <artifactItem>
-                      <groupId>org.apache.spark</groupId>
-                      <artifactId>spark-sql_2.13</artifactId>
                       <version>${spark.version}</version>
                       <classifier>tests</classifier>
                     </artifactItem>

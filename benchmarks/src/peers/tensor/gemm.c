@@ -1,10 +1,11 @@
-/* cblas_sgemm into a standing output, as a worker of bin/bench tensor. The arguments are libraries, OpenBLAS last. */
+/* cblas_sgemm into a standing output, as a worker of bin/bench tensor.
+ * The arguments are the .npy file of values, then libraries, OpenBLAS last. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { ROW_MAJOR = 101, AS_IS = 111, ROUNDS = 5 };
+enum { ROW_MAJOR = 101, AS_IS = 111, ROUNDS = 5, NPY_HEADER = 128 };
 
 typedef void gemm(int, int, int, int, int, int, float, const float *, int, const float *, int, float, float *, int);
 
@@ -18,10 +19,10 @@ static int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double measure(gemm *sgemm, int n, double microseconds) {
+static void measure(gemm *sgemm, FILE *values, int n, double microseconds) {
     size_t size = (size_t)n * n;
     float *a = aligned_alloc(64, 3 * size * sizeof(float));
-    for (size_t i = 0; i < 3 * size; i++) a[i] = 0.5f + (float)rand() / (float)RAND_MAX;
+    if (!a || fseek(values, NPY_HEADER, SEEK_SET) || fread(a, sizeof(float), 2 * size, values) != 2 * size) exit(1);
     int batch = n <= 64 ? 1000 : 1;
     double times[ROUNDS];
     for (int round = -ROUNDS; round < ROUNDS; round++) {
@@ -32,22 +33,26 @@ static double measure(gemm *sgemm, int n, double microseconds) {
                 sgemm(ROW_MAJOR, AS_IS, AS_IS, n, n, n, 1, a, n, a + size, n, 0, a + 2 * size, n);
         if (round >= 0) times[round] = (now() - start) / calls;
     }
+    double total = 0;
+    for (size_t i = 0; i < size; i++) total += a[2 * size + i];
     free(a);
     qsort(times, ROUNDS, sizeof(double), ascending);
-    return times[ROUNDS / 2];
+    printf("time %f %f\n", times[ROUNDS / 2], total);
 }
 
 int main(int count, char **arguments) {
     void *library = NULL;
-    for (int i = 1; i < count; i++) library = dlopen(arguments[i], RTLD_NOW);
+    for (int i = 2; i < count; i++) library = dlopen(arguments[i], RTLD_NOW);
     gemm *sgemm = library ? (gemm *)dlsym(library, "cblas_sgemm") : NULL;
     if (!sgemm) {
-        puts(count > 1 ? dlerror() : "no OpenBLAS is loaded");
+        puts(count > 2 ? dlerror() : "no OpenBLAS is loaded");
         return 1;
     }
+    FILE *values = fopen(arguments[1], "rb");
+    if (!values) return 1;
     setvbuf(stdout, NULL, _IOLBF, 0);
     puts("ready");
-    for (int milliseconds, n; scanf("%d %d%*[^\n]", &milliseconds, &n) == 2;)
-        printf("time %f\n", measure(sgemm, n, milliseconds * 1e3));
+    for (int milliseconds, n; scanf("%d %*s %d%*[^\n]", &milliseconds, &n) == 2;)
+        measure(sgemm, values, n, milliseconds * 1e3);
     return 0;
 }

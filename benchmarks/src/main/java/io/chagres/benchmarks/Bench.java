@@ -1,11 +1,15 @@
 package io.chagres.benchmarks;
 
+import io.chagres.benchmarks.collectives.CollectivesSuite;
+import io.chagres.benchmarks.shuffle.ShuffleSuite;
+import io.chagres.benchmarks.tensor.TensorSuite;
+import io.chagres.benchmarks.transport.TransportSuite;
+import io.chagres.benchmarks.verbs.VerbsSuite;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -18,7 +22,6 @@ import picocli.CommandLine.Parameters;
 /** {@code bin/bench}. */
 @Command(name = "bench", description = "Measures Chagres beside its peers in one run. Run nothing else meanwhile.")
 public final class Bench implements Callable<Integer> {
-    /** The suite of a subject is the class {@code subject.SubjectSuite} below this package. */
     enum Subject {
         TENSOR,
         TRANSPORT,
@@ -26,13 +29,14 @@ public final class Bench implements Callable<Integer> {
         COLLECTIVES,
         SHUFFLE;
 
-        Suite suite() throws ReflectiveOperationException {
-            String lower = name().toLowerCase(Locale.ROOT);
-            return Class.forName(
-                            "io.chagres.benchmarks." + lower + "." + name().charAt(0) + lower.substring(1) + "Suite")
-                    .asSubclass(Suite.class)
-                    .getConstructor()
-                    .newInstance();
+        Suite suite() {
+            return switch (this) {
+                case TENSOR -> new TensorSuite();
+                case TRANSPORT -> new TransportSuite();
+                case VERBS -> new VerbsSuite();
+                case COLLECTIVES -> new CollectivesSuite();
+                case SHUFFLE -> new ShuffleSuite();
+            };
         }
     }
 

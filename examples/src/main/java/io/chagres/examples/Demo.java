@@ -79,10 +79,7 @@ public final class Demo implements Callable<Integer> {
         Map<String, String> sort;
         try (Workspace workspace = Workspace.open()) {
             sort = cluster.submit(
-                    workspace,
-                    records,
-                    "io.chagres.examples.terasort.Comparison",
-                    List.of(Long.toString(records), "1"));
+                    workspace, records, "io.chagres.examples.terasort.Comparison", List.of(Long.toString(records)));
         }
         System.out.println("  multiplying two tensors");
         double product = bestProductSeconds();

@@ -3,12 +3,18 @@ package io.chagres.shuffle;
 import io.chagres.shuffle.internal.entry.AnsweringResolver;
 import io.chagres.shuffle.internal.entry.ChagresHandle;
 import io.chagres.shuffle.internal.entry.Engine;
+import io.chagres.shuffle.internal.entry.Running;
 import io.chagres.shuffle.internal.entry.Settings;
 import io.chagres.shuffle.internal.entry.Support;
+import io.chagres.shuffle.internal.report.Recorder;
+import io.chagres.shuffle.internal.report.Report;
+import io.chagres.shuffle.internal.report.ReportFile;
+import io.chagres.shuffle.internal.report.Tally;
 import java.security.SecureRandom;
 import java.util.Map;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.shuffle.ShuffleHandle;
@@ -29,7 +35,11 @@ public final class ChagresShuffleManager extends SortShuffleManager {
     private final IndexShuffleBlockResolver resolver;
     private final @Nullable String whyStock;
     private final byte[] secret = new byte[32];
-    private @Nullable Engine engine;
+    private final Report report = new Report();
+    private final @Nullable ReportFile reportFile;
+    private final Running running;
+    private volatile @Nullable Engine engine;
+    private volatile @Nullable Recorder recorder;
 
     /** Called by Spark, on the driver and on each executor. */
     public ChagresShuffleManager(SparkConf conf, boolean isDriver) {
@@ -38,6 +48,8 @@ public final class ChagresShuffleManager extends SortShuffleManager {
         settings = Settings.read(conf);
         resolver = new AnsweringResolver(conf, super.shuffleBlockResolver(), () -> engine().card());
         whyStock = Support.whyStock(conf, Runtime.version().feature());
+        reportFile = isDriver && settings.report() != null ? new ReportFile(conf, settings.report()) : null;
+        running = new Running(whyStock, report, () -> engine);
         if (isDriver) {
             Support.checkNamedTransport(conf, settings, whyStock);
             new SecureRandom().nextBytes(secret);
@@ -46,6 +58,7 @@ public final class ChagresShuffleManager extends SortShuffleManager {
                         .warn("Chagres leaves every shuffle to Spark, because {}", whyStock);
             }
         }
+        running.begin();
     }
 
     @Override
@@ -55,9 +68,22 @@ public final class ChagresShuffleManager extends SortShuffleManager {
 
     @Override
     public <K, V, C> ShuffleHandle registerShuffle(int shuffleId, ShuffleDependency<K, V, C> dependency) {
-        return whyStock == null
-                ? new ChagresHandle<>(shuffleId, dependency, secret)
+        SparkContext spark = dependency.rdd().context();
+        String why = whyStock;
+        if (why == null && !settings.isEnabled(spark.getLocalProperty(Settings.ENABLED))) {
+            why = Settings.ENABLED + " is false";
+        }
+        Tally tally = recorder(spark).register(shuffleId, why);
+        return why == null
+                ? new ChagresHandle<>(shuffleId, dependency, secret, tally)
                 : super.registerShuffle(shuffleId, dependency);
+    }
+
+    private synchronized Recorder recorder(SparkContext spark) {
+        if (recorder == null) {
+            recorder = Recorder.start(spark, report);
+        }
+        return recorder;
     }
 
     @Override
@@ -93,9 +119,18 @@ public final class ChagresShuffleManager extends SortShuffleManager {
         return whyStock == null ? engine().transport() : "Spark's own, because " + whyStock;
     }
 
-    /** What the shuffles in this JVM have done so far, by the names in docs/spark-shuffle.md. */
+    /** What the shuffles in this JVM have done so far, by the names in docs/spark-report.md. */
     public Map<String, Long> counters() {
         return whyStock == null ? engine().counters() : Map.of();
+    }
+
+    /** On the driver: what each shuffle has done in the stages that have ended, as the JSON of docs/spark-report.md. */
+    public String report() {
+        Recorder started = recorder;
+        if (started != null) {
+            started.catchUp();
+        }
+        return report.json();
     }
 
     private synchronized Engine engine() {
@@ -107,11 +142,15 @@ public final class ChagresShuffleManager extends SortShuffleManager {
 
     @Override
     public void stop() {
-        Engine started;
-        synchronized (this) {
-            started = engine;
-        }
+        running.end();
+        Engine started = engine;
         try {
+            if (recorder != null) {
+                LoggerFactory.getLogger(Report.LOGGER).info(report.summary());
+            }
+            if (reportFile != null) {
+                reportFile.write(report.json());
+            }
             if (started != null) {
                 started.close();
             }

@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            .withImportOption(location -> !location.contains("/io/chagres/benchmarks/"))
             .importPackages("io.chagres");
 
     @Test
@@ -47,20 +48,24 @@ class ArchitectureTest {
                 .definedBy("io.chagres.collectives..")
                 .layer("shuffle")
                 .definedBy("io.chagres.shuffle..")
+                .layer("tools")
+                .definedBy("io.chagres.tools..")
                 .layer("examples")
                 .definedBy("io.chagres.examples..")
                 .whereLayer("generated")
                 .mayOnlyBeAccessedByLayers("ffi")
                 .whereLayer("ffi")
                 .mayOnlyBeAccessedByLayers("generated", "memory", "tensor", "verbs", "transport")
+                .whereLayer("tools")
+                .mayNotBeAccessedByAnyLayer()
                 .whereLayer("collectives")
-                .mayOnlyBeAccessedByLayers("examples")
+                .mayOnlyBeAccessedByLayers("tools", "examples")
                 .whereLayer("tensor")
-                .mayOnlyBeAccessedByLayers("collectives", "examples")
+                .mayOnlyBeAccessedByLayers("collectives", "tools", "examples")
                 .whereLayer("verbs")
-                .mayOnlyBeAccessedByLayers("transport")
+                .mayOnlyBeAccessedByLayers("transport", "tools")
                 .whereLayer("transport")
-                .mayOnlyBeAccessedByLayers("collectives", "shuffle", "examples")
+                .mayOnlyBeAccessedByLayers("collectives", "shuffle", "tools", "examples")
                 .whereLayer("shuffle")
                 .mayOnlyBeAccessedByLayers("examples")
                 .check(CLASSES);
@@ -140,7 +145,8 @@ class ArchitectureTest {
                     .toList();
             assertThat(classes).allMatch(entry -> entry.getName().startsWith("io/chagres/"));
             List<JarEntry> entry = classes.stream()
-                    .filter(type -> type.getName().matches("io/chagres/shuffle/(internal/entry/)?[^/]+"))
+                    .filter(type ->
+                            type.getName().matches("io/chagres/shuffle/(internal/(entry|report|plugin)/)?[^/]+"))
                     .toList();
             assertThat(entry).isNotEmpty();
             for (JarEntry type : entry) {

@@ -1,6 +1,10 @@
 package io.chagres.benchmarks.tensor;
 
+import io.chagres.memory.Scope;
 import io.chagres.tensor.Blas;
+import io.chagres.tensor.DType;
+import io.chagres.tensor.Tensor;
+import io.chagres.tensor.io.Npy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.SplittableRandom;
 
 /** The commands that start the other libraries. What they need is compiled or resolved here, and not by the build. */
 final class Peers {
@@ -27,6 +32,15 @@ final class Peers {
         this.sources = checkout.resolve("benchmarks/src/peers/tensor");
         this.built = Files.createDirectories(checkout.resolve("benchmarks/target/tensor-peers"))
                 .toAbsolutePath();
+        try (Scope scope = Scope.open()) {
+            Tensor values = Tensor.uniform(DType.FLOAT32, new SplittableRandom(1), 2L * Case.SIDE * Case.SIDE);
+            Npy.write(Path.of(values()), values.addInPlace(0.5));
+        }
+    }
+
+    /** The file from whose start every library takes {@code a} and then {@code b}. */
+    String values() {
+        return built.resolve("values.npy").toString();
     }
 
     Map<String, List<String>> commands() throws InterruptedException {
@@ -42,8 +56,8 @@ final class Peers {
             System.out.println(ND4J + " is left out; it needs mvn and its repository. " + e.getMessage());
         }
         String python = Objects.requireNonNullElse(System.getenv("CHAGRES_BENCH_PYTHON"), "python3");
-        commands.put(NUMPY, List.of(python, sources.resolve("peer.py").toString(), "numpy"));
-        commands.put(PYTORCH, List.of(python, sources.resolve("peer.py").toString(), "torch"));
+        commands.put(NUMPY, List.of(python, sources.resolve("peer.py").toString(), "numpy", values()));
+        commands.put(PYTORCH, List.of(python, sources.resolve("peer.py").toString(), "torch", values()));
         return commands;
     }
 
@@ -52,7 +66,7 @@ final class Peers {
         System.out.println("on " + Blas.inUse().version());
         String program = built.resolve("gemm").toString();
         build("cc", "-O2", "-o", program, sources.resolve("gemm.c").toString(), "-ldl");
-        List<String> command = new ArrayList<>(List.of(program));
+        List<String> command = new ArrayList<>(List.of(program, values()));
         Files.readAllLines(Path.of("/proc/self/maps")).stream()
                 .filter(line -> line.matches(".*/[^/]*(quadmath|gfortran|blas)[^/]*\\.so[^/]*"))
                 .map(line -> line.substring(line.indexOf('/')))
@@ -82,7 +96,8 @@ final class Peers {
                 "-Dorg.bytedeco.javacpp.cachedir=" + built.resolve("javacpp"),
                 "-cp",
                 Files.readString(classPath).strip(),
-                sources.resolve("Nd4jPeer.java").toString());
+                sources.resolve("Nd4jPeer.java").toString(),
+                values());
     }
 
     private void build(String... command) throws IOException, InterruptedException {

@@ -4,20 +4,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.chagres.memory.Scope;
 import io.chagres.tensor.DType;
-import io.chagres.tensor.Expression;
-import io.chagres.tensor.Operand;
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.io.Npy;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import javax.management.JMException;
+import javax.management.ObjectName;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.runner.Runner;
@@ -28,7 +28,8 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** Chagres as a {@link Worker}. All cases run in this one JVM, which has used every type before the first. */
 public class TensorBenchmark {
-    private static volatile Supplier<?> work = () -> "";
+    private static final int LONGEST_WARM_UP = 300;
+    private static volatile Supplier<Tensor> work = () -> Tensor.zeros(DType.BOOL);
 
     /** Each call opens a scope, allocates its result and frees it. */
     @Benchmark
@@ -38,18 +39,38 @@ public class TensorBenchmark {
         }
     }
 
-    public static void main(String[] arguments) throws IOException, RunnerException {
+    public static void main(String[] arguments) throws IOException, RunnerException, JMException {
+        Tensor values = Npy.read(Path.of(arguments[0]));
         useEveryType();
         System.out.println("ready");
-        Map<String, Map<String, Tensor>> byShape = new HashMap<>();
+        Map<List<String>, Map<String, Tensor>> known = new HashMap<>();
         BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         for (String line = requests.readLine(); line != null; line = requests.readLine()) {
             List<String> words = List.of(line.split(" ", -1));
-            Map<String, Tensor> operands = byShape.computeIfAbsent(
-                    words.subList(1, 3).toString(),
-                    _ -> operands(Long.parseLong(words.get(1)), Long.parseLong(words.get(2))));
-            work = compile(words.subList(3, words.size()), operands);
-            System.out.println("time " + measure(TimeValue.milliseconds(Long.parseLong(words.getFirst()))));
+            work = Calls.of(
+                    words.subList(4, words.size()),
+                    known.computeIfAbsent(words.subList(1, 4), wanted -> operands(values, wanted)));
+            double total;
+            try (Scope scope = Scope.open()) {
+                total = work.get().astype(DType.FLOAT64).sum().item();
+            }
+            TimeValue round = TimeValue.milliseconds(Long.parseLong(words.getFirst()));
+            warmUp(round);
+            System.out.println("time " + measure(round) + " " + total);
+        }
+    }
+
+    /** Calls until the JIT compilers have had nothing to do for three rounds. */
+    private static void warmUp(TimeValue round) throws JMException {
+        TensorBenchmark benchmark = new TensorBenchmark();
+        for (int i = 0, quiet = 0; quiet < 3 && i < LONGEST_WARM_UP; i++) {
+            long end = System.nanoTime() + round.convertTo(TimeUnit.NANOSECONDS);
+            while (System.nanoTime() < end) {
+                benchmark.call();
+            }
+            Object queue = ManagementFactory.getPlatformMBeanServer()
+                    .invoke(new ObjectName("com.sun.management:type=DiagnosticCommand"), "compilerQueue", null, null);
+            quiet = queue.toString().contains("::") ? 0 : quiet + 1;
         }
     }
 
@@ -59,7 +80,7 @@ public class TensorBenchmark {
                         .forks(0)
                         .mode(Mode.AverageTime)
                         .timeUnit(TimeUnit.MICROSECONDS)
-                        .warmupIterations(10)
+                        .warmupIterations(1)
                         .warmupTime(round)
                         .measurementIterations(5)
                         .measurementTime(round)
@@ -85,55 +106,23 @@ public class TensorBenchmark {
         }
     }
 
-    private static Map<String, Tensor> operands(long rows, long columns) {
-        SplittableRandom random = new SplittableRandom(1);
-        Tensor a = Tensor.uniform(DType.FLOAT32, random, rows, columns).addInPlace(0.5);
-        Tensor b = Tensor.uniform(DType.FLOAT32, random, rows, columns).addInPlace(0.5);
-        return Map.of("a", a, "b", b, "r", b.select(0, 0).copy(), "t", b.matrixTranspose());
-    }
-
-    /** A chain starts with {@code lazy()} and is built anew in every call, as a user's would be. */
-    private static Supplier<?> compile(List<String> program, Map<String, Tensor> operands) {
-        Deque<Supplier<Operand<?>>> stack = new ArrayDeque<>();
-        boolean chain = program.size() > 3;
-        for (int i = 0; i < program.size(); i++) {
-            Tensor operand = operands.get(program.get(i));
-            if (operand != null) {
-                stack.push(chain && i == 0 ? operand::lazy : () -> operand);
-            } else if (program.get(i).equals("2")) {
-                Supplier<Operand<?>> x = stack.pop();
-                stack.push(() -> (Operand<?>) x.get().multiply(2));
-                i++;
-            } else {
-                stack.push(apply(program.get(i), stack));
-            }
-        }
-        Supplier<Operand<?>> result = stack.pop();
-        return chain ? () -> ((Expression) result.get()).evaluate() : result;
-    }
-
-    private static Supplier<Operand<?>> apply(String operation, Deque<Supplier<Operand<?>>> stack) {
-        Supplier<Operand<?>> y = stack.pop();
-        Supplier<Operand<?>> x = operation.matches("add|subtract|multiply|divide|less|matmul") ? stack.pop() : y;
-        return switch (operation) {
-            case "add" -> () -> (Operand<?>) x.get().add(y.get());
-            case "subtract" -> () -> (Operand<?>) x.get().subtract(y.get());
-            case "multiply" -> () -> (Operand<?>) x.get().multiply(y.get());
-            case "divide" -> () -> (Operand<?>) x.get().divide(y.get());
-            case "less" -> () -> (Operand<?>) x.get().less(y.get());
-            case "relu" -> () -> (Operand<?>) x.get().relu();
-            case "abs" -> () -> (Operand<?>) x.get().abs();
-            case "exp" -> () -> (Operand<?>) x.get().exp();
-            case "log" -> () -> (Operand<?>) x.get().log();
-            case "tanh" -> () -> (Operand<?>) x.get().tanh();
-            case "sin" -> () -> (Operand<?>) x.get().sin();
-            case "matmul" -> () -> ((Tensor) x.get()).matmul((Tensor) y.get());
-            case "sum" -> () -> ((Tensor) x.get()).sum();
-            case "sum0" -> () -> ((Tensor) x.get()).sum(0);
-            case "max" -> () -> ((Tensor) x.get()).max();
-            case "argmax1" -> () -> ((Tensor) x.get()).argmax(1);
-            case "softmax" -> () -> ((Tensor) x.get()).softmax(1);
-            default -> throw new IllegalArgumentException("there is no operation " + operation);
-        };
+    /** For a type, a number of rows and one of columns. */
+    private static Map<String, Tensor> operands(Tensor values, List<String> wanted) {
+        DType type = Calls.type(wanted.get(0));
+        long rows = Long.parseLong(wanted.get(1));
+        long columns = Long.parseLong(wanted.get(2));
+        Tensor both = values.narrow(0, 0, 2 * rows * columns).reshape(2, rows, columns);
+        Tensor a = both.select(0, 0).multiply(type.isFloating() ? 1 : 40).astype(type);
+        Tensor b = both.select(0, 1).multiply(type.isFloating() ? 1 : 40).astype(type);
+        return Map.of(
+                "a", a,
+                "b", b,
+                "u", a.subtract(1),
+                "t", b.matrixTranspose(),
+                "r", b.select(0, 0).copy(),
+                "c", b.narrow(1, 0, 1).copy(),
+                "m", a.less(b),
+                "n", a.less(1),
+                "i", both.select(0, 0).select(0, 0).argsort(0));
     }
 }

@@ -35,47 +35,42 @@ public final class TensorSuite implements Suite {
                     seconds[i] = (double) (System.nanoTime() - start) / 1e9;
                 }
             }
-            Arrays.sort(seconds);
-            run.rows().accept(Row.ofTime(FIRST, "the limit", "s", seconds[(seconds.length - 1) / 2], 1, 1.0));
+            run.rows().accept(Row.ofTime(FIRST, "the limit", "s", median(seconds), 1, 1.0));
         }
     }
 
-    private static List<String> java(Class<?> main) {
-        return List.of(
+    private static double median(double[] values) {
+        Arrays.sort(values);
+        return values[(values.length - 1) / 2];
+    }
+
+    private static List<String> java(Class<?> main, String... arguments) {
+        List<String> command = new ArrayList<>(List.of(
                 Peers.JAVA,
                 "--enable-native-access=ALL-UNNAMED",
                 "--add-modules=jdk.incubator.vector",
                 "-Djmh.ignoreLock=true",
                 "-cp",
                 System.getProperty("java.class.path"),
-                main.getName());
+                main.getName()));
+        command.addAll(List.of(arguments));
+        return command;
     }
 
     private static void compare(Run run, List<Case> cases, int threads, String suffix)
             throws IOException, InterruptedException {
-        Map<String, List<String>> commands = new Peers(run.checkout()).commands();
+        Peers available = new Peers(run.checkout());
+        Map<String, List<String>> commands = available.commands();
         List<Worker> peers = new ArrayList<>();
-        try (Worker ours = new Worker("Chagres", threads, java(TensorBenchmark.class))) {
-            for (Map.Entry<String, List<String>> command : commands.entrySet()) {
-                try {
-                    peers.add(new Worker(command.getKey(), threads, command.getValue()));
-                    System.out.println(command.getKey() + " " + peers.getLast().await("ready"));
-                } catch (IOException e) {
-                    System.out.println(command.getKey() + " is left out (CHAGRES_BENCH_PYTHON names the Python): "
-                            + e.getMessage());
-                    peers.stream()
-                            .filter(peer -> peer.name.equals(command.getKey()))
-                            .forEach(Worker::close);
-                    peers.removeIf(peer -> peer.name.equals(command.getKey()));
-                }
-            }
+        try (Worker ours = new Worker("Chagres", threads, java(TensorBenchmark.class, available.values()))) {
+            commands.forEach((name, command) -> start(name, threads, command, peers));
             ours.await("ready");
             for (Case each : cases) {
-                double time = ours.measure(each.request(run.quick()));
-                System.out.printf("%s%s (%s): %.2f us%n", each.name(), suffix, each.program(), time);
+                Worker.Result result = ours.measure(each.request(run.quick()));
+                System.out.printf("%s%s (%s): %.2f us%n", each.name(), suffix, each.program(), result.time());
                 for (Worker peer : peers) {
                     if (!peer.name.equals(Peers.C) || each.program().endsWith("matmul")) {
-                        report(run, each, suffix, time, peer);
+                        report(run, each, suffix, ours, result, peer);
                     }
                 }
             }
@@ -84,12 +79,47 @@ public final class TensorSuite implements Suite {
         }
     }
 
-    private static void report(Run run, Case each, String suffix, double ours, Worker peer) {
+    private static void start(String name, int threads, List<String> command, List<Worker> peers) {
         try {
-            double theirs = peer.measure(each.request(run.quick()));
-            run.rows().accept(Row.ofTime(each.name() + suffix, peer.name, "us", ours, theirs, each.target(peer.name)));
+            peers.add(new Worker(name, threads, command));
+            System.out.println(name + " " + peers.getLast().await("ready"));
+        } catch (IOException e) {
+            System.out.println(name + " is left out (CHAGRES_BENCH_PYTHON names the Python): " + e.getMessage());
+            if (!peers.isEmpty() && peers.getLast().name.equals(name)) {
+                peers.removeLast().close();
+            }
+        }
+    }
+
+    private static void report(Run run, Case each, String suffix, Worker ours, Worker.Result first, Worker peer)
+            throws InterruptedException {
+        String request = each.request(run.quick());
+        // A target of 3% needs the two to take turns.
+        int turns = each.kind() == Case.Kind.PRODUCT && peer.name.equals(Peers.C) && !run.quick() ? 5 : 1;
+        double[] mine = new double[turns];
+        double[] theirs = new double[turns];
+        try {
+            for (int turn = 0; turn < turns; turn++) {
+                mine[turn] = (turn == 0 ? first : ours.measure(request)).time();
+                Worker.Result result = peer.measure(request);
+                if (!(Math.abs(result.total() - first.total()) <= 1e-3 * (1 + Math.abs(first.total())))) {
+                    throw new IOException("its result sums to " + result.total() + ", and ours to " + first.total());
+                }
+                theirs[turn] = result.time();
+            }
+            run.rows()
+                    .accept(Row.ofTime(
+                            each.name() + suffix,
+                            peer.name,
+                            "us",
+                            median(mine),
+                            median(theirs),
+                            each.target(peer.name)));
         } catch (IOException e) {
             System.out.println("  " + peer.name + " is left out: " + e.getMessage());
+        }
+        if (each.kind() == Case.Kind.PRODUCT) {
+            Thread.sleep(200); // Its BLAS threads spin for up to this long, and would slow the next library.
         }
     }
 

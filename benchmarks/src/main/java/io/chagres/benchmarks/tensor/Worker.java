@@ -8,10 +8,13 @@ import java.io.Writer;
 import java.util.List;
 
 /**
- * A library in a process of its own. For each line "MILLISECONDS ROWS COLUMNS PROGRAM" it warms up, measures five rounds
- * of that length, and prints "time" and the median microseconds of a call.
+ * A library in a process of its own. For each line "MILLISECONDS TYPE ROWS COLUMNS PROGRAM" it warms up and measures five
+ * rounds of that length, or just one if a call is far longer. It prints "time", the median microseconds of a call and the sum of the
+ * result; or "time" and the reason why it cannot.
  */
 final class Worker implements AutoCloseable {
+    record Result(double time, double total) {}
+
     final String name;
 
     private final Process process;
@@ -30,12 +33,18 @@ final class Worker implements AutoCloseable {
         this.replies = process.inputReader(UTF_8);
     }
 
-    double measure(String request) throws IOException {
+    Result measure(String request) throws IOException {
         if (process.isAlive()) {
             requests.write(request + "\n");
             requests.flush();
         }
-        return Double.parseDouble(await("time "));
+        String reply = await("time ");
+        if (!reply.matches("\\d\\S* \\S+")) {
+            throw new IOException(reply);
+        }
+        String[] numbers =
+                reply.replace("nan", "NaN").replace("inf", "Infinity").split(" ", -1);
+        return new Result(Double.parseDouble(numbers[0]), Double.parseDouble(numbers[1]));
     }
 
     /** The rest of the next line that starts so. */

@@ -2,7 +2,6 @@ package io.chagres.examples.terasort;
 
 import io.chagres.examples.cluster.Driver;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.spark.SparkConf;
@@ -11,21 +10,20 @@ import org.apache.spark.api.java.JavaSparkContext;
 
 /**
  * A driver that times TeraSort through Chagres and then through stock Spark, each on new executors and
- * after the same warm-up. Its arguments: the number of records, and of timed runs to take the median of.
+ * after the same warm-up. Its argument is the number of records.
  */
 public final class Comparison {
     private final long records;
-    private final int runs;
+
     private final Progress progress = new Progress();
     private final Map<String, String> report = new HashMap<>();
 
-    private Comparison(long records, int runs) {
+    private Comparison(long records) {
         this.records = records;
-        this.runs = runs;
     }
 
     public static void main(String[] arguments) throws IOException {
-        Driver.run(new Comparison(Long.parseLong(arguments[0]), Integer.parseInt(arguments[1]))::run);
+        Driver.run(new Comparison(Long.parseLong(arguments[0]))::run);
     }
 
     private Map<String, String> run() throws Exception {
@@ -53,15 +51,11 @@ public final class Comparison {
 
     private String time(String side, JavaSparkContext spark, Summary input) throws Exception {
         sort(side + ": warming up", spark, Math.ceilDiv(records, 4));
-        double[] seconds = new double[runs];
-        for (int run = 0; run < runs; run++) {
-            long began = System.nanoTime();
-            Summary output = sort(side + ": sorting", spark, records);
-            seconds[run] = (System.nanoTime() - began) / 1e9;
-            output.checkIsSorted(input);
-        }
-        Arrays.sort(seconds);
-        return Double.toString(seconds[runs / 2]);
+        long began = System.nanoTime();
+        Summary output = sort(side + ": sorting", spark, records);
+        double seconds = (System.nanoTime() - began) / 1e9;
+        output.checkIsSorted(input);
+        return Double.toString(seconds);
     }
 
     private Summary sort(String step, JavaSparkContext spark, long count) throws Exception {

@@ -69,6 +69,20 @@ public final class Summary implements Serializable {
         return hash;
     }
 
+    /** The same for the same records, in any order. */
+    public String digest() {
+        return records + ":" + Long.toHexString(checksum);
+    }
+
+    /** The digest, if there are that many records and they are in order. */
+    public String digestOfSorted(long expected) {
+        if (records != expected || !ordered) {
+            throw new IllegalStateException("the sort is wrong: " + expected + " records went in, and " + records
+                    + " came out, " + (ordered ? "in order" : "out of order"));
+        }
+        return digest();
+    }
+
     /** Throws unless these are the records of {@code input}, in order. */
     public void checkIsSorted(Summary input) {
         if (records != input.records || checksum != input.checksum || !ordered) {

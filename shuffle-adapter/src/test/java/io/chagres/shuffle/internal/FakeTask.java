@@ -3,8 +3,9 @@ package io.chagres.shuffle.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.chagres.memory.Budget;
+import io.chagres.shuffle.internal.report.Counters;
 import io.chagres.shuffle.internal.resource.Buffers;
-import io.chagres.shuffle.internal.resource.Counters;
+import io.chagres.shuffle.internal.resource.Compression;
 import io.chagres.shuffle.internal.resource.Resources;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,7 +41,7 @@ public final class FakeTask implements AutoCloseable {
                 budget,
                 new Counters(),
                 () -> folder.resolve(UUID.randomUUID().toString()),
-                compress,
+                new Compression(conf.set("spark.shuffle.compress", Boolean.toString(compress)), null),
                 spillRecords);
     }
 

@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Cuts record bytes into frames, built in place in a buffer, and writes block after block. For one thread. */
 public final class FrameWriter {
+    private static final int MOST_MISSES = 32;
+
     private final WritableByteChannel out;
     private final MemorySegment buffer;
     private final ByteBuffer view;
@@ -23,6 +25,9 @@ public final class FrameWriter {
     private final CRC32C crc = new CRC32C();
 
     private long flushed;
+    private long uncompressed;
+    private int misses;
+    private long skipUpTo;
     private int frameStart;
     private int payload;
     private int partition;
@@ -77,6 +82,11 @@ public final class FrameWriter {
         return flushed + frameStart;
     }
 
+    /** What {@link #position} would be with no compression. */
+    public long uncompressed() {
+        return uncompressed;
+    }
+
     /** Writes out the sealed frames. Call it between blocks. */
     public void flush() throws IOException {
         ByteBuffer bytes = range(0, frameStart);
@@ -99,10 +109,11 @@ public final class FrameWriter {
         if (open == null) {
             return;
         }
+        uncompressed += HEADER + payload;
         header[0] = Frame.MAGIC;
         header[1] = Frame.VERSION;
         header[3] = (byte) (open.code | flags | (first ? Frame.FIRST : 0));
-        header[2] = raw.length > 0 && compress() ? Frame.LZ4 : Frame.RAW;
+        header[2] = raw.length > 0 && uncompressed > skipUpTo && compress() ? Frame.LZ4 : Frame.RAW;
         Frame.putInt(header, Frame.PARTITION_AT, partition);
         Frame.putInt(header, Frame.LENGTH_AT, payload);
         crc.reset();
@@ -118,11 +129,13 @@ public final class FrameWriter {
         open = null;
     }
 
-    /** Replaces the payload with its compressed form, if that is shorter. */
+    /** Replaces the payload with its compressed form, if that is shorter. Bytes that hardly shrink are tried less and less often. */
     private boolean compress() {
         int start = frameStart + HEADER;
         MemorySegment.copy(buffer, JAVA_BYTE, start, raw, 0, payload);
         int length = Lz4.COMPRESSOR.compress(raw, 0, payload, packed, 0, packed.length);
+        misses = length > payload - payload / 16 ? Math.min(misses + 1, MOST_MISSES) : 0;
+        skipUpTo = uncompressed + (long) misses * payload;
         if (length >= payload) {
             return false;
         }

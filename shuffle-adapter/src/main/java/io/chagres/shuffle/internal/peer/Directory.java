@@ -3,6 +3,7 @@ package io.chagres.shuffle.internal.peer;
 import io.chagres.shuffle.internal.entry.AnsweringResolver;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -13,9 +14,12 @@ import scala.jdk.javaapi.CollectionConverters;
 
 /** Asks other executors for their cards, once each. Any thread may call. */
 final class Directory {
+    private static final long FRESH_NANOS = 10_000_000_000L;
+
     private final BlockManager blockManager;
     private final Map<BlockManagerId, Card> cards = new ConcurrentHashMap<>();
     private volatile Map<String, BlockManagerId> executors = Map.of();
+    private volatile long staleAt = System.nanoTime();
 
     Directory(BlockManager blockManager) {
         this.blockManager = blockManager;
@@ -59,14 +63,24 @@ final class Directory {
         }
     }
 
+    /** The other executors, as of a few seconds ago at most. */
+    Collection<BlockManagerId> others() {
+        return (System.nanoTime() - staleAt < 0 ? executors : refresh()).values();
+    }
+
+    private Map<String, BlockManagerId> refresh() {
+        Map<String, BlockManagerId> current = new HashMap<>();
+        CollectionConverters.asJava(blockManager.master().getPeers(blockManager.blockManagerId()))
+                .forEach(peer -> current.put(peer.executorId(), peer));
+        executors = current;
+        staleAt = System.nanoTime() + FRESH_NANOS;
+        return current;
+    }
+
     private BlockManagerId running(String executorId) throws IOException {
         BlockManagerId executor = executors.get(executorId);
         if (executor == null) {
-            Map<String, BlockManagerId> current = new HashMap<>();
-            CollectionConverters.asJava(blockManager.master().getPeers(blockManager.blockManagerId()))
-                    .forEach(peer -> current.put(peer.executorId(), peer));
-            executors = current;
-            executor = current.get(executorId);
+            executor = refresh().get(executorId);
         }
         if (executor == null) {
             throw new IOException("it has left the application");

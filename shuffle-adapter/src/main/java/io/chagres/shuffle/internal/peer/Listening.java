@@ -54,7 +54,7 @@ record Listening(@Nullable Endpoint endpoint, String whyNot) {
         }
     }
 
-    private static Endpoint.Builder builder(Settings settings) {
+    static Endpoint.Builder builder(Settings settings) {
         Endpoint.Builder builder = Endpoint.builder().timeout(settings.timeout());
         if (settings.transport() != Settings.Transport.AUTO) {
             builder.kind(settings.transport() == Settings.Transport.VERBS ? Kind.VERBS : Kind.TCP);

@@ -5,6 +5,7 @@ import io.chagres.shuffle.internal.entry.Settings;
 import io.chagres.shuffle.internal.resource.Buffers;
 import io.chagres.transport.Connection;
 import io.chagres.transport.Endpoint;
+import io.chagres.transport.Kind;
 import io.chagres.transport.KindUnavailableException;
 import io.chagres.transport.TransportTimeoutException;
 import java.io.IOException;
@@ -13,9 +14,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.ToLongFunction;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.storage.BlockManagerId;
@@ -42,6 +44,10 @@ public final class Peers implements AutoCloseable {
     private final Directory directory;
     private final IdleConnections idle = new IdleConnections();
     private final Map<BlockManagerId, Failure> failures = new ConcurrentHashMap<>();
+    private final LinkMeter meter = new LinkMeter(System::nanoTime);
+    private final AtomicBoolean warned = new AtomicBoolean();
+    private @Nullable String rdmaFinding;
+    private volatile boolean connected;
     private volatile @Nullable Listening listening;
     private volatile String lastRoute = "none: no block of another executor has been read";
 
@@ -86,7 +92,7 @@ public final class Peers implements AutoCloseable {
         if (location.executorId().equals(self.executorId())) {
             return ownFiles;
         }
-        if (settings.transport() != Settings.Transport.AUTO || !location.host().equals(self.host())) {
+        if (settings.transport() != Settings.Transport.AUTO || !isOnThisHost(location)) {
             return null;
         }
         try {
@@ -122,16 +128,24 @@ public final class Peers implements AutoCloseable {
         }
         try {
             Connection connection = endpoint.connect(new InetSocketAddress(location.host(), card.port()));
-            String kind = connection.kind().name().toLowerCase(Locale.ROOT);
-            lastRoute = settings.transport() == Settings.Transport.AUTO
-                    ? kind + " (" + connection.reason() + ")"
-                    : kind + ", because spark.chagres.transport says so";
+            Route route = route(connection);
+            lastRoute = route.text();
+            if (connection.kind() != Kind.SHM) {
+                connected = true;
+            }
+            if (route.warning() != null && !warned.getAndSet(true)) {
+                LOG.warn(route.warning());
+            }
             LOG.info("Chagres reaches executor {} by {}", location.executorId(), lastRoute);
             return connection;
         } catch (KindUnavailableException e) {
             throw new IllegalStateException(
                     "Chagres cannot honour spark.chagres.transport=" + settings.transport() + ": " + e.getMessage(), e);
         }
+    }
+
+    public Route route(Connection connection) {
+        return Route.of(connection, settings.transport());
     }
 
     /** Takes back a connection on which no request is open. */
@@ -161,6 +175,50 @@ public final class Peers implements AutoCloseable {
         if (before == null || !before.reason.equals(reason)) {
             LOG.warn("Chagres falls back to {}", lastRoute);
         }
+    }
+
+    public boolean isOnThisHost(BlockManagerId location) {
+        return location.host().equals(env.blockManager().blockManagerId().host());
+    }
+
+    /** How many hosts the executors are on. */
+    public int hosts() {
+        return 1
+                + (int) directory.others().stream()
+                        .filter(other -> !isOnThisHost(other))
+                        .map(BlockManagerId::host)
+                        .distinct()
+                        .count();
+    }
+
+    /** Whether blocks go between this executor and another by the network. */
+    public boolean usesNetwork() {
+        return connected
+                || hosts() > 1
+                || (settings.transport() != Settings.Transport.AUTO
+                        && !directory.others().isEmpty());
+    }
+
+    public LinkMeter meter() {
+        return meter;
+    }
+
+    public long pinned(ToLongFunction<Endpoint> figure) {
+        Endpoint endpoint = listening().endpoint();
+        return endpoint == null ? 0 : figure.applyAsLong(endpoint);
+    }
+
+    /** For the one thread that reports this executor's status. */
+    public List<String> findings() {
+        if (rdmaFinding == null) {
+            rdmaFinding = Rdma.finding(settings);
+        }
+        Listening now = listening();
+        return List.of(
+                rdmaFinding,
+                now.endpoint() == null
+                        ? "INFO port: closed, because " + now.whyNot()
+                        : "OK port: " + now.endpoint().address().getPort());
     }
 
     public String lastRoute() {

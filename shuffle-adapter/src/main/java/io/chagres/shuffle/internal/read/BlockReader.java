@@ -2,7 +2,9 @@ package io.chagres.shuffle.internal.read;
 
 import io.chagres.shuffle.internal.entry.Engine;
 import io.chagres.shuffle.internal.peer.Block;
-import io.chagres.shuffle.internal.resource.Counter;
+import io.chagres.shuffle.internal.report.Counter;
+import io.chagres.shuffle.internal.report.Counters;
+import io.chagres.shuffle.internal.report.Topic;
 import io.chagres.shuffle.internal.sort.RecordSorter;
 import java.io.Closeable;
 import java.io.IOException;
@@ -55,6 +57,7 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
 
     @Override
     public Iterator<Product2<K, C>> read() {
+        task.resources().counters().add(Counter.READERS, 1);
         Blocks blocks = closedWithTask(new Blocks(task));
         blocks.start(byLocation);
         Records records = new Records(task, blocks, dependency.serializer());
@@ -94,8 +97,16 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
 
     private Iterator<?> sortedBySpark(
             Iterator<Product2<Object, Object>> records, Option<Aggregator<Object, Object, Object>> aggregator) {
-        task.resources().counters().add(Counter.SPARK_SORTS, 1);
-        return new ExternalSorter<>(
+        Counters counters = task.resources().counters();
+        counters.add(Counter.SPARK_SORTS, 1);
+        counters.note(
+                Topic.SORT,
+                "by Spark's sorter, because "
+                        + (aggregator.isDefined()
+                                ? "the shuffle also combines"
+                                : "the records came through a serializer"));
+        long began = nanosNotReading(counters);
+        Iterator<?> sorted = new ExternalSorter<>(
                         task.context(),
                         aggregator,
                         Option.empty(),
@@ -103,6 +114,13 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
                         dependency.serializer(),
                         new RowBasedChecksum[0])
                 .insertAllAndUpdateMetrics(records);
+        counters.add(Counter.SORT_NANOS, nanosNotReading(counters) - began);
+        return sorted;
+    }
+
+    /** A clock that stands still while the task waits for blocks. */
+    private static long nanosNotReading(Counters counters) {
+        return System.nanoTime() - counters.get(Counter.FETCH_WAIT_NANOS) - counters.get(Counter.FILE_READ_NANOS);
     }
 
     private <T extends Closeable> T closedWithTask(T resource) {

@@ -5,6 +5,7 @@ import io.chagres.shuffle.internal.format.FrameReader;
 import io.chagres.shuffle.internal.format.Payload;
 import io.chagres.shuffle.internal.peer.Block;
 import io.chagres.shuffle.internal.peer.MapFiles;
+import io.chagres.shuffle.internal.peer.Route;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -47,6 +48,7 @@ final class Blocks implements Payload, Closeable {
         byLocation.forEach((location, blocks) -> {
             MapFiles files = task.peers().filesAt(location);
             if (files != null) {
+                task.took(Route.FILES);
                 sources.add(new FileBlocks(task, location, files, blocks));
             } else {
                 remote.add(new PeerBlocks(task, location, blocks, fallback));

@@ -2,7 +2,7 @@ package io.chagres.shuffle.internal.read;
 
 import io.chagres.shuffle.internal.peer.Block;
 import io.chagres.shuffle.internal.peer.MapFiles;
-import io.chagres.shuffle.internal.resource.Counter;
+import io.chagres.shuffle.internal.report.Counter;
 import io.chagres.shuffle.internal.resource.FileWindow;
 import io.chagres.shuffle.internal.resource.MapFile;
 import java.io.IOException;
@@ -22,6 +22,8 @@ final class FileBlocks implements BlockSource {
     private @Nullable MemorySegment buffer;
     private @Nullable OpenFile current;
     private int next;
+    private long bytes;
+    private long nanos;
 
     FileBlocks(ReadTask task, BlockManagerId location, MapFiles files, List<Block> blocks) {
         this.task = task;
@@ -41,7 +43,7 @@ final class FileBlocks implements BlockSource {
         long end = open.file.end(block.partition());
         task.metrics().incLocalBlocksFetched(1);
         task.metrics().incLocalBytesRead(end - start);
-        task.resources().counters().add(Counter.FILE_BYTES, end - start);
+        bytes += end - start;
         long wantedUpTo = open.file.end(blocks.get(open.endBlock - 1).partition());
         return new Open(location, block, open.window.range(start, end, wantedUpTo));
     }
@@ -52,9 +54,11 @@ final class FileBlocks implements BlockSource {
             buffer = task.resources().buffers().take();
         }
         int end = MapFiles.endOfMap(blocks, next);
+        long began = System.nanoTime();
         try {
             MapFile file = files.open(task.shuffleId(), blocks.subList(next, end));
             current = new OpenFile(file, new FileWindow(file.data(), buffer), end);
+            nanos += System.nanoTime() - began;
             return current;
         } catch (IOException e) {
             throw task.lost(location, blocks.get(next), e);
@@ -65,6 +69,7 @@ final class FileBlocks implements BlockSource {
         OpenFile open = current;
         current = null;
         if (open != null) {
+            nanos += open.window.readNanos();
             open.file.close();
         }
     }
@@ -76,5 +81,9 @@ final class FileBlocks implements BlockSource {
             buffer = null;
         }
         closeFile();
+        task.resources().counters().add(Counter.FILE_BYTES, bytes);
+        task.resources().counters().add(Counter.FILE_READ_NANOS, nanos);
+        bytes = 0;
+        nanos = 0;
     }
 }

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.chagres.shuffle.internal.peer.Block;
 import io.chagres.shuffle.internal.peer.Chunk;
+import io.chagres.shuffle.internal.report.Counter;
 import io.chagres.shuffle.internal.resource.BulkInput;
 import java.io.IOException;
 import java.io.InputStream;
@@ -62,7 +63,9 @@ final class PeerBlocks implements BlockSource {
             long began = System.nanoTime();
             chunk = prefetcher.take();
             piece = 0;
-            waitNanos += System.nanoTime() - began;
+            long waited = System.nanoTime() - began;
+            task.resources().counters().add(Counter.FETCH_WAIT_NANOS, waited);
+            waitNanos += waited;
             task.metrics().incFetchWaitTime(waitNanos / 1_000_000);
             waitNanos %= 1_000_000;
         }

@@ -5,8 +5,9 @@ import io.chagres.shuffle.internal.peer.Block;
 import io.chagres.shuffle.internal.peer.BlockClient;
 import io.chagres.shuffle.internal.peer.Chunk;
 import io.chagres.shuffle.internal.peer.Peers;
+import io.chagres.shuffle.internal.peer.Route;
+import io.chagres.shuffle.internal.report.Counter;
 import io.chagres.shuffle.internal.resource.Buffers;
-import io.chagres.shuffle.internal.resource.Counter;
 import io.chagres.transport.Connection;
 import io.chagres.transport.Kind;
 import io.chagres.transport.TransportTimeoutException;
@@ -25,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 final class Prefetcher implements AutoCloseable {
     private static final int CHUNKS_AHEAD = 2;
     private static final long CANCELLATION_CHECK_MILLIS = 200;
+
+    /** The time of a chunk of smaller blocks is that of opening their files, not the network's. */
+    private static final int SMALL_BLOCK = 8 << 10;
 
     private final ReadTask task;
     private final Peers peers;
@@ -64,8 +68,10 @@ final class Prefetcher implements AutoCloseable {
             }
         } catch (BlockClient.UnreadableException e) {
             // The peer is well. Spark's fetcher will meet the same block and report it as lost.
+            task.took(Route.fallback("an executor cannot read one of its blocks"));
         } catch (IOException | BudgetExceededException e) {
             peers.failed(location, e);
+            task.took(Route.fallback(String.valueOf(e.getMessage())));
         } catch (Throwable e) {
             unexpected = e;
         } finally {
@@ -104,17 +110,24 @@ final class Prefetcher implements AutoCloseable {
     }
 
     private Chunk fetchOver(Connection over, MemorySegment buffer) throws IOException {
+        if (connection == null) {
+            task.took(peers.route(over));
+        }
         connection = null;
+        long measured = 0;
+        peers.meter().begin();
         try {
             Chunk chunk = client.fetch(over, buffer);
             connection = over;
             long bytes = chunk.pieces().stream().mapToLong(Chunk.Piece::length).sum();
-            task.resources().counters().add(counter(over.kind()), bytes);
+            task.fetched(counter(over.kind()), location, bytes);
+            measured = bytes / chunk.pieces().size() < SMALL_BLOCK ? 0 : bytes;
             return chunk;
         } catch (BlockClient.UnreadableException e) {
             connection = over;
             throw e;
         } finally {
+            peers.meter().end(measured);
             if (connection == null) {
                 over.close();
             }

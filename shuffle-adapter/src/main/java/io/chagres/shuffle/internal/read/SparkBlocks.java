@@ -1,8 +1,8 @@
 package io.chagres.shuffle.internal.read;
 
 import io.chagres.shuffle.internal.peer.Block;
+import io.chagres.shuffle.internal.report.Counter;
 import io.chagres.shuffle.internal.resource.BulkInput;
-import io.chagres.shuffle.internal.resource.Counter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -63,14 +63,16 @@ final class SparkBlocks implements BlockSource {
         if (fetcher == null) {
             fetcher = startFetcher();
         }
+        long began = System.nanoTime();
         Tuple2<BlockId, InputStream> fetched = fetcher.next();
+        task.resources().counters().add(Counter.FETCH_WAIT_NANOS, System.nanoTime() - began);
         Wanted which = Objects.requireNonNull(wanted.remove(fetched._1()));
         current = fetched._2();
         return new Open(which.location, which.block, new BulkInput() {
             @Override
             public int read(byte[] into, int offset, int length) throws IOException {
                 int count = current.read(into, offset, length);
-                task.resources().counters().add(Counter.SPARK_FETCHER_BYTES, Math.max(count, 0));
+                task.fetched(Counter.SPARK_FETCHER_BYTES, which.location, Math.max(count, 0));
                 return count;
             }
         });

@@ -17,6 +17,7 @@ public final class FileWindow {
     private final MemorySegment buffer;
     private long start;
     private int filled;
+    private long readNanos;
 
     public FileWindow(FileChannel file, MemorySegment buffer) {
         this.file = file;
@@ -56,10 +57,17 @@ public final class FileWindow {
         };
     }
 
+    /** The time spent in the kernel so far. */
+    public long readNanos() {
+        return readNanos;
+    }
+
     private void load(long position, long end) throws IOException {
         int length = (int) Math.min(buffer.byteSize(), end - position);
         filled = 0;
+        long began = System.nanoTime();
         readFully(file, position, buffer.asByteBuffer().limit(length));
+        readNanos += System.nanoTime() - began;
         start = position;
         filled = length;
     }

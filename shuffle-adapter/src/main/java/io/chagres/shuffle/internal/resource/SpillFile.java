@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.chagres.shuffle.internal.format.FrameWriter;
+import io.chagres.shuffle.internal.report.Counter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -38,14 +39,18 @@ public final class SpillFile implements Closeable {
 
     /** Writes one spill. {@code memoryBytes} is what it took in memory, for the metrics. */
     public Extent append(long memoryBytes, Content content) throws IOException {
+        long began = System.nanoTime();
         long start = channel().position();
         MemorySegment buffer = resources.buffers().take();
         try {
-            FrameWriter frames = new FrameWriter(channel(), buffer, resources.compress());
+            FrameWriter frames =
+                    new FrameWriter(channel(), buffer, resources.compression().forSpill(start + memoryBytes));
             content.writeTo(frames);
             frames.flush();
             metrics.incMemoryBytesSpilled(memoryBytes);
             metrics.incDiskBytesSpilled(frames.position());
+            resources.counters().add(Counter.SPILLED_BYTES, frames.position());
+            resources.counters().add(Counter.SPILL_NANOS, System.nanoTime() - began);
             return new Extent(start, start + frames.position());
         } finally {
             resources.buffers().give(buffer);

@@ -1,7 +1,8 @@
 package io.chagres.shuffle.internal.sort;
 
-import io.chagres.shuffle.internal.resource.Counter;
-import io.chagres.shuffle.internal.resource.Counters;
+import io.chagres.shuffle.internal.report.Counter;
+import io.chagres.shuffle.internal.report.Counters;
+import io.chagres.shuffle.internal.report.Topic;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.EnumSet;
@@ -30,6 +31,23 @@ final class GuessAndVerify {
 
     /** Leaves the records' pointers in the low halves of {@code entries}. Ties keep their order of arrival. */
     void sort(RecordPages records, Longs entries, Longs scratch) throws IOException {
+        long began = System.nanoTime();
+        boolean byRadix = sortByRadix(records, entries, scratch);
+        if (!byRadix) {
+            ComparisonSort.sort(records, comparator, entries, scratch);
+        }
+        counters.add(Counter.SORT_NANOS, System.nanoTime() - began);
+        counters.add(byRadix ? Counter.RADIX_SORTED_RECORDS : Counter.COMPARISON_SORTED_RECORDS, records.count());
+        if (records.count() > 0) {
+            counters.note(
+                    Topic.SORT,
+                    byRadix
+                            ? "radix"
+                            : "by comparison, because the comparator agrees with no order of the keys' bytes");
+        }
+    }
+
+    private boolean sortByRadix(RecordPages records, Longs entries, Longs scratch) throws IOException {
         int count = records.count();
         records.list(entries);
         for (int i = 1; i < count; i += count / SAMPLES + 1) {
@@ -40,15 +58,13 @@ final class GuessAndVerify {
             RadixSort.sort(records, guess, entries, scratch);
             int wrong = firstOutOfOrder(records, entries);
             if (wrong < 0) {
-                counters.add(Counter.RADIX_SORTED_RECORDS, count);
-                return;
+                return true;
             }
             guesses.remove(guess);
             learn(records, (int) entries.get(wrong - 1), (int) entries.get(wrong));
             records.list(entries);
         }
-        ComparisonSort.sort(records, comparator, entries, scratch);
-        counters.add(Counter.COMPARISON_SORTED_RECORDS, count);
+        return false;
     }
 
     private void learn(RecordPages records, int first, int second) {

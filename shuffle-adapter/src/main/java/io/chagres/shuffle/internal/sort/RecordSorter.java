@@ -3,7 +3,7 @@ package io.chagres.shuffle.internal.sort;
 import io.chagres.shuffle.internal.format.DirectRecord;
 import io.chagres.shuffle.internal.format.Payload;
 import io.chagres.shuffle.internal.format.RecordInput;
-import io.chagres.shuffle.internal.resource.Counter;
+import io.chagres.shuffle.internal.report.Counter;
 import io.chagres.shuffle.internal.resource.Resources;
 import io.chagres.shuffle.internal.resource.SpillFile;
 import io.chagres.shuffle.internal.resource.TaskMemory;

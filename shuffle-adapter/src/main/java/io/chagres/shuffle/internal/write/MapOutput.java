@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.chagres.shuffle.internal.format.FrameWriter;
+import io.chagres.shuffle.internal.report.Counter;
 import io.chagres.shuffle.internal.resource.Resources;
 import java.io.File;
 import java.io.IOException;
@@ -34,20 +35,21 @@ final class MapOutput implements ShuffleChecksumSupport {
     }
 
     /** Returns the length of each block. */
-    long[] commit(int shuffleId, long mapId, int partitions, Blocks blocks) throws IOException {
+    long[] commit(int shuffleId, long mapId, int partitions, boolean compress, Blocks blocks) throws IOException {
         long[] lengths = new long[partitions];
         Checksum[] checksums = createPartitionChecksums(partitions, conf);
         File temporary = resolver.createTempFile(resolver.getDataFile(shuffleId, mapId));
         MemorySegment buffer = resources.buffers().take();
         try {
             try (FileChannel file = FileChannel.open(temporary.toPath(), CREATE, WRITE, TRUNCATE_EXISTING)) {
-                FrameWriter frames = new FrameWriter(file, buffer, resources.compress());
+                FrameWriter frames = new FrameWriter(file, buffer, compress);
                 for (int partition = 0; partition < partitions; partition++) {
                     frames.beginBlock(partition, checksums.length > 0 ? checksums[partition] : null);
                     blocks.write(partition, frames);
                     lengths[partition] = frames.endBlock();
                 }
                 frames.flush();
+                resources.counters().add(Counter.UNCOMPRESSED_BYTES, frames.uncompressed());
             }
             // If another attempt of this map got there first, Spark puts its lengths into the array.
             resolver.writeMetadataFileAndCommit(shuffleId, mapId, lengths, getChecksumValues(checksums), temporary);

@@ -1,7 +1,9 @@
 package io.chagres.shuffle.internal.write;
 
 import io.chagres.shuffle.internal.format.FrameWriter;
-import io.chagres.shuffle.internal.resource.Counter;
+import io.chagres.shuffle.internal.report.Counter;
+import io.chagres.shuffle.internal.report.Topic;
+import io.chagres.shuffle.internal.resource.Compression;
 import io.chagres.shuffle.internal.resource.Resources;
 import java.io.IOException;
 import java.util.Arrays;
@@ -63,6 +65,7 @@ public final class PageWriter<K, V, C> extends ShuffleWriter<K, V> {
             encoder.finishAll();
             if (rest == null) {
                 commit(store, store::writeTo);
+                resources.counters().note(Topic.WRITE, encoder.path());
                 return;
             }
             try (GroupedRecords<K, V, C> grouped = new GroupedRecords<>(dependency, context)) {
@@ -72,6 +75,7 @@ public final class PageWriter<K, V, C> extends ShuffleWriter<K, V> {
                     writeToFile(partition, grouped.next(partition), encoder, batch, frames);
                 });
                 encoder.finishAll();
+                resources.counters().note(Topic.WRITE, encoder.path() + ", grouped by Spark's sorter");
             }
         }
     }
@@ -126,11 +130,15 @@ public final class PageWriter<K, V, C> extends ShuffleWriter<K, V> {
     }
 
     private void commit(PartitionStore store, MapOutput.Blocks blocks) throws IOException {
+        Compression.Choice choice = resources.compression().forMapOutput(store.bytes(), context.numPartitions());
+        resources.counters().note(Topic.COMPRESSION, choice.note());
         long began = System.nanoTime();
         lengths = new MapOutput(resources, resolver, env.conf())
-                .commit(dependency.shuffleId(), mapId, partitions, blocks);
+                .commit(dependency.shuffleId(), mapId, partitions, choice.compress(), blocks);
         long bytes = Arrays.stream(lengths).sum();
-        metrics.incWriteTime(System.nanoTime() - began + store.spillNanos());
+        long nanos = System.nanoTime() - began + store.copyNanos();
+        resources.counters().add(Counter.WRITE_NANOS, nanos);
+        metrics.incWriteTime(nanos + store.spillNanos());
         metrics.incBytesWritten(bytes);
         metrics.incRecordsWritten(records); // SQL takes a shuffle with no records counted for an empty one.
         resources.counters().add(Counter.WRITTEN_BYTES, bytes);

@@ -4,7 +4,7 @@ import io.chagres.shuffle.internal.format.Encoding;
 import io.chagres.shuffle.internal.format.Frame;
 import io.chagres.shuffle.internal.format.FrameReader;
 import io.chagres.shuffle.internal.format.FrameWriter;
-import io.chagres.shuffle.internal.resource.Counter;
+import io.chagres.shuffle.internal.report.Counter;
 import io.chagres.shuffle.internal.resource.FileWindow;
 import io.chagres.shuffle.internal.resource.Resources;
 import io.chagres.shuffle.internal.resource.SpillFile;
@@ -39,6 +39,8 @@ final class PartitionStore implements Batch.Target, Closeable {
     private Encoding encoding = Encoding.DIRECT;
     private long pieces;
     private long spillNanos;
+    private long copyNanos;
+    private long bytes;
     private int nextPiece;
     private int nextByte;
 
@@ -55,6 +57,7 @@ final class PartitionStore implements Batch.Target, Closeable {
     public void accept(Batch batch) throws IOException {
         nextPiece = 0;
         nextByte = 0;
+        bytes += batch.size();
         while (!append(batch)) {
             addPage(memory.request(TaskMemory.PAGE));
         }
@@ -67,6 +70,7 @@ final class PartitionStore implements Batch.Target, Closeable {
             }
             encoding = batch.encoding();
         }
+        long began = System.nanoTime();
         for (; nextPiece < batch.pieces(); nextPiece++) {
             int end = batch.end(nextPiece);
             nextByte = chains.append(batch.partition(nextPiece), batch.bytes(), nextByte, end);
@@ -74,6 +78,7 @@ final class PartitionStore implements Batch.Target, Closeable {
                 return false;
             }
         }
+        copyNanos += System.nanoTime() - began;
         pieces += batch.pieces();
         if (pieces > resources.spillRecords()) {
             spill();
@@ -134,6 +139,16 @@ final class PartitionStore implements Batch.Target, Closeable {
                 frames.write(section, spilledPayload, 0, length);
             }
         }
+    }
+
+    /** All that it was given. */
+    long bytes() {
+        return bytes;
+    }
+
+    /** The time spent copying into pages. */
+    synchronized long copyNanos() {
+        return copyNanos;
     }
 
     synchronized long spillNanos() {

@@ -21,6 +21,7 @@ final class RecordEncoder {
     private final DirectRecord direct = new DirectRecord();
     private final @Nullable Rows rows;
     private boolean writesDirect;
+    private String path = "direct";
     private @Nullable SerializerStreams streams;
 
     RecordEncoder(Serializer serializer, Batch batch) throws IOException {
@@ -62,11 +63,24 @@ final class RecordEncoder {
 
     void serialize(int partition, @Nullable Object key, @Nullable Object value) throws IOException {
         if (streams == null) {
+            path = "through " + serializer.getClass().getSimpleName() + ", because "
+                    + (writesDirect
+                            ? "a record of " + type(key) + " and " + type(value) + " has no direct form"
+                            : "it is the job's own serializer");
             writesDirect = false;
             batch.encodeAs(Encoding.STREAM);
             streams = new SerializerStreams(serializer, batch);
         }
         streams.write(partition, key, value);
+    }
+
+    private static String type(@Nullable Object value) {
+        return value == null ? "null" : value.getClass().getTypeName();
+    }
+
+    /** How the records were encoded, and why not directly. */
+    String path() {
+        return path;
     }
 
     /** Hands over all that belongs to a partition that gets no more records. */

@@ -1,5 +1,6 @@
 package io.chagres.shuffle.internal.entry;
 
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
@@ -10,6 +11,8 @@ import org.apache.spark.shuffle.ShuffleWriter;
 
 /** The part of the shuffle that needs JDK 25. Any thread may call. */
 public interface Engine {
+    /** The names in {@link #counters} that tell what is held now. The others are those of a task's counts. */
+    List<String> LEVELS = List.of("nativeBytes", "pinnedBytes", "offHeapPageBytes", "buffersInUse");
     /** The maps and partitions that one reader wants. Each end is exclusive. */
     record Slice(int startMap, int endMap, int startPartition, int endPartition) {}
 
@@ -41,6 +44,9 @@ public interface Engine {
     byte[] card();
 
     String transport();
+
+    /** What this executor can and cannot use, a line each, with the fix where there is one. */
+    List<String> findings();
 
     Map<String, Long> counters();
 

@@ -16,11 +16,22 @@ import scala.Tuple2;
  *
  * @param port where an executor first tries to listen; 0 for any free port
  * @param nativeMemory the cap on one executor's buffers and connections
+ * @param report where the driver writes JSON at its exit
  */
-public record Settings(Transport transport, int port, long nativeMemory, Duration timeout, Rdma rdma) {
+public record Settings(
+        Transport transport,
+        int port,
+        long nativeMemory,
+        Duration timeout,
+        Rdma rdma,
+        boolean enabled,
+        @Nullable String report) {
+    public static final String ENABLED = "spark.chagres.enabled";
     private static final String PREFIX = "spark.chagres.";
     private static final List<String> NAMES = List.of(
             "transport",
+            "enabled",
+            "report",
             "port",
             "nativeMemory",
             "timeout",
@@ -72,7 +83,21 @@ public record Settings(Transport transport, int port, long nativeMemory, Duratio
                         whole(given, "serviceLevel", 0, 15),
                         whole(given, "partitionKey", 0, 0xFFFF),
                         ackTimeout == null ? null : time("ackTimeout", ackTimeout),
-                        whole(given, "retries", 7, 7)));
+                        whole(given, "retries", 7, 7)),
+                flag("enabled", given.getOrDefault("enabled", "true")),
+                given.get("report"));
+    }
+
+    /** Whether a shuffle is ours. The thread that makes it may have a local property, which then decides. */
+    public boolean isEnabled(@Nullable String localProperty) {
+        return localProperty == null ? enabled : flag("enabled", localProperty.strip());
+    }
+
+    private static boolean flag(String name, String value) {
+        if (!value.equalsIgnoreCase("true") && !value.equalsIgnoreCase("false")) {
+            throw wrong(name, value, "true or false");
+        }
+        return Boolean.parseBoolean(value);
     }
 
     private static Map<String, String> given(SparkConf conf) {

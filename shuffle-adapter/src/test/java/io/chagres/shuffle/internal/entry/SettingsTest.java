@@ -21,7 +21,9 @@ class SettingsTest {
                         0,
                         64 << 20,
                         Duration.ofMinutes(5),
-                        new Settings.Rdma(null, null, 0, 0, 0, null, 7)));
+                        new Settings.Rdma(null, null, 0, 0, 0, null, 7),
+                        true,
+                        null));
     }
 
     @Test
@@ -36,6 +38,8 @@ class SettingsTest {
                 .set("spark.chagres.partitionKey", "0X8001")
                 .set("spark.chagres.ackTimeout", "70ms")
                 .set("spark.chagres.retries", "5")
+                .set("spark.chagres.enabled", "FALSE")
+                .set("spark.chagres.report", "hdfs:///reports")
                 .set("spark.chagres.timeout", "2Min");
         assertThat(Settings.read(conf))
                 .isEqualTo(new Settings(
@@ -43,7 +47,9 @@ class SettingsTest {
                         7400,
                         1 << 30,
                         Duration.ofMinutes(2),
-                        new Settings.Rdma("ib0", 4L << 20, 106, 3, 0x8001, Duration.ofMillis(70), 5)));
+                        new Settings.Rdma("ib0", 4L << 20, 106, 3, 0x8001, Duration.ofMillis(70), 5),
+                        false,
+                        "hdfs:///reports"));
     }
 
     @ParameterizedTest
@@ -54,6 +60,7 @@ class SettingsTest {
             nativeMemory | 64            | spark.chagres.nativeMemory is '64', but must be a size of at least 8m
             nativeMemory | 1.5g          | spark.chagres.nativeMemory is '1.5g', but must be a size
             pinnedMemory | 99999999999p  | spark.chagres.pinnedMemory is '99999999999p', but must be a size
+            enabled      | yes           | spark.chagres.enabled is 'yes', but must be true or false.
             retries      | 8             | spark.chagres.retries is '8', but must be a whole number from 0 to 7.
             timeout      | -1s           | spark.chagres.timeout is '-1s', but must be a time above zero
             timeout      | soon          | spark.chagres.timeout is 'soon', but must be a time

@@ -1,0 +1,33 @@
+package io.chagres.shuffle.internal.entry;
+
+import io.chagres.shuffle.internal.report.Report;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the plugin sees of this JVM's shuffle manager. Spark starts plugins first, so they cannot be handed it.
+ *
+ * @param whyStock why every shuffle is left to Spark, or null
+ * @param engine gives null until a task has used Chagres
+ */
+public record Running(@Nullable String whyStock, Report report, Supplier<@Nullable Engine> engine) {
+    private static final Running NONE = new Running(
+            "spark.shuffle.manager is not io.chagres.shuffle.ChagresShuffleManager", new Report(), () -> null);
+
+    private static volatile Running current = NONE;
+
+    public static Running get() {
+        return current;
+    }
+
+    public void begin() {
+        current = this;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A later context's manager may have begun already.
+    public void end() {
+        if (current == this) {
+            current = NONE;
+        }
+    }
+}

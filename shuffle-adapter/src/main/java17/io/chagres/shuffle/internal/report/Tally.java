@@ -1,0 +1,127 @@
+package io.chagres.shuffle.internal.report;
+
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.spark.util.AccumulatorV2;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Carries counts from the tasks to the driver, inside their results. An application has one. It has no name, so
+ * Spark keeps it out of the UI and the event log. Any thread may call.
+ */
+public final class Tally extends AccumulatorV2<Tally, Tally> {
+    private static final long serialVersionUID = 1L;
+    private static final int MOST_WARNINGS = 20;
+
+    /** A task that outlives its stage adds counts that nobody takes. They are dropped this many stages on. */
+    private static final int STAGES_KEPT = 10_000;
+
+    private record Key(int stage, int shuffle) {}
+
+    private transient Map<Key, Counters> counts = new HashMap<>();
+    private transient Set<String> warned = new HashSet<>();
+
+    /** For a task: where to count what it does for one shuffle. */
+    public synchronized Counters counters(int stage, int shuffle, Counters executor) {
+        return counts.computeIfAbsent(new Key(stage, shuffle), key -> new Counters(executor));
+    }
+
+    /** For the driver: removes the counts of a stage, and returns them by shuffle. */
+    synchronized Map<Integer, Counters> take(int stage) {
+        Map<Integer, Counters> taken = new TreeMap<>();
+        counts.forEach((key, counters) -> {
+            if (key.stage == stage) {
+                taken.put(key.shuffle, counters);
+            }
+        });
+        counts.keySet().removeIf(key -> key.stage == stage || key.stage < stage - STAGES_KEPT);
+        return taken;
+    }
+
+    @Override
+    public synchronized void add(Tally other) {
+        other.entries()
+                .forEach((key, counters) ->
+                        counts.computeIfAbsent(key, unused -> new Counters()).addAll(counters));
+    }
+
+    @Override
+    public synchronized void merge(AccumulatorV2<Tally, Tally> task) {
+        add(task.value());
+        for (Counters counters : task.value().entries().values()) {
+            for (String warning : counters.notes(Topic.WARNING)) {
+                if (warned.size() < MOST_WARNINGS && warned.add(warning)) {
+                    LoggerFactory.getLogger(Report.LOGGER).warn(warning);
+                }
+            }
+        }
+    }
+
+    private synchronized Map<Key, Counters> entries() {
+        return new HashMap<>(counts);
+    }
+
+    @Override
+    public Tally value() {
+        return this;
+    }
+
+    @Override
+    public synchronized boolean isZero() {
+        return counts.isEmpty();
+    }
+
+    @Override
+    public Tally copy() {
+        Tally copy = new Tally();
+        copy.add(this);
+        return copy;
+    }
+
+    @Override
+    public Tally copyAndReset() {
+        return new Tally();
+    }
+
+    @Override
+    public synchronized void reset() {
+        counts.clear();
+    }
+
+    @Override
+    public boolean excludeFromHeartbeat() {
+        return true;
+    }
+
+    /** Spark's would print the value, which is this. */
+    @Override
+    public String toString() {
+        return "Chagres's counts";
+    }
+
+    private void writeObject(ObjectOutputStream out) throws IOException {
+        out.defaultWriteObject();
+        Map<Key, Counters> entries = entries();
+        out.writeInt(entries.size());
+        for (Map.Entry<Key, Counters> entry : entries.entrySet()) {
+            out.writeInt(entry.getKey().stage);
+            out.writeInt(entry.getKey().shuffle);
+            entry.getValue().writeTo(out);
+        }
+    }
+
+    private void readObject(ObjectInputStream in) throws IOException, ClassNotFoundException {
+        in.defaultReadObject();
+        counts = new HashMap<>();
+        warned = new HashSet<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            counts.put(new Key(in.readInt(), in.readInt()), Counters.readFrom(in));
+        }
+    }
+}
