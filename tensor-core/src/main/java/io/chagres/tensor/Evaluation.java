@@ -33,7 +33,12 @@ final class Evaluation {
         Op op = call.op;
         Tensor a = call.operands.length == 0 ? null : call.operands[0].tensor;
         DType lane = call.common;
-        if (op == null || a == null || op.arity() == 3 || Loops.lane(lane) != lane || !isPlain(a, call)) {
+        if (op == null
+                || a == null
+                || op.arity() == 3
+                || op == Op.POW
+                || Loops.lane(lane) != lane
+                || !isPlain(a, call)) {
             return null;
         }
         Expression second = call.operands[op.arity() - 1];

@@ -55,7 +55,12 @@ final class Fold {
     }
 
     void add(MemorySegment memory, long at, int count) {
-        long value = of(memory, at, count);
+        add(of(memory, at, count));
+    }
+
+    /** Adds a run that is folded already. */
+    void add(long folded) {
+        long value = folded;
         for (long carry = runs++; (carry & 1) != 0; carry >>= 1) {
             value = combine(pending[--depth], value);
         }

@@ -3,10 +3,13 @@ package io.chagres.tensor;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.kernel.Moves;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
 
 /** Reading and writing at positions that a tensor of integers gives. A negative one counts from the end. */
 final class Indexing {
+    private static final int LONGEST_RUN = 4096;
+
     private Indexing() {}
 
     static Tensor take(Tensor source, Tensor indices, int givenAxis) {
@@ -28,7 +31,9 @@ final class Indexing {
         int axis = Shapes.axis(operation, givenAxis, Node.refuse(operation, source).layout.shape);
         long[] shape = shape(operation, source, indices, axis);
         Tensor result = Creation.uninitialized(operation, source.dtype(), shape);
-        move(operation, source, indices, result, axis, true);
+        if (result.size() > 0) {
+            read(operation, source, indices, result, axis);
+        }
         return result;
     }
 
@@ -48,13 +53,14 @@ final class Indexing {
             Tensor source = values.dtype() != target.dtype() || Copies.overlaps(values, target)
                     ? values.astype(target.dtype())
                     : values;
-            move(
-                    "scatter",
-                    target,
-                    Copies.overlaps(indices, target) ? indices.copy() : indices,
-                    source.broadcastTo(shape),
-                    axis,
-                    false);
+            if (Shapes.size("scatter", shape) > 0) {
+                write(
+                        target,
+                        Copies.overlaps(indices, target) ? indices.copy() : indices,
+                        source.broadcastTo(shape),
+                        axis,
+                        temporary);
+            }
         }
     }
 
@@ -69,38 +75,113 @@ final class Indexing {
         return Shapes.broadcast(operation, Shapes.with(indexed.layout.shape, axis, 1), indices.layout.shape, 0);
     }
 
-    /** Copies between {@code indexed}, at the indices, and {@code plain}, which has the broadcast shape. */
-    private static void move(
-            String operation, Tensor indexed, Tensor indices, Tensor plain, int axis, boolean gathering) {
-        long[] shape = plain.layout.shape;
-        // The first layout sets the order of the walk: C order, so that the last value for an element is written last.
-        StridedIterator run = new StridedIterator(
-                Tile.LENGTH,
-                Layout.contiguous(operation, shape),
-                indexed.layout.slice(axis, 0, 1, 1).broadcastTo(operation, shape),
-                indices.layout.broadcastTo(operation, shape),
-                plain.layout);
-        Tile positions = new Tile(DType.INT64, plain.size());
-        MemorySegment scattered = indexed.storage.bytes();
-        MemorySegment ordered = plain.storage.bytes();
-        int width = plain.dtype().byteSize();
-        long stride = indexed.layout.strides[axis];
-        while (run.next()) {
-            int lookups = run.step(2) == 0 ? 1 : (int) run.count();
-            int each = (int) run.count() / lookups;
-            positions.load(indices, run.offset(2), run.step(2), lookups);
-            for (int i = 0; i < lookups; i++) {
-                long position = Shapes.index(operation, positions.integers()[i], axis, indexed.layout.shape);
-                long there = (run.offset(1) + i * run.step(1) + position * stride) * width;
-                long here = (run.offset(3) + i * run.step(3)) * width;
-                if (!gathering) {
-                    Moves.copy(width, ordered, here, run.step(3), scattered, there, run.step(1), each);
-                } else if (each == 1) {
-                    Moves.set(width, ordered, here, Moves.get(width, scattered, there));
-                } else {
-                    Moves.copy(width, scattered, there, run.step(1), ordered, here, run.step(3), each);
+    private static void read(String operation, Tensor source, Tensor indices, Tensor result, int axis) {
+        Layout[] layouts = layouts(operation, source, indices, result, axis);
+        int width = result.dtype().byteSize();
+        int tile = (int) Math.min(LONGEST_RUN, result.size());
+        Tensor[] tensors = {result, source, indices};
+        Parallel.run(result.size(), result.size(), Stage.bytes(tile), tensors, (memory, scratch) -> {
+            StridedIterator run = new StridedIterator(tile, layouts);
+            Lookup lookup = new Lookup(
+                    operation,
+                    source,
+                    axis,
+                    new Stage(memory[2], indices.dtype(), DType.INT64, tile, scratch, 0),
+                    tile);
+            return (from, to) -> {
+                for (run.range(from, to - from); run.next(); ) {
+                    long[] distances = lookup.distances(run);
+                    long here = run.offset(0) * width;
+                    if (run.step(2) == 0) {
+                        Moves.copy(
+                                width,
+                                memory[1],
+                                (run.offset(1) + distances[0]) * width,
+                                run.step(1),
+                                memory[0],
+                                here,
+                                1,
+                                (int) run.count());
+                    } else {
+                        Moves.gather(
+                                width, memory[1], run.offset(1) * width, distances, memory[0], here, (int) run.count());
+                    }
                 }
+            };
+        });
+    }
+
+    private static void write(Tensor target, Tensor indices, Tensor values, int axis, Scope temporary) {
+        int tile = (int) Math.min(LONGEST_RUN, values.size());
+        StridedIterator run = new StridedIterator(tile, layouts("scatter", target, indices, values, axis));
+        MemorySegment scratch = temporary.allocateUninitialized(Stage.bytes(tile));
+        Lookup lookup = new Lookup(
+                "scatter",
+                target,
+                axis,
+                new Stage(indices.storage.bytes(), indices.dtype(), DType.INT64, tile, scratch, 0),
+                tile);
+        int width = values.dtype().byteSize();
+        while (run.next()) {
+            long[] distances = lookup.distances(run);
+            int each = run.step(2) == 0 ? (int) run.count() : 1;
+            for (int i = 0; i < run.count(); i += each) {
+                Moves.copy(
+                        width,
+                        values.storage.bytes(),
+                        (run.offset(3) + i * run.step(3)) * width,
+                        run.step(3),
+                        target.storage.bytes(),
+                        (run.offset(1) + distances[i]) * width,
+                        run.step(1),
+                        each);
             }
+        }
+    }
+
+    /** The first sets the order of the walk: C order, so that the last value for an element is written last. */
+    private static Layout[] layouts(String operation, Tensor indexed, Tensor indices, Tensor plain, int axis) {
+        long[] shape = plain.layout.shape;
+        return new Layout[] {
+            Layout.contiguous(operation, shape),
+            indexed.layout.slice(axis, 0, 1, 1).broadcastTo(operation, shape),
+            indices.layout.broadcastTo(operation, shape),
+            plain.layout
+        };
+    }
+
+    /** Turns the indices of a run into distances in the indexed tensor. For one thread. */
+    private static final class Lookup {
+        private final String operation;
+        private final Layout indexed;
+        private final int axis;
+        private final Stage indices;
+        private final long[] distances;
+        private long knownAt;
+        private int known;
+
+        Lookup(String operation, Tensor indexed, int axis, Stage indices, int longestRun) {
+            this.operation = operation;
+            this.indexed = indexed.layout;
+            this.axis = axis;
+            this.indices = indices;
+            this.distances = new long[longestRun];
+        }
+
+        /** Only the first, where the whole run has one index. Rows that share their indices share the work. */
+        long[] distances(StridedIterator run) {
+            int count = run.step(2) == 0 ? 1 : (int) run.count();
+            if (run.offset(2) != knownAt || count > known) {
+                indices.load(run.offset(2), run.step(2), count);
+                MemorySegment.copy(indices.memory, ValueLayout.JAVA_LONG_UNALIGNED, indices.at, distances, 0, count);
+                for (int i = 0; i < count; i++) {
+                    distances[i] = Shapes.index(operation, distances[i], axis, indexed.shape) * indexed.strides[axis]
+                            + i * run.step(1);
+                }
+                knownAt = run.offset(2);
+                known = count;
+            }
+            return distances;
         }
     }
 }

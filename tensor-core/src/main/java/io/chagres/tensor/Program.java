@@ -105,11 +105,29 @@ final class Program {
         if (op == null) {
             return cast(valueOf(operands[0]), expression.dtype);
         }
-        DType lane = Loops.lane(expression.common);
+        Loop narrow = Loops.narrow(op, expression.common);
+        if (narrow != null) {
+            Value first = cast(valueOf(operands[0]), expression.dtype);
+            return step(
+                    narrow,
+                    expression.dtype,
+                    first,
+                    cast(valueOf(operands[operands.length - 1]), expression.dtype),
+                    first);
+        }
+        boolean widened = op == Op.POW && Loops.lane(expression.common) == DType.FLOAT32;
+        DType lane = widened ? DType.FLOAT64 : Loops.lane(expression.common);
         Value a = cast(valueOf(operands[0]), lane);
         Value b = operands.length > 1 ? cast(valueOf(operands[1]), lane) : a;
         Value c = operands.length > 2 ? cast(valueOf(operands[2]), lane) : a;
-        return cast(step(Loops.of(op, lane), op.rule() == Op.Rule.TEST ? DType.BOOL : lane, a, b, c), expression.dtype);
+        return cast(
+                step(
+                        widened ? Loops.powOfFloats() : Loops.of(op, lane),
+                        op.rule() == Op.Rule.TEST ? DType.BOOL : lane,
+                        a,
+                        b,
+                        c),
+                expression.dtype);
     }
 
     private Value cast(Value value, DType to) {

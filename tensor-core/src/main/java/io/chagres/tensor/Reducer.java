@@ -95,7 +95,11 @@ final class Reducer {
         Stage stage = new Stage(memory[0], input.dtype(), target.dtype(), tile, scratch, Fold.SCRATCH);
         Fold fold = new Fold(op, target.dtype(), scratch);
         StridedIterator results = new StridedIterator(1, kept, outputs);
-        StridedIterator run = new StridedIterator(tile, folded);
+        boolean counts = op == Op.ADD
+                && input.dtype() == DType.BOOL
+                && target.dtype() == DType.INT64
+                && new StridedIterator(1, folded).step(0) == 1;
+        StridedIterator run = new StridedIterator(counts ? 1 << 16 : tile, folded);
         return (from, to) -> {
             for (long unit = from; unit < to; ) {
                 long part = unit / kept.size;
@@ -104,8 +108,13 @@ final class Reducer {
                 long length = firstOf(part + 1) - first;
                 for (results.range(unit % kept.size, count); results.next(); ) {
                     for (run.range(first, length); run.next(); ) {
-                        stage.load(results.offset(0) + run.offset(0) - kept.offset, run.step(0), (int) run.count());
-                        fold.add(stage.memory, stage.at, (int) run.count());
+                        long start = results.offset(0) + run.offset(0) - kept.offset;
+                        if (counts) {
+                            fold.add(Moves.countNonzero(memory[0], start, (int) run.count()));
+                        } else {
+                            stage.load(start, run.step(0), (int) run.count());
+                            fold.add(stage.memory, stage.at, (int) run.count());
+                        }
                     }
                     Moves.set(
                             width,

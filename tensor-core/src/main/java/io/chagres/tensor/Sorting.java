@@ -2,50 +2,40 @@ package io.chagres.tensor;
 
 import io.chagres.memory.Scope;
 import io.chagres.tensor.kernel.Moves;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
-import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
 
-/**
- * Stable sorts along an axis. Each value becomes a key whose unsigned order is the wanted one, and keys are sorted with
- * their positions in native scratch space: by insertion when few, else by radix.
- */
+/** Stable sorts along an axis. */
 final class Sorting {
-    private static final int RADIX_FROM = 48;
-    private static final int ENTRY = 16;
-
-    private final Stage stage;
-    private final DType dtype;
-    private final long length;
-    private final boolean descending;
-    private final MemorySegment scratch;
-    private final long[] starts = new long[256];
-
-    // Where the entries, each a key and a position, are now, and where the next radix pass puts them.
-    private long current;
-    private long other;
-
-    private Sorting(MemorySegment source, DType dtype, long length, boolean descending, MemorySegment scratch) {
-        this.stage =
-                new Stage(source, dtype, dtype.isFloating() ? DType.FLOAT64 : DType.INT64, tile(length), scratch, 0);
-        this.dtype = dtype;
-        this.length = length;
-        this.descending = descending;
-        this.scratch = scratch;
-        this.current = Stage.bytes(tile(length));
-        this.other = current + length * ENTRY;
-    }
-
-    private static int tile(long length) {
-        return (int) Math.min(length, Blocks.TILE);
-    }
+    private Sorting() {}
 
     static Tensor sort(Tensor input, int givenAxis, boolean descending) {
         int axis = Shapes.axis("sort", givenAxis, Node.refuse("sort", input).layout.shape);
         try (Scope temporary = Scope.open()) {
+            if (axis == input.ndim() - 1 && input.size() > 0 && ValueSort.suits(input.dtype(), input.size(axis))) {
+                Tensor result = input.copy();
+                if (sortRows(result, (int) input.size(axis), descending)) {
+                    return temporary.keep(result);
+                }
+            }
             return temporary.keep(
                     Indexing.gather("sort", input, order("sort", input, axis, descending, input.size(axis)), axis));
         }
+    }
+
+    /** Gives up at the first row that {@link ValueSort} declines. */
+    private static boolean sortRows(Tensor rows, int length, boolean descending) {
+        AtomicBoolean declined = new AtomicBoolean();
+        Parallel.run(rows.size() / length, rows.size(), 0, new Tensor[] {rows}, (memory, _) -> {
+            ValueSort sorter = new ValueSort(rows.dtype(), length, descending);
+            return (from, to) -> {
+                for (long row = from; row < to && !declined.get(); row++) {
+                    if (!sorter.sort(memory[0], row * length * Integer.BYTES)) {
+                        declined.set(true);
+                    }
+                }
+            };
+        });
+        return !declined.get();
     }
 
     static Tensor argsort(Tensor input, int givenAxis, boolean descending) {
@@ -70,97 +60,23 @@ final class Sorting {
             return result;
         }
         long length = input.size(axis);
-        long bytes = Stage.bytes(tile(length)) + 2 * ENTRY * Math.min(length, 1L << 45); // No budget grants more.
+        long bytes = LineOrder.scratchBytes(length, wanted);
         Parallel.run(input.size() / length, input.size(), bytes, new Tensor[] {input, result}, (memory, scratch) -> {
-            Sorting sorting = new Sorting(memory[0], input.dtype(), length, descending, scratch);
+            LineOrder order = new LineOrder(memory[0], input.dtype(), length, wanted, descending, scratch);
             StridedIterator line = new StridedIterator(1, result.layout.select(axis, 0), input.layout.select(axis, 0));
             return (from, to) -> {
                 for (line.range(from, to - from); line.next(); ) {
-                    sorting.sortLine(line.offset(1), input.layout.strides[axis]);
+                    order.sort(line.offset(1), input.layout.strides[axis]);
                     for (long i = 0; i < wanted; i++) {
-                        long position = sorting.get(sorting.current + i * ENTRY + 8);
-                        Moves.set(8, memory[1], 8 * (line.offset(0) + i * result.layout.strides[axis]), position);
+                        Moves.set(
+                                8,
+                                memory[1],
+                                8 * (line.offset(0) + i * result.layout.strides[axis]),
+                                order.position(i));
                     }
                 }
             };
         });
         return result;
-    }
-
-    private void sortLine(long start, long step) {
-        long anySet = 0;
-        long allSet = -1;
-        for (long done = 0; done < length; done += Blocks.TILE) {
-            int count = tile(length - done);
-            stage.load(start + done * step, step, count);
-            for (int i = 0; i < count; i++) {
-                long key = key(Moves.get(8, stage.memory, stage.at + 8L * i));
-                put(current + (done + i) * ENTRY, key, done + i);
-                anySet |= key;
-                allSet &= key;
-            }
-        }
-        if (length < RADIX_FROM) {
-            insertionSort();
-            return;
-        }
-        for (long differing = anySet ^ allSet; differing != 0; ) {
-            int shift = Long.numberOfTrailingZeros(differing);
-            radixPass(shift);
-            differing &= ~(0xffL << shift);
-        }
-    }
-
-    /** Both zeros are one key, and so are all NaNs. Bits that a narrow floating type lacks stay clear. */
-    private long key(long bits) {
-        long signed = bits;
-        if (dtype.isFloating()) {
-            long size = Double.doubleToLongBits(Math.abs(Double.longBitsToDouble(bits)));
-            signed = Double.longBitsToDouble(bits) < 0 ? -size : size;
-        }
-        return descending ? signed ^ Long.MAX_VALUE : signed ^ Long.MIN_VALUE;
-    }
-
-    private void insertionSort() {
-        for (long at = current + ENTRY; at < current + length * ENTRY; at += ENTRY) {
-            long key = get(at);
-            long position = get(at + 8);
-            long slot = at;
-            for (; slot > current && Long.compareUnsigned(get(slot - ENTRY), key) > 0; slot -= ENTRY) {
-                put(slot, get(slot - ENTRY), get(slot - 8));
-            }
-            put(slot, key, position);
-        }
-    }
-
-    private void radixPass(int shift) {
-        Arrays.fill(starts, 0);
-        long end = current + length * ENTRY;
-        for (long at = current; at < end; at += ENTRY) {
-            starts[(int) (get(at) >>> shift) & 0xff] += ENTRY;
-        }
-        long next = other;
-        for (int digit = 0; digit < starts.length; digit++) {
-            next += starts[digit];
-            starts[digit] = next - starts[digit];
-        }
-        for (long at = current; at < end; at += ENTRY) {
-            long key = get(at);
-            int digit = (int) (key >>> shift) & 0xff;
-            put(starts[digit], key, get(at + 8));
-            starts[digit] += ENTRY;
-        }
-        long sorted = other;
-        other = current;
-        current = sorted;
-    }
-
-    private long get(long at) {
-        return scratch.get(ValueLayout.JAVA_LONG_UNALIGNED, at);
-    }
-
-    private void put(long at, long key, long position) {
-        scratch.set(ValueLayout.JAVA_LONG_UNALIGNED, at, key);
-        scratch.set(ValueLayout.JAVA_LONG_UNALIGNED, at + 8, position);
     }
 }

@@ -465,20 +465,20 @@ public final class Tensor extends Operand<Tensor> implements Keepable {
 
     /** The first position of the largest value, or of NaN, as int64. */
     public Tensor argmax(int axis) {
-        return Scans.extreme("argmax", this, axis, true);
+        return Extremes.position("argmax", this, axis, true);
     }
 
     public Tensor argmin(int axis) {
-        return Scans.extreme("argmin", this, axis, false);
+        return Extremes.position("argmin", this, axis, false);
     }
 
     /** Running sums, in the type that {@link #sum} gives. */
     public Tensor cumulativeSum(int axis) {
-        return Scans.cumulative("cumulativeSum", this, axis, true);
+        return Cumulation.of("cumulativeSum", this, axis, true);
     }
 
     public Tensor cumulativeProd(int axis) {
-        return Scans.cumulative("cumulativeProd", this, axis, false);
+        return Cumulation.of("cumulativeProd", this, axis, false);
     }
 
     /** A stable sort, ascending. NaN counts as the largest value. */

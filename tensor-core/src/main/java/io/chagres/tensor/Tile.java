@@ -101,7 +101,7 @@ final class Tile {
         long[] to = integers();
         boolean truth = destination == DType.BOOL;
         for (int i = 0; i < count; i++) {
-            to[i] = truth ? (from[i] != 0 ? 1 : 0) : (long) from[i];
+            to[i] = truth ? (from[i] != 0 ? 1 : 0) : destination == DType.INT32 ? (int) from[i] : (long) from[i];
         }
     }
 }

@@ -6,14 +6,17 @@ import io.chagres.memory.Scope;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.function.DoubleUnaryOperator;
-import java.util.function.UnaryOperator;
+import java.util.function.IntToLongFunction;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class AccuracyTest {
@@ -28,36 +31,108 @@ class AccuracyTest {
                         : Double.doubleToLongBits(a) - Double.doubleToLongBits(b));
     }
 
-    @Test
-    void ourOwnFormulasStayCloseToTheJdks() {
-        check(DType.FLOAT32, Tensor::exp, StrictMath::exp, 1);
-        check(DType.FLOAT64, Tensor::exp, StrictMath::exp, 1);
-        check(DType.FLOAT32, Tensor::log, StrictMath::log, 2);
-        check(DType.FLOAT32, Tensor::sin, StrictMath::sin, 2);
-        check(DType.FLOAT32, Tensor::cos, StrictMath::cos, 2);
-        check(DType.FLOAT32, Tensor::tanh, StrictMath::tanh, 2);
-        check(DType.FLOAT32, Tensor::sigmoid, x -> 1 / (1 + StrictMath.exp(-x)), 3);
+    private static double reference(String name, double x, double y) {
+        double size = Math.abs(x);
+        return switch (name) {
+            case "exp" -> StrictMath.exp(x);
+            case "expm1" -> StrictMath.expm1(x);
+            case "sigmoid" -> StrictMath.exp(Math.min(x, 0)) / (1 + StrictMath.exp(-size));
+            case "sinh" -> StrictMath.sinh(x);
+            case "cosh" -> StrictMath.cosh(x);
+            case "tanh" -> StrictMath.tanh(x);
+            case "log" -> StrictMath.log(x);
+            case "log2" -> StrictMath.log(x) / StrictMath.log(2);
+            case "log10" -> StrictMath.log10(x);
+            case "log1p" -> StrictMath.log1p(x);
+            case "asinh" ->
+                Math.copySign(
+                        size > 1e9
+                                ? StrictMath.log(size) + StrictMath.log(2)
+                                : StrictMath.log1p(size + size / (1 / size + StrictMath.hypot(1, 1 / size))),
+                        x);
+            case "acosh" ->
+                x < 1
+                        ? Double.NaN
+                        : x > 1e9
+                                ? StrictMath.log(x) + StrictMath.log(2)
+                                : StrictMath.log1p(x - 1 + Math.sqrt((x - 1) * (x + 1)));
+            case "atanh" -> (StrictMath.log1p(x) - StrictMath.log1p(-x)) / 2;
+            case "sin" -> StrictMath.sin(x);
+            case "cos" -> StrictMath.cos(x);
+            case "tan" -> StrictMath.tan(x);
+            case "asin" -> StrictMath.asin(x);
+            case "acos" -> StrictMath.acos(x);
+            case "atan" -> StrictMath.atan(x);
+            case "atan2" -> StrictMath.atan2(x, y);
+            case "hypot" -> StrictMath.hypot(x, y);
+            case "pow" -> x == 1 || (x == -1 && Double.isInfinite(y)) ? 1 : StrictMath.pow(x, y);
+            case "floor" -> Math.floor(x);
+            case "ceil" -> Math.ceil(x);
+            case "round" -> Math.rint(x);
+            case "remainder" -> x % y != 0 && (x % y < 0) != (y < 0) ? x % y + y : x % y;
+            default -> throw new AssertionError(name);
+        };
     }
 
-    private static void check(DType dtype, UnaryOperator<Tensor> function, DoubleUnaryOperator reference, long bound) {
-        SplittableRandom random = new SplittableRandom(1);
-        double[] values = new double[60_000];
-        Arrays.setAll(values, i -> switch (i % 4) {
+    /** The bounds that docs/tensors.md states, in units of the last place. */
+    @ParameterizedTest
+    @CsvSource({
+        "floor ceil round remainder, 0",
+        "exp expm1 log log1p pow hypot, 1",
+        "sin cos tanh sinh cosh log2 log10 asin acos atan atan2 asinh acosh atanh, 2",
+        "tan sigmoid, 3"
+    })
+    void ourOwnFormulasStayCloseToTheJdks(String names, long bound) throws ReflectiveOperationException {
+        List<String> flaws = new ArrayList<>();
+        for (DType dtype : List.of(DType.FLOAT32, DType.FLOAT64)) {
+            try (Scope scope = Scope.open()) {
+                Tensor x = values(1).astype(dtype);
+                Tensor y = values(2).astype(dtype);
+                double[] first = x.toDoubleArray();
+                double[] second = y.toDoubleArray();
+                for (String name : names.split(" ", -1)) {
+                    Object result = name.matches("remainder|pow|hypot|atan2")
+                            ? Tensor.class.getMethod(name, Operand.class).invoke(x, y)
+                            : Tensor.class.getMethod(name).invoke(x);
+                    double[] out = ((Tensor) result).toDoubleArray();
+                    IntToLongFunction error = i -> distance(dtype, out[i], reference(name, first[i], second[i]));
+                    int worst = IntStream.range(0, out.length)
+                            .boxed()
+                            .max(Comparator.comparingLong(error::applyAsLong))
+                            .orElseThrow();
+                    if (error.applyAsLong(worst) > bound) {
+                        flaws.add("%s of %s at %s, %s is %s off"
+                                .formatted(name, dtype, first[worst], second[worst], error.applyAsLong(worst)));
+                    }
+                }
+            }
+        }
+        assertThat(flaws).isEmpty();
+    }
+
+    private static Tensor values(long seed) {
+        SplittableRandom random = new SplittableRandom(seed);
+        double[] values = new double[40_000];
+        Arrays.setAll(values, _ -> switch (random.nextInt(7)) {
             case 0 -> Float.intBitsToFloat(random.nextInt());
             case 1 -> random.nextDouble(-750, 750);
             case 2 -> random.nextDouble(-105, 90);
+            case 3 -> random.nextInt(-40, 40) / 2.0;
+            case 4 -> random.nextInt(-60_000, 60_000) * Math.PI / 2;
             default -> random.nextDouble(-2, 2);
         });
-        try (Scope scope = Scope.open()) {
-            Tensor x = Tensor.of(values).astype(dtype);
-            double[] in = x.toDoubleArray();
-            double[] out = function.apply(x).toDoubleArray();
-            for (int i = 0; i < in.length; i++) {
-                if (distance(dtype, out[i], reference.applyAsDouble(in[i])) > bound) {
-                    throw new AssertionError(
-                            dtype + " at " + in[i] + ": " + out[i] + " for " + reference.applyAsDouble(in[i]));
-                }
-            }
+        return Tensor.of(values);
+    }
+
+    @Test
+    void resultsThatAreWholeNumbersComeOutWhole() {
+        for (DType dtype : List.of(DType.FLOAT32, DType.FLOAT64)) {
+            Tensor n = Tensor.arange(dtype, 0, 11, 1);
+            assertThat(Tensor.full(dtype, 10, 11).pow(n).log10().toDoubleArray())
+                    .isEqualTo(n.toDoubleArray());
+            assertThat(Tensor.full(dtype, 2, 11).pow(n).log2().toDoubleArray()).isEqualTo(n.toDoubleArray());
+            assertThat(n.negative().pow(3).toDoubleArray())
+                    .isEqualTo(n.negative().multiply(n).multiply(n).toDoubleArray());
         }
     }
 

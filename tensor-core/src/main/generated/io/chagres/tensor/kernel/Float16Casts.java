@@ -66,7 +66,7 @@ final class Float16Casts {
         var target = out.asSlice(o, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = Float.float16ToFloat(source.get(JAVA_SHORT_UNALIGNED, i * 2));
-            target.set(JAVA_INT_UNALIGNED, i * 4, (int) (long) x);
+            target.set(JAVA_INT_UNALIGNED, i * 4, (int) x);
         }
     }
 

@@ -66,7 +66,7 @@ final class Float32Casts {
         var target = out.asSlice(o, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = source.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            target.set(JAVA_INT_UNALIGNED, i * 4, (int) (long) x);
+            target.set(JAVA_INT_UNALIGNED, i * 4, (int) x);
         }
     }
 

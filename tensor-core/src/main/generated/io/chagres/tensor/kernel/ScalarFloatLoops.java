@@ -152,8 +152,21 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.floor(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = t0 < 8388608.0f;
+            var t2 = t0 + 8388608.0f;
+            var t3 = t2 + -8388608.0f;
+            var t4 = Math.abs(t3);
+            var t5 = Float.floatToRawIntBits(t4);
+            var t6 = Float.floatToRawIntBits(x);
+            var t7 = t6 & -2147483648;
+            var t8 = t5 | t7;
+            var t9 = Float.intBitsToFloat(t8);
+            var t10 = t1 ? t9 : x;
+            var t11 = t10 > x;
+            var t12 = t10 + -1.0f;
+            var t13 = t11 ? t12 : t10;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t13);
         }
     }
 
@@ -162,8 +175,23 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.ceil(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = -x;
+            var t1 = Math.abs(t0);
+            var t2 = t1 < 8388608.0f;
+            var t3 = t1 + 8388608.0f;
+            var t4 = t3 + -8388608.0f;
+            var t5 = Math.abs(t4);
+            var t6 = Float.floatToRawIntBits(t5);
+            var t7 = Float.floatToRawIntBits(t0);
+            var t8 = t7 & -2147483648;
+            var t9 = t6 | t8;
+            var t10 = Float.intBitsToFloat(t9);
+            var t11 = t2 ? t10 : t0;
+            var t12 = t11 > t0;
+            var t13 = t11 + -1.0f;
+            var t14 = t12 ? t13 : t11;
+            var t15 = -t14;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t15);
         }
     }
 
@@ -172,8 +200,18 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.rint(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = t0 < 8388608.0f;
+            var t2 = t0 + 8388608.0f;
+            var t3 = t2 + -8388608.0f;
+            var t4 = Math.abs(t3);
+            var t5 = Float.floatToRawIntBits(t4);
+            var t6 = Float.floatToRawIntBits(x);
+            var t7 = t6 & -2147483648;
+            var t8 = t5 | t7;
+            var t9 = Float.intBitsToFloat(t8);
+            var t10 = t1 ? t9 : x;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t10);
         }
     }
 
@@ -182,8 +220,28 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (x < 0 ? Math.ceil(x) : Math.floor(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = Math.abs(t0);
+            var t2 = t1 < 8388608.0f;
+            var t3 = t1 + 8388608.0f;
+            var t4 = t3 + -8388608.0f;
+            var t5 = Math.abs(t4);
+            var t6 = Float.floatToRawIntBits(t5);
+            var t7 = Float.floatToRawIntBits(t0);
+            var t8 = t7 & -2147483648;
+            var t9 = t6 | t8;
+            var t10 = Float.intBitsToFloat(t9);
+            var t11 = t2 ? t10 : t0;
+            var t12 = t11 > t0;
+            var t13 = t11 + -1.0f;
+            var t14 = t12 ? t13 : t11;
+            var t15 = Math.abs(t14);
+            var t16 = Float.floatToRawIntBits(t15);
+            var t17 = Float.floatToRawIntBits(x);
+            var t18 = t17 & -2147483648;
+            var t19 = t16 | t18;
+            var t20 = Float.intBitsToFloat(t19);
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t20);
         }
     }
 
@@ -267,8 +325,66 @@ final class ScalarFloatLoops {
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
             var y = bRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (ScalarMath.floorDivide(x, y));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = x / y;
+            var t1 = Math.abs(y);
+            var t2 = Math.abs(t0);
+            var t3 = t2 >= 0.0f;
+            var t4 = t2 <= 2048.0f;
+            var t5 = t3 && t4;
+            var t6 = !t5;
+            var t7 = t1 >= 1.0E-25f;
+            var t8 = t1 <= 1.0E30f;
+            var t9 = t7 && t8;
+            var t10 = !t9;
+            var t11 = t6 || t10;
+            if (t11) { outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, (float) ScalarMath.floorDivide(x, y)); continue; }
+            var t13 = Math.abs(t0);
+            var t14 = Math.abs(t13);
+            var t15 = t14 < 8388608.0f;
+            var t16 = t14 + 8388608.0f;
+            var t17 = t16 + -8388608.0f;
+            var t18 = Math.abs(t17);
+            var t19 = Float.floatToRawIntBits(t18);
+            var t20 = Float.floatToRawIntBits(t13);
+            var t21 = t20 & -2147483648;
+            var t22 = t19 | t21;
+            var t23 = Float.intBitsToFloat(t22);
+            var t24 = t15 ? t23 : t13;
+            var t25 = t24 > t13;
+            var t26 = t24 + -1.0f;
+            var t27 = t25 ? t26 : t24;
+            var t28 = Float.floatToRawIntBits(t1);
+            var t29 = t28 & -4096;
+            var t30 = Float.intBitsToFloat(t29);
+            var t31 = Math.abs(x);
+            var t32 = t27 * t30;
+            var t33 = t31 - t32;
+            var t34 = t1 - t30;
+            var t35 = t27 * t34;
+            var t36 = t33 - t35;
+            var t37 = t36 < 0.0f;
+            var t38 = t36 + t1;
+            var t39 = t37 ? t38 : t36;
+            var t40 = Math.abs(1.0f);
+            var t41 = Float.floatToRawIntBits(t40);
+            var t42 = Float.floatToRawIntBits(t0);
+            var t43 = t42 & -2147483648;
+            var t44 = t41 | t43;
+            var t45 = Float.intBitsToFloat(t44);
+            var t46 = t45 < 0.0f;
+            var t47 = t39 != 0.0f;
+            var t48 = t46 && t47;
+            var t49 = t27 + -1.0f;
+            var t50 = t37 ? t49 : t27;
+            var t51 = t50 + 1.0f;
+            var t52 = t48 ? t51 : t50;
+            var t53 = Math.abs(t52);
+            var t54 = Float.floatToRawIntBits(t53);
+            var t55 = Float.floatToRawIntBits(t0);
+            var t56 = t55 & -2147483648;
+            var t57 = t54 | t56;
+            var t58 = Float.intBitsToFloat(t57);
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t58);
         }
     }
 
@@ -279,8 +395,64 @@ final class ScalarFloatLoops {
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
             var y = bRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (ScalarMath.remainder(x, y));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = x / y;
+            var t1 = Math.abs(y);
+            var t2 = Math.abs(t0);
+            var t3 = t2 >= 0.0f;
+            var t4 = t2 <= 2048.0f;
+            var t5 = t3 && t4;
+            var t6 = !t5;
+            var t7 = t1 >= 1.0E-25f;
+            var t8 = t1 <= 1.0E30f;
+            var t9 = t7 && t8;
+            var t10 = !t9;
+            var t11 = t6 || t10;
+            if (t11) { outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, (float) ScalarMath.remainder(x, y)); continue; }
+            var t13 = Math.abs(t0);
+            var t14 = Math.abs(t13);
+            var t15 = t14 < 8388608.0f;
+            var t16 = t14 + 8388608.0f;
+            var t17 = t16 + -8388608.0f;
+            var t18 = Math.abs(t17);
+            var t19 = Float.floatToRawIntBits(t18);
+            var t20 = Float.floatToRawIntBits(t13);
+            var t21 = t20 & -2147483648;
+            var t22 = t19 | t21;
+            var t23 = Float.intBitsToFloat(t22);
+            var t24 = t15 ? t23 : t13;
+            var t25 = t24 > t13;
+            var t26 = t24 + -1.0f;
+            var t27 = t25 ? t26 : t24;
+            var t28 = Float.floatToRawIntBits(t1);
+            var t29 = t28 & -4096;
+            var t30 = Float.intBitsToFloat(t29);
+            var t31 = Math.abs(x);
+            var t32 = t27 * t30;
+            var t33 = t31 - t32;
+            var t34 = t1 - t30;
+            var t35 = t27 * t34;
+            var t36 = t33 - t35;
+            var t37 = t36 < 0.0f;
+            var t38 = t36 + t1;
+            var t39 = t37 ? t38 : t36;
+            var t40 = Math.abs(1.0f);
+            var t41 = Float.floatToRawIntBits(t40);
+            var t42 = Float.floatToRawIntBits(t0);
+            var t43 = t42 & -2147483648;
+            var t44 = t41 | t43;
+            var t45 = Float.intBitsToFloat(t44);
+            var t46 = t45 < 0.0f;
+            var t47 = t39 != 0.0f;
+            var t48 = t46 && t47;
+            var t49 = t1 - t39;
+            var t50 = t48 ? t49 : t39;
+            var t51 = Math.abs(t50);
+            var t52 = Float.floatToRawIntBits(t51);
+            var t53 = Float.floatToRawIntBits(y);
+            var t54 = t53 & -2147483648;
+            var t55 = t52 | t54;
+            var t56 = Float.intBitsToFloat(t55);
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t56);
         }
     }
 
@@ -351,11 +523,15 @@ final class ScalarFloatLoops {
             var t27 = t16 * t26;
             var t28 = t27 + t15;
             var t29 = t28 + 1.0f;
-            var t30 = Float.intBitsToFloat(Float.floatToRawIntBits(t8) << 23);
-            var t31 = t29 * t30;
-            var t32 = Float.intBitsToFloat(Float.floatToRawIntBits(t11) << 23);
-            var t33 = t31 * t32;
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t33);
+            var t30 = Float.floatToRawIntBits(t8);
+            var t31 = t30 << 23;
+            var t32 = Float.intBitsToFloat(t31);
+            var t33 = t29 * t32;
+            var t34 = Float.floatToRawIntBits(t11);
+            var t35 = t34 << 23;
+            var t36 = Float.intBitsToFloat(t35);
+            var t37 = t33 * t36;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t37);
         }
     }
 
@@ -364,8 +540,45 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.expm1(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = x > 88.0f;
+            if (t0) { outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, (float) Math.expm1(x)); continue; }
+            var t2 = x == 0.0f;
+            var t3 = x < -40.0f;
+            var t4 = t3 ? -40.0f : x;
+            var t5 = t4 * 1.442695f;
+            var t6 = t5 + 1.2583039E7f;
+            var t7 = t6 + -1.2583039E7f;
+            var t8 = t7 * 0.6933594f;
+            var t9 = t4 - t8;
+            var t10 = t7 * -2.1219444E-4f;
+            var t11 = t9 - t10;
+            var t12 = t11 * t11;
+            var t13 = t11 * 2.4801588E-5f;
+            var t14 = t13 + 1.984127E-4f;
+            var t15 = t11 * t14;
+            var t16 = t15 + 0.0013888889f;
+            var t17 = t11 * t16;
+            var t18 = t17 + 0.008333334f;
+            var t19 = t11 * t18;
+            var t20 = t19 + 0.041666668f;
+            var t21 = t11 * t20;
+            var t22 = t21 + 0.16666667f;
+            var t23 = t11 * t22;
+            var t24 = t23 + 0.5f;
+            var t25 = t12 * t24;
+            var t26 = t9 - t11;
+            var t27 = t26 - t10;
+            var t28 = t25 + t27;
+            var t29 = Float.floatToRawIntBits(t6);
+            var t30 = t29 << 23;
+            var t31 = Float.intBitsToFloat(t30);
+            var t32 = t31 + -1.0f;
+            var t33 = t31 * t11;
+            var t34 = t32 + t33;
+            var t35 = t31 * t28;
+            var t36 = t34 + t35;
+            var t37 = t2 ? x : t36;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t37);
         }
     }
 
@@ -375,38 +588,47 @@ final class ScalarFloatLoops {
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
             var t0 = x < 1.1754944E-38f;
-            var t1 = x * 8388608.0f;
+            var t1 = x * 1.8014399E16f;
             var t2 = t0 ? t1 : x;
-            var t3 = Float.floatToRawIntBits(t2) - 0x3f3504f3;
-            var t4 = Float.intBitsToFloat((t3 >> 23) + 0x4b400000);
-            var t5 = t0 ? 1.2582935E7f : 1.2582912E7f;
-            var t6 = t4 - t5;
-            var t7 = Float.intBitsToFloat((t3 & 0x7fffff) + 0x3f3504f3);
-            var t8 = t7 + -1.0f;
-            var t9 = t8 + 2.0f;
-            var t10 = t8 / t9;
-            var t11 = t10 * t10;
-            var t12 = t11 * 0.22222222f;
-            var t13 = t12 + 0.2857143f;
-            var t14 = t11 * t13;
-            var t15 = t14 + 0.4f;
-            var t16 = t11 * t15;
-            var t17 = t16 + 0.6666667f;
-            var t18 = t11 * t17;
-            var t19 = t8 - t18;
-            var t20 = t10 * t19;
-            var t21 = t8 - t20;
-            var t22 = t6 * -2.1219444E-4f;
-            var t23 = t21 + t22;
-            var t24 = t6 * 0.6933594f;
-            var t25 = t23 + t24;
-            var t26 = x == 0.0f;
-            var t27 = t26 ? Float.NEGATIVE_INFINITY : Float.NaN;
-            var t28 = x > 0.0f;
-            var t29 = x < Float.POSITIVE_INFINITY;
-            var t30 = t29 ? t25 : x;
-            var t31 = t28 ? t30 : t27;
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t31);
+            var t3 = Float.floatToRawIntBits(t2);
+            var t4 = t3 + 4913933;
+            var t5 = t4 >>> 23;
+            var t6 = t5 + 1262485504;
+            var t7 = Float.intBitsToFloat(t6);
+            var t8 = t7 + -1.2583039E7f;
+            var t9 = t4 & 8388607;
+            var t10 = t9 + 1060439283;
+            var t11 = Float.intBitsToFloat(t10);
+            var t12 = t11 + -1.0f;
+            var t13 = t8 + -54.0f;
+            var t14 = t0 ? t13 : t8;
+            var t15 = t12 + 2.0f;
+            var t16 = t12 / t15;
+            var t17 = t16 * t16;
+            var t18 = t12 * t12;
+            var t19 = t18 * 0.5f;
+            var t20 = t17 * 0.22222222f;
+            var t21 = t20 + 0.2857143f;
+            var t22 = t17 * t21;
+            var t23 = t22 + 0.4f;
+            var t24 = t17 * t23;
+            var t25 = t24 + 0.6666667f;
+            var t26 = t17 * t25;
+            var t27 = t19 + t26;
+            var t28 = t16 * t27;
+            var t29 = t19 - t28;
+            var t30 = t14 * 0.6933594f;
+            var t31 = t14 * -2.1219444E-4f;
+            var t32 = t29 - t31;
+            var t33 = t12 - t32;
+            var t34 = t30 + t33;
+            var t35 = x == 0.0f;
+            var t36 = t35 ? Float.NEGATIVE_INFINITY : Float.NaN;
+            var t37 = x > 0.0f;
+            var t38 = x < Float.POSITIVE_INFINITY;
+            var t39 = t38 ? t34 : x;
+            var t40 = t37 ? t39 : t36;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t40);
         }
     }
 
@@ -415,8 +637,50 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.log1p(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = x + 1.0f;
+            var t1 = Float.floatToRawIntBits(t0);
+            var t2 = t1 + 4913933;
+            var t3 = t2 >>> 23;
+            var t4 = t3 + 1262485504;
+            var t5 = Float.intBitsToFloat(t4);
+            var t6 = t5 + -1.2583039E7f;
+            var t7 = t2 & 8388607;
+            var t8 = t7 + 1060439283;
+            var t9 = Float.intBitsToFloat(t8);
+            var t10 = t9 + -1.0f;
+            var t11 = t0 + -1.0f;
+            var t12 = x - t11;
+            var t13 = t12 / t0;
+            var t14 = t10 + 2.0f;
+            var t15 = t10 / t14;
+            var t16 = t15 * t15;
+            var t17 = t10 * t10;
+            var t18 = t17 * 0.5f;
+            var t19 = t16 * 0.22222222f;
+            var t20 = t19 + 0.2857143f;
+            var t21 = t16 * t20;
+            var t22 = t21 + 0.4f;
+            var t23 = t16 * t22;
+            var t24 = t23 + 0.6666667f;
+            var t25 = t16 * t24;
+            var t26 = t18 + t25;
+            var t27 = t15 * t26;
+            var t28 = t18 - t27;
+            var t29 = t28 - t13;
+            var t30 = t6 * 0.6933594f;
+            var t31 = t6 * -2.1219444E-4f;
+            var t32 = t29 - t31;
+            var t33 = t10 - t32;
+            var t34 = t30 + t33;
+            var t35 = x == 0.0f;
+            var t36 = t35 ? x : t34;
+            var t37 = t0 == 0.0f;
+            var t38 = t37 ? Float.NEGATIVE_INFINITY : Float.NaN;
+            var t39 = t0 > 0.0f;
+            var t40 = t0 < Float.POSITIVE_INFINITY;
+            var t41 = t40 ? t36 : t0;
+            var t42 = t39 ? t41 : t38;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t42);
         }
     }
 
@@ -425,8 +689,46 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (ScalarMath.log2(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = x < 1.1754944E-38f;
+            var t1 = x * 1.8014399E16f;
+            var t2 = t0 ? t1 : x;
+            var t3 = Float.floatToRawIntBits(t2);
+            var t4 = t3 + 4913933;
+            var t5 = t4 >>> 23;
+            var t6 = t5 + 1262485504;
+            var t7 = Float.intBitsToFloat(t6);
+            var t8 = t7 + -1.2583039E7f;
+            var t9 = t4 & 8388607;
+            var t10 = t9 + 1060439283;
+            var t11 = Float.intBitsToFloat(t10);
+            var t12 = t11 + -1.0f;
+            var t13 = t8 + -54.0f;
+            var t14 = t0 ? t13 : t8;
+            var t15 = t12 + 2.0f;
+            var t16 = t12 / t15;
+            var t17 = t16 * t16;
+            var t18 = t12 * t12;
+            var t19 = t18 * 0.5f;
+            var t20 = t17 * 0.22222222f;
+            var t21 = t20 + 0.2857143f;
+            var t22 = t17 * t21;
+            var t23 = t22 + 0.4f;
+            var t24 = t17 * t23;
+            var t25 = t24 + 0.6666667f;
+            var t26 = t17 * t25;
+            var t27 = t19 + t26;
+            var t28 = t16 * t27;
+            var t29 = t19 - t28;
+            var t30 = t12 - t29;
+            var t31 = t30 * 1.442695f;
+            var t32 = t14 + t31;
+            var t33 = x == 0.0f;
+            var t34 = t33 ? Float.NEGATIVE_INFINITY : Float.NaN;
+            var t35 = x > 0.0f;
+            var t36 = x < Float.POSITIVE_INFINITY;
+            var t37 = t36 ? t32 : x;
+            var t38 = t35 ? t37 : t34;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t38);
         }
     }
 
@@ -435,8 +737,49 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.log10(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = x < 1.1754944E-38f;
+            var t1 = x * 1.8014399E16f;
+            var t2 = t0 ? t1 : x;
+            var t3 = Float.floatToRawIntBits(t2);
+            var t4 = t3 + 4913933;
+            var t5 = t4 >>> 23;
+            var t6 = t5 + 1262485504;
+            var t7 = Float.intBitsToFloat(t6);
+            var t8 = t7 + -1.2583039E7f;
+            var t9 = t4 & 8388607;
+            var t10 = t9 + 1060439283;
+            var t11 = Float.intBitsToFloat(t10);
+            var t12 = t11 + -1.0f;
+            var t13 = t8 + -54.0f;
+            var t14 = t0 ? t13 : t8;
+            var t15 = t12 + 2.0f;
+            var t16 = t12 / t15;
+            var t17 = t16 * t16;
+            var t18 = t12 * t12;
+            var t19 = t18 * 0.5f;
+            var t20 = t17 * 0.22222222f;
+            var t21 = t20 + 0.2857143f;
+            var t22 = t17 * t21;
+            var t23 = t22 + 0.4f;
+            var t24 = t17 * t23;
+            var t25 = t24 + 0.6666667f;
+            var t26 = t17 * t25;
+            var t27 = t19 + t26;
+            var t28 = t16 * t27;
+            var t29 = t19 - t28;
+            var t30 = t12 - t29;
+            var t31 = t30 * 0.4342945f;
+            var t32 = t14 * 4.605039E-6f;
+            var t33 = t31 + t32;
+            var t34 = t14 * 0.3010254f;
+            var t35 = t34 + t33;
+            var t36 = x == 0.0f;
+            var t37 = t36 ? Float.NEGATIVE_INFINITY : Float.NaN;
+            var t38 = x > 0.0f;
+            var t39 = x < Float.POSITIVE_INFINITY;
+            var t40 = t39 ? t35 : x;
+            var t41 = t38 ? t40 : t37;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t41);
         }
     }
 
@@ -570,8 +913,57 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.tan(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = t0 > 1500.0f;
+            if (t1) { outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, (float) Math.tan(x)); continue; }
+            var t3 = x * 0.63661975f;
+            var t4 = t3 + 1.2582912E7f;
+            var t5 = t4 + -1.2582912E7f;
+            var t6 = t5 * 1.5708008f;
+            var t7 = x - t6;
+            var t8 = t5 * -4.455447E-6f;
+            var t9 = t7 - t8;
+            var t10 = t5 * 9.922587E-10f;
+            var t11 = t9 - t10;
+            var t12 = t7 - t9;
+            var t13 = t12 - t8;
+            var t14 = t9 - t11;
+            var t15 = t14 - t10;
+            var t16 = t13 + t15;
+            var t17 = t5 * -1.6513996E-13f;
+            var t18 = t16 - t17;
+            var t19 = t11 * t11;
+            var t20 = t11 * t19;
+            var t21 = t19 * 2.7557319E-6f;
+            var t22 = t21 + -1.984127E-4f;
+            var t23 = t19 * t22;
+            var t24 = t23 + 0.008333334f;
+            var t25 = t19 * t24;
+            var t26 = t25 + -0.16666667f;
+            var t27 = t20 * t26;
+            var t28 = t27 + t18;
+            var t29 = t11 + t28;
+            var t30 = t19 * -2.755732E-7f;
+            var t31 = t30 + 2.4801588E-5f;
+            var t32 = t19 * t31;
+            var t33 = t32 + -0.0013888889f;
+            var t34 = t19 * t33;
+            var t35 = t34 + 0.041666668f;
+            var t36 = t19 * t35;
+            var t37 = t36 + -0.5f;
+            var t38 = t19 * t37;
+            var t39 = t38 + 1.0f;
+            var t40 = t5 * 0.5f;
+            var t41 = t40 + 1.2582912E7f;
+            var t42 = t41 + -1.2582912E7f;
+            var t43 = t40 == t42;
+            var t44 = -t39;
+            var t45 = t43 ? t29 : t44;
+            var t46 = t43 ? t39 : t29;
+            var t47 = t45 / t46;
+            var t48 = x == 0.0f;
+            var t49 = t48 ? x : t47;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t49);
         }
     }
 
@@ -580,8 +972,44 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.asin(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = t0 > 0.5f;
+            var t2 = 1.0f - t0;
+            var t3 = t2 * 0.5f;
+            var t4 = (float) Math.sqrt(t3);
+            var t5 = t1 ? t4 : t0;
+            var t6 = t5 * t5;
+            var t7 = t5 * t6;
+            var t8 = t6 * t6;
+            var t9 = t8 * 0.009761609f;
+            var t10 = t9 + 0.013964844f;
+            var t11 = t8 * t10;
+            var t12 = t11 + 0.022372158f;
+            var t13 = t8 * t12;
+            var t14 = t13 + 0.04464286f;
+            var t15 = t8 * t14;
+            var t16 = t15 + 0.16666667f;
+            var t17 = t8 * 0.011551801f;
+            var t18 = t17 + 0.017352764f;
+            var t19 = t8 * t18;
+            var t20 = t19 + 0.030381944f;
+            var t21 = t8 * t20;
+            var t22 = t21 + 0.075f;
+            var t23 = t6 * t22;
+            var t24 = t16 + t23;
+            var t25 = t7 * t24;
+            var t26 = t5 + t25;
+            var t27 = t26 + t26;
+            var t28 = t27 + 4.371139E-8f;
+            var t29 = 1.5707964f - t28;
+            var t30 = t1 ? t29 : t26;
+            var t31 = Math.abs(t30);
+            var t32 = Float.floatToRawIntBits(t31);
+            var t33 = Float.floatToRawIntBits(x);
+            var t34 = t33 & -2147483648;
+            var t35 = t32 | t34;
+            var t36 = Float.intBitsToFloat(t35);
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t36);
         }
     }
 
@@ -590,8 +1018,48 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.acos(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = t0 > 0.5f;
+            var t2 = 1.0f - t0;
+            var t3 = t2 * 0.5f;
+            var t4 = (float) Math.sqrt(t3);
+            var t5 = t1 ? t4 : t0;
+            var t6 = t5 * t5;
+            var t7 = t5 * t6;
+            var t8 = t6 * t6;
+            var t9 = t8 * 0.009761609f;
+            var t10 = t9 + 0.013964844f;
+            var t11 = t8 * t10;
+            var t12 = t11 + 0.022372158f;
+            var t13 = t8 * t12;
+            var t14 = t13 + 0.04464286f;
+            var t15 = t8 * t14;
+            var t16 = t15 + 0.16666667f;
+            var t17 = t8 * 0.011551801f;
+            var t18 = t17 + 0.017352764f;
+            var t19 = t8 * t18;
+            var t20 = t19 + 0.030381944f;
+            var t21 = t8 * t20;
+            var t22 = t21 + 0.075f;
+            var t23 = t6 * t22;
+            var t24 = t16 + t23;
+            var t25 = t7 * t24;
+            var t26 = t5 + t25;
+            var t27 = t26 + t26;
+            var t28 = x > 0.0f;
+            var t29 = t27 + 8.742278E-8f;
+            var t30 = 3.1415927f - t29;
+            var t31 = t28 ? t27 : t30;
+            var t32 = Math.abs(t26);
+            var t33 = Float.floatToRawIntBits(t32);
+            var t34 = Float.floatToRawIntBits(x);
+            var t35 = t34 & -2147483648;
+            var t36 = t33 | t35;
+            var t37 = Float.intBitsToFloat(t36);
+            var t38 = t37 + 4.371139E-8f;
+            var t39 = 1.5707964f - t38;
+            var t40 = t1 ? t31 : t39;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t40);
         }
     }
 
@@ -600,8 +1068,67 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.atan(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = Math.abs(1.0f);
+            var t2 = t0 > t1;
+            var t3 = Math.abs(1.0f);
+            var t4 = Math.abs(x);
+            var t5 = t2 ? t3 : t4;
+            var t6 = Math.abs(x);
+            var t7 = Math.abs(1.0f);
+            var t8 = t2 ? t6 : t7;
+            var t9 = t5 + t8;
+            var t10 = t9 >= 1.0E-30f;
+            var t11 = t9 <= 3.4028235E38f;
+            var t12 = t10 && t11;
+            var t13 = !t12;
+            if (t13) { outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, (float) Math.atan(x)); continue; }
+            var t15 = t8 * 0.5f;
+            var t16 = t5 > t15;
+            var t17 = t8 - t5;
+            var t18 = t16 ? t17 : t5;
+            var t19 = t16 ? t9 : t8;
+            var t20 = t18 / t19;
+            var t21 = t20 * t20;
+            var t22 = t20 * t21;
+            var t23 = t21 * t21;
+            var t24 = t23 * -0.05263158f;
+            var t25 = t24 + -0.06666667f;
+            var t26 = t23 * t25;
+            var t27 = t26 + -0.09090909f;
+            var t28 = t23 * t27;
+            var t29 = t28 + -0.14285715f;
+            var t30 = t23 * t29;
+            var t31 = t30 + -0.33333334f;
+            var t32 = t23 * 0.04761905f;
+            var t33 = t32 + 0.05882353f;
+            var t34 = t23 * t33;
+            var t35 = t34 + 0.07692308f;
+            var t36 = t23 * t35;
+            var t37 = t36 + 0.11111111f;
+            var t38 = t23 * t37;
+            var t39 = t38 + 0.2f;
+            var t40 = t21 * t39;
+            var t41 = t31 + t40;
+            var t42 = t22 * t41;
+            var t43 = t20 + t42;
+            var t44 = t43 + 2.1855694E-8f;
+            var t45 = 0.7853982f - t44;
+            var t46 = t16 ? t45 : t43;
+            var t47 = t46 + 4.371139E-8f;
+            var t48 = 1.5707964f - t47;
+            var t49 = t2 ? t48 : t46;
+            var t50 = 1.0f < 0.0f;
+            var t51 = t49 + 8.742278E-8f;
+            var t52 = 3.1415927f - t51;
+            var t53 = t50 ? t52 : t49;
+            var t54 = Math.abs(t53);
+            var t55 = Float.floatToRawIntBits(t54);
+            var t56 = Float.floatToRawIntBits(x);
+            var t57 = t56 & -2147483648;
+            var t58 = t55 | t57;
+            var t59 = Float.intBitsToFloat(t58);
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t59);
         }
     }
 
@@ -610,8 +1137,52 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.sinh(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = t0 > 88.0f;
+            if (t1) { outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, (float) Math.sinh(x)); continue; }
+            var t3 = t0 * 1.442695f;
+            var t4 = t3 + 1.2583039E7f;
+            var t5 = t4 + -1.2583039E7f;
+            var t6 = t5 * 0.6933594f;
+            var t7 = t0 - t6;
+            var t8 = t5 * -2.1219444E-4f;
+            var t9 = t7 - t8;
+            var t10 = t9 * t9;
+            var t11 = t9 * 2.4801588E-5f;
+            var t12 = t11 + 1.984127E-4f;
+            var t13 = t9 * t12;
+            var t14 = t13 + 0.0013888889f;
+            var t15 = t9 * t14;
+            var t16 = t15 + 0.008333334f;
+            var t17 = t9 * t16;
+            var t18 = t17 + 0.041666668f;
+            var t19 = t9 * t18;
+            var t20 = t19 + 0.16666667f;
+            var t21 = t9 * t20;
+            var t22 = t21 + 0.5f;
+            var t23 = t10 * t22;
+            var t24 = t7 - t9;
+            var t25 = t24 - t8;
+            var t26 = t23 + t25;
+            var t27 = Float.floatToRawIntBits(t4);
+            var t28 = t27 << 23;
+            var t29 = Float.intBitsToFloat(t28);
+            var t30 = t29 + -1.0f;
+            var t31 = t29 * t9;
+            var t32 = t30 + t31;
+            var t33 = t29 * t26;
+            var t34 = t32 + t33;
+            var t35 = t34 + 1.0f;
+            var t36 = t34 / t35;
+            var t37 = t34 + t36;
+            var t38 = t37 * 0.5f;
+            var t39 = Math.abs(t38);
+            var t40 = Float.floatToRawIntBits(t39);
+            var t41 = Float.floatToRawIntBits(x);
+            var t42 = t41 & -2147483648;
+            var t43 = t40 | t42;
+            var t44 = Float.intBitsToFloat(t43);
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t44);
         }
     }
 
@@ -620,8 +1191,38 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.cosh(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = t0 > 88.0f;
+            if (t1) { outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, (float) Math.cosh(x)); continue; }
+            var t3 = t0 * 1.442695f;
+            var t4 = t3 + 1.2583039E7f;
+            var t5 = t4 + -1.2583039E7f;
+            var t6 = t5 * 0.6933594f;
+            var t7 = t0 - t6;
+            var t8 = t5 * -2.1219444E-4f;
+            var t9 = t7 - t8;
+            var t10 = t9 * t9;
+            var t11 = t9 * 1.984127E-4f;
+            var t12 = t11 + 0.0013888889f;
+            var t13 = t9 * t12;
+            var t14 = t13 + 0.008333334f;
+            var t15 = t9 * t14;
+            var t16 = t15 + 0.041666668f;
+            var t17 = t9 * t16;
+            var t18 = t17 + 0.16666667f;
+            var t19 = t9 * t18;
+            var t20 = t19 + 0.5f;
+            var t21 = t10 * t20;
+            var t22 = t21 + t9;
+            var t23 = t22 + 1.0f;
+            var t24 = Float.floatToRawIntBits(t4);
+            var t25 = t24 << 23;
+            var t26 = Float.intBitsToFloat(t25);
+            var t27 = t23 * t26;
+            var t28 = t27 * 0.5f;
+            var t29 = 0.5f / t27;
+            var t30 = t28 + t29;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t30);
         }
     }
 
@@ -631,9 +1232,9 @@ final class ScalarFloatLoops {
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
             var t0 = Math.abs(x);
-            var t1 = t0 > 10.0f;
+            var t1 = t0 > 20.0f;
             var t2 = t0 + t0;
-            var t3 = t1 ? 20.0f : t2;
+            var t3 = t1 ? 40.0f : t2;
             var t4 = t3 * 1.442695f;
             var t5 = t4 + 1.2583039E7f;
             var t6 = t5 + -1.2583039E7f;
@@ -655,35 +1256,41 @@ final class ScalarFloatLoops {
             var t22 = t11 * t21;
             var t23 = t22 + t10;
             var t24 = t23 + 1.0f;
-            var t25 = Float.intBitsToFloat(Float.floatToRawIntBits(t5) << 23);
-            var t26 = t24 * t25;
-            var t27 = t26 + 1.0f;
-            var t28 = 2.0f / t27;
-            var t29 = 1.0f - t28;
-            var t30 = x * x;
-            var t31 = t30 * 5.900274E-4f;
-            var t32 = t31 + -0.0014558344f;
-            var t33 = t30 * t32;
-            var t34 = t33 + 0.003592128f;
-            var t35 = t30 * t34;
+            var t25 = Float.floatToRawIntBits(t5);
+            var t26 = t25 << 23;
+            var t27 = Float.intBitsToFloat(t26);
+            var t28 = t24 * t27;
+            var t29 = t28 + 1.0f;
+            var t30 = 2.0f / t29;
+            var t31 = 1.0f - t30;
+            var t32 = t0 * t0;
+            var t33 = t0 * t32;
+            var t34 = t32 * t32;
+            var t35 = t34 * -0.0014558344f;
             var t36 = t35 + -0.008863236f;
-            var t37 = t30 * t36;
-            var t38 = t37 + 0.021869488f;
-            var t39 = t30 * t38;
-            var t40 = t39 + -0.053968254f;
-            var t41 = t30 * t40;
-            var t42 = t41 + 0.13333334f;
-            var t43 = t30 * t42;
-            var t44 = t43 + -0.33333334f;
-            var t45 = t30 * t44;
-            var t46 = t45 + 1.0f;
-            var t47 = x * t46;
-            var t48 = t0 < 0.55f;
-            var t49 = x < 0.0f;
-            var t50 = -t29;
-            var t51 = t49 ? t50 : t29;
-            var t52 = t48 ? t47 : t51;
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t52);
+            var t37 = t34 * t36;
+            var t38 = t37 + -0.053968254f;
+            var t39 = t34 * t38;
+            var t40 = t39 + -0.33333334f;
+            var t41 = t34 * 5.900274E-4f;
+            var t42 = t41 + 0.003592128f;
+            var t43 = t34 * t42;
+            var t44 = t43 + 0.021869488f;
+            var t45 = t34 * t44;
+            var t46 = t45 + 0.13333334f;
+            var t47 = t32 * t46;
+            var t48 = t40 + t47;
+            var t49 = t33 * t48;
+            var t50 = t0 + t49;
+            var t51 = t0 < 0.55f;
+            var t52 = t51 ? t50 : t31;
+            var t53 = Math.abs(t52);
+            var t54 = Float.floatToRawIntBits(t53);
+            var t55 = Float.floatToRawIntBits(x);
+            var t56 = t55 & -2147483648;
+            var t57 = t54 | t56;
+            var t58 = Float.intBitsToFloat(t57);
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t58);
         }
     }
 
@@ -692,8 +1299,65 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (ScalarMath.asinh(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = t0 > 1.0E18f;
+            if (t1) { outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, (float) ScalarMath.asinh(x)); continue; }
+            var t3 = t0 * t0;
+            var t4 = t3 + 1.0f;
+            var t5 = (float) Math.sqrt(t4);
+            var t6 = t5 + 1.0f;
+            var t7 = t3 / t6;
+            var t8 = t0 + t7;
+            var t9 = t8 + 1.0f;
+            var t10 = Float.floatToRawIntBits(t9);
+            var t11 = t10 + 4913933;
+            var t12 = t11 >>> 23;
+            var t13 = t12 + 1262485504;
+            var t14 = Float.intBitsToFloat(t13);
+            var t15 = t14 + -1.2583039E7f;
+            var t16 = t11 & 8388607;
+            var t17 = t16 + 1060439283;
+            var t18 = Float.intBitsToFloat(t17);
+            var t19 = t18 + -1.0f;
+            var t20 = t9 + -1.0f;
+            var t21 = t8 - t20;
+            var t22 = t21 / t9;
+            var t23 = t19 + 2.0f;
+            var t24 = t19 / t23;
+            var t25 = t24 * t24;
+            var t26 = t19 * t19;
+            var t27 = t26 * 0.5f;
+            var t28 = t25 * 0.22222222f;
+            var t29 = t28 + 0.2857143f;
+            var t30 = t25 * t29;
+            var t31 = t30 + 0.4f;
+            var t32 = t25 * t31;
+            var t33 = t32 + 0.6666667f;
+            var t34 = t25 * t33;
+            var t35 = t27 + t34;
+            var t36 = t24 * t35;
+            var t37 = t27 - t36;
+            var t38 = t37 - t22;
+            var t39 = t15 * 0.6933594f;
+            var t40 = t15 * -2.1219444E-4f;
+            var t41 = t38 - t40;
+            var t42 = t19 - t41;
+            var t43 = t39 + t42;
+            var t44 = t8 == 0.0f;
+            var t45 = t44 ? t8 : t43;
+            var t46 = t9 == 0.0f;
+            var t47 = t46 ? Float.NEGATIVE_INFINITY : Float.NaN;
+            var t48 = t9 > 0.0f;
+            var t49 = t9 < Float.POSITIVE_INFINITY;
+            var t50 = t49 ? t45 : t9;
+            var t51 = t48 ? t50 : t47;
+            var t52 = Math.abs(t51);
+            var t53 = Float.floatToRawIntBits(t52);
+            var t54 = Float.floatToRawIntBits(x);
+            var t55 = t54 & -2147483648;
+            var t56 = t53 | t55;
+            var t57 = Float.intBitsToFloat(t56);
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t57);
         }
     }
 
@@ -702,8 +1366,59 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (ScalarMath.acosh(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = x > 1.0E18f;
+            if (t0) { outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, (float) ScalarMath.acosh(x)); continue; }
+            var t2 = x + -1.0f;
+            var t3 = x < 1.0f;
+            var t4 = x + 1.0f;
+            var t5 = t2 * t4;
+            var t6 = (float) Math.sqrt(t5);
+            var t7 = t2 + t6;
+            var t8 = t7 + 1.0f;
+            var t9 = Float.floatToRawIntBits(t8);
+            var t10 = t9 + 4913933;
+            var t11 = t10 >>> 23;
+            var t12 = t11 + 1262485504;
+            var t13 = Float.intBitsToFloat(t12);
+            var t14 = t13 + -1.2583039E7f;
+            var t15 = t10 & 8388607;
+            var t16 = t15 + 1060439283;
+            var t17 = Float.intBitsToFloat(t16);
+            var t18 = t17 + -1.0f;
+            var t19 = t8 + -1.0f;
+            var t20 = t7 - t19;
+            var t21 = t20 / t8;
+            var t22 = t18 + 2.0f;
+            var t23 = t18 / t22;
+            var t24 = t23 * t23;
+            var t25 = t18 * t18;
+            var t26 = t25 * 0.5f;
+            var t27 = t24 * 0.22222222f;
+            var t28 = t27 + 0.2857143f;
+            var t29 = t24 * t28;
+            var t30 = t29 + 0.4f;
+            var t31 = t24 * t30;
+            var t32 = t31 + 0.6666667f;
+            var t33 = t24 * t32;
+            var t34 = t26 + t33;
+            var t35 = t23 * t34;
+            var t36 = t26 - t35;
+            var t37 = t36 - t21;
+            var t38 = t14 * 0.6933594f;
+            var t39 = t14 * -2.1219444E-4f;
+            var t40 = t37 - t39;
+            var t41 = t18 - t40;
+            var t42 = t38 + t41;
+            var t43 = t7 == 0.0f;
+            var t44 = t43 ? t7 : t42;
+            var t45 = t8 == 0.0f;
+            var t46 = t45 ? Float.NEGATIVE_INFINITY : Float.NaN;
+            var t47 = t8 > 0.0f;
+            var t48 = t8 < Float.POSITIVE_INFINITY;
+            var t49 = t48 ? t44 : t8;
+            var t50 = t47 ? t49 : t46;
+            var t51 = t3 ? Float.NaN : t50;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t51);
         }
     }
 
@@ -712,8 +1427,61 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (ScalarMath.atanh(x));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = t0 + t0;
+            var t2 = 1.0f - t0;
+            var t3 = t1 / t2;
+            var t4 = t3 + 1.0f;
+            var t5 = Float.floatToRawIntBits(t4);
+            var t6 = t5 + 4913933;
+            var t7 = t6 >>> 23;
+            var t8 = t7 + 1262485504;
+            var t9 = Float.intBitsToFloat(t8);
+            var t10 = t9 + -1.2583039E7f;
+            var t11 = t6 & 8388607;
+            var t12 = t11 + 1060439283;
+            var t13 = Float.intBitsToFloat(t12);
+            var t14 = t13 + -1.0f;
+            var t15 = t4 + -1.0f;
+            var t16 = t3 - t15;
+            var t17 = t16 / t4;
+            var t18 = t14 + 2.0f;
+            var t19 = t14 / t18;
+            var t20 = t19 * t19;
+            var t21 = t14 * t14;
+            var t22 = t21 * 0.5f;
+            var t23 = t20 * 0.22222222f;
+            var t24 = t23 + 0.2857143f;
+            var t25 = t20 * t24;
+            var t26 = t25 + 0.4f;
+            var t27 = t20 * t26;
+            var t28 = t27 + 0.6666667f;
+            var t29 = t20 * t28;
+            var t30 = t22 + t29;
+            var t31 = t19 * t30;
+            var t32 = t22 - t31;
+            var t33 = t32 - t17;
+            var t34 = t10 * 0.6933594f;
+            var t35 = t10 * -2.1219444E-4f;
+            var t36 = t33 - t35;
+            var t37 = t14 - t36;
+            var t38 = t34 + t37;
+            var t39 = t3 == 0.0f;
+            var t40 = t39 ? t3 : t38;
+            var t41 = t4 == 0.0f;
+            var t42 = t41 ? Float.NEGATIVE_INFINITY : Float.NaN;
+            var t43 = t4 > 0.0f;
+            var t44 = t4 < Float.POSITIVE_INFINITY;
+            var t45 = t44 ? t40 : t4;
+            var t46 = t43 ? t45 : t42;
+            var t47 = t46 * 0.5f;
+            var t48 = Math.abs(t47);
+            var t49 = Float.floatToRawIntBits(t48);
+            var t50 = Float.floatToRawIntBits(x);
+            var t51 = t50 & -2147483648;
+            var t52 = t49 | t51;
+            var t53 = Float.intBitsToFloat(t52);
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t53);
         }
     }
 
@@ -754,15 +1522,19 @@ final class ScalarFloatLoops {
             var t29 = t18 * t28;
             var t30 = t29 + t17;
             var t31 = t30 + 1.0f;
-            var t32 = Float.intBitsToFloat(Float.floatToRawIntBits(t10) << 23);
-            var t33 = t31 * t32;
-            var t34 = Float.intBitsToFloat(Float.floatToRawIntBits(t13) << 23);
-            var t35 = t33 * t34;
-            var t36 = x >= 0.0f;
-            var t37 = t36 ? 1.0f : t35;
-            var t38 = t35 + 1.0f;
-            var t39 = t37 / t38;
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t39);
+            var t32 = Float.floatToRawIntBits(t10);
+            var t33 = t32 << 23;
+            var t34 = Float.intBitsToFloat(t33);
+            var t35 = t31 * t34;
+            var t36 = Float.floatToRawIntBits(t13);
+            var t37 = t36 << 23;
+            var t38 = Float.intBitsToFloat(t37);
+            var t39 = t35 * t38;
+            var t40 = x >= 0.0f;
+            var t41 = t40 ? 1.0f : t39;
+            var t42 = t39 + 1.0f;
+            var t43 = t41 / t42;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t43);
         }
     }
 
@@ -773,8 +1545,67 @@ final class ScalarFloatLoops {
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
             var y = bRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.atan2(x, y));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = Math.abs(y);
+            var t2 = t0 > t1;
+            var t3 = Math.abs(y);
+            var t4 = Math.abs(x);
+            var t5 = t2 ? t3 : t4;
+            var t6 = Math.abs(x);
+            var t7 = Math.abs(y);
+            var t8 = t2 ? t6 : t7;
+            var t9 = t5 + t8;
+            var t10 = t9 >= 1.0E-30f;
+            var t11 = t9 <= 3.4028235E38f;
+            var t12 = t10 && t11;
+            var t13 = !t12;
+            if (t13) { outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, (float) Math.atan2(x, y)); continue; }
+            var t15 = t8 * 0.5f;
+            var t16 = t5 > t15;
+            var t17 = t8 - t5;
+            var t18 = t16 ? t17 : t5;
+            var t19 = t16 ? t9 : t8;
+            var t20 = t18 / t19;
+            var t21 = t20 * t20;
+            var t22 = t20 * t21;
+            var t23 = t21 * t21;
+            var t24 = t23 * -0.05263158f;
+            var t25 = t24 + -0.06666667f;
+            var t26 = t23 * t25;
+            var t27 = t26 + -0.09090909f;
+            var t28 = t23 * t27;
+            var t29 = t28 + -0.14285715f;
+            var t30 = t23 * t29;
+            var t31 = t30 + -0.33333334f;
+            var t32 = t23 * 0.04761905f;
+            var t33 = t32 + 0.05882353f;
+            var t34 = t23 * t33;
+            var t35 = t34 + 0.07692308f;
+            var t36 = t23 * t35;
+            var t37 = t36 + 0.11111111f;
+            var t38 = t23 * t37;
+            var t39 = t38 + 0.2f;
+            var t40 = t21 * t39;
+            var t41 = t31 + t40;
+            var t42 = t22 * t41;
+            var t43 = t20 + t42;
+            var t44 = t43 + 2.1855694E-8f;
+            var t45 = 0.7853982f - t44;
+            var t46 = t16 ? t45 : t43;
+            var t47 = t46 + 4.371139E-8f;
+            var t48 = 1.5707964f - t47;
+            var t49 = t2 ? t48 : t46;
+            var t50 = y < 0.0f;
+            var t51 = t49 + 8.742278E-8f;
+            var t52 = 3.1415927f - t51;
+            var t53 = t50 ? t52 : t49;
+            var t54 = Math.abs(t53);
+            var t55 = Float.floatToRawIntBits(t54);
+            var t56 = Float.floatToRawIntBits(x);
+            var t57 = t56 & -2147483648;
+            var t58 = t55 | t57;
+            var t59 = Float.intBitsToFloat(t58);
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t59);
         }
     }
 
@@ -785,8 +1616,21 @@ final class ScalarFloatLoops {
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
             var y = bRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.hypot(x, y));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = Math.abs(y);
+            var t2 = t0 + t1;
+            var t3 = t2 == 0.0f;
+            var t4 = t3 ? 1.0f : t2;
+            var t5 = t4 >= 1.0E-15f;
+            var t6 = t4 <= 1.0E18f;
+            var t7 = t5 && t6;
+            var t8 = !t7;
+            if (t8) { outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, (float) Math.hypot(x, y)); continue; }
+            var t10 = x * x;
+            var t11 = y * y;
+            var t12 = t10 + t11;
+            var t13 = (float) Math.sqrt(t12);
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t13);
         }
     }
 
@@ -797,8 +1641,13 @@ final class ScalarFloatLoops {
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
             var y = bRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (Math.copySign(x, y));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = Math.abs(x);
+            var t1 = Float.floatToRawIntBits(t0);
+            var t2 = Float.floatToRawIntBits(y);
+            var t3 = t2 & -2147483648;
+            var t4 = t1 | t3;
+            var t5 = Float.intBitsToFloat(t4);
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t5);
         }
     }
 
@@ -809,8 +1658,96 @@ final class ScalarFloatLoops {
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
             var y = bRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = (float) (ScalarMath.logaddexp(x, y));
-            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t0);
+            var t0 = x == y;
+            var t1 = x - y;
+            var t2 = Math.abs(t1);
+            var t3 = -t2;
+            var t4 = t0 ? 0.0f : t3;
+            var t5 = x > y;
+            var t6 = t5 ? x : y;
+            var t7 = t4 > 105.0f;
+            var t8 = t4 < -105.0f;
+            var t9 = t8 ? -105.0f : t4;
+            var t10 = t7 ? 105.0f : t9;
+            var t11 = t10 * 1.442695f;
+            var t12 = t11 + 1.2582912E7f;
+            var t13 = t12 + -1.2582912E7f;
+            var t14 = t13 * 0.5f;
+            var t15 = t14 + 1.2583039E7f;
+            var t16 = t13 + 1.2583166E7f;
+            var t17 = t16 - t15;
+            var t18 = t17 + 1.2582912E7f;
+            var t19 = t13 * 0.6933594f;
+            var t20 = t10 - t19;
+            var t21 = t13 * -2.1219444E-4f;
+            var t22 = t20 - t21;
+            var t23 = t22 * t22;
+            var t24 = t22 * 1.984127E-4f;
+            var t25 = t24 + 0.0013888889f;
+            var t26 = t22 * t25;
+            var t27 = t26 + 0.008333334f;
+            var t28 = t22 * t27;
+            var t29 = t28 + 0.041666668f;
+            var t30 = t22 * t29;
+            var t31 = t30 + 0.16666667f;
+            var t32 = t22 * t31;
+            var t33 = t32 + 0.5f;
+            var t34 = t23 * t33;
+            var t35 = t34 + t22;
+            var t36 = t35 + 1.0f;
+            var t37 = Float.floatToRawIntBits(t15);
+            var t38 = t37 << 23;
+            var t39 = Float.intBitsToFloat(t38);
+            var t40 = t36 * t39;
+            var t41 = Float.floatToRawIntBits(t18);
+            var t42 = t41 << 23;
+            var t43 = Float.intBitsToFloat(t42);
+            var t44 = t40 * t43;
+            var t45 = t44 + 1.0f;
+            var t46 = Float.floatToRawIntBits(t45);
+            var t47 = t46 + 4913933;
+            var t48 = t47 >>> 23;
+            var t49 = t48 + 1262485504;
+            var t50 = Float.intBitsToFloat(t49);
+            var t51 = t50 + -1.2583039E7f;
+            var t52 = t47 & 8388607;
+            var t53 = t52 + 1060439283;
+            var t54 = Float.intBitsToFloat(t53);
+            var t55 = t54 + -1.0f;
+            var t56 = t45 + -1.0f;
+            var t57 = t44 - t56;
+            var t58 = t57 / t45;
+            var t59 = t55 + 2.0f;
+            var t60 = t55 / t59;
+            var t61 = t60 * t60;
+            var t62 = t55 * t55;
+            var t63 = t62 * 0.5f;
+            var t64 = t61 * 0.22222222f;
+            var t65 = t64 + 0.2857143f;
+            var t66 = t61 * t65;
+            var t67 = t66 + 0.4f;
+            var t68 = t61 * t67;
+            var t69 = t68 + 0.6666667f;
+            var t70 = t61 * t69;
+            var t71 = t63 + t70;
+            var t72 = t60 * t71;
+            var t73 = t63 - t72;
+            var t74 = t73 - t58;
+            var t75 = t51 * 0.6933594f;
+            var t76 = t51 * -2.1219444E-4f;
+            var t77 = t74 - t76;
+            var t78 = t55 - t77;
+            var t79 = t75 + t78;
+            var t80 = t44 == 0.0f;
+            var t81 = t80 ? t44 : t79;
+            var t82 = t45 == 0.0f;
+            var t83 = t82 ? Float.NEGATIVE_INFINITY : Float.NaN;
+            var t84 = t45 > 0.0f;
+            var t85 = t45 < Float.POSITIVE_INFINITY;
+            var t86 = t85 ? t81 : t45;
+            var t87 = t84 ? t86 : t83;
+            var t88 = t6 + t87;
+            outRun.set(JAVA_FLOAT_UNALIGNED, i * 4, t88);
         }
     }
 
@@ -923,8 +1860,14 @@ final class ScalarFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < n; i++) {
             var x = aRun.get(JAVA_FLOAT_UNALIGNED, i * 4);
-            var t0 = Float.floatToRawIntBits(x) < 0;
-            outRun.set(JAVA_BYTE, i, (byte) (t0 ? 1 : 0));
+            var t0 = Math.abs(1.0f);
+            var t1 = Float.floatToRawIntBits(t0);
+            var t2 = Float.floatToRawIntBits(x);
+            var t3 = t2 & -2147483648;
+            var t4 = t1 | t3;
+            var t5 = Float.intBitsToFloat(t4);
+            var t6 = t5 < 0.0f;
+            outRun.set(JAVA_BYTE, i, (byte) (t6 ? 1 : 0));
         }
     }
 

@@ -16,30 +16,155 @@ final class VectorDoubleLoops {
     private static final int LANES = S.length();
     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
     private static final DoubleVector K0 = DoubleVector.broadcast(S, 0.0);
-    private static final DoubleVector K1 = DoubleVector.broadcast(S, 1.0);
-    private static final DoubleVector K2 = DoubleVector.broadcast(S, -1.0);
-    private static final DoubleVector K3 = DoubleVector.broadcast(S, 750.0);
-    private static final DoubleVector K4 = DoubleVector.broadcast(S, -750.0);
-    private static final DoubleVector K5 = DoubleVector.broadcast(S, 1.4426950408889634);
-    private static final DoubleVector K6 = DoubleVector.broadcast(S, 6.755399441055744E15);
-    private static final DoubleVector K7 = DoubleVector.broadcast(S, -6.755399441055744E15);
-    private static final DoubleVector K8 = DoubleVector.broadcast(S, 0.5);
-    private static final DoubleVector K9 = DoubleVector.broadcast(S, 6.755399441056767E15);
-    private static final DoubleVector K10 = DoubleVector.broadcast(S, 6.75539944105779E15);
-    private static final DoubleVector K11 = DoubleVector.broadcast(S, 0.6931471803691238);
-    private static final DoubleVector K12 = DoubleVector.broadcast(S, 1.9082149292705877E-10);
-    private static final DoubleVector K13 = DoubleVector.broadcast(S, 1.6059043836821613E-10);
-    private static final DoubleVector K14 = DoubleVector.broadcast(S, 2.08767569878681E-9);
-    private static final DoubleVector K15 = DoubleVector.broadcast(S, 2.505210838544172E-8);
-    private static final DoubleVector K16 = DoubleVector.broadcast(S, 2.755731922398589E-7);
-    private static final DoubleVector K17 = DoubleVector.broadcast(S, 2.7557319223985893E-6);
-    private static final DoubleVector K18 = DoubleVector.broadcast(S, 2.48015873015873E-5);
-    private static final DoubleVector K19 = DoubleVector.broadcast(S, 1.984126984126984E-4);
-    private static final DoubleVector K20 = DoubleVector.broadcast(S, 0.001388888888888889);
-    private static final DoubleVector K21 = DoubleVector.broadcast(S, 0.008333333333333333);
+    private static final DoubleVector K1 = DoubleVector.broadcast(S, 4.503599627370496E15);
+    private static final DoubleVector K2 = DoubleVector.broadcast(S, -4.503599627370496E15);
+    private static final DoubleVector K3 = DoubleVector.broadcast(S, -1.0);
+    private static final DoubleVector K4 = DoubleVector.broadcast(S, 1.0);
+    private static final DoubleVector K5 = DoubleVector.broadcast(S, 3.3554432E7);
+    private static final DoubleVector K6 = DoubleVector.broadcast(S, 1.0E-280);
+    private static final DoubleVector K7 = DoubleVector.broadcast(S, 1.0E290);
+    private static final DoubleVector K8 = DoubleVector.broadcast(S, 750.0);
+    private static final DoubleVector K9 = DoubleVector.broadcast(S, -750.0);
+    private static final DoubleVector K10 = DoubleVector.broadcast(S, 1.4426950408889634);
+    private static final DoubleVector K11 = DoubleVector.broadcast(S, 6.755399441055744E15);
+    private static final DoubleVector K12 = DoubleVector.broadcast(S, -6.755399441055744E15);
+    private static final DoubleVector K13 = DoubleVector.broadcast(S, 0.5);
+    private static final DoubleVector K14 = DoubleVector.broadcast(S, 6.755399441056767E15);
+    private static final DoubleVector K15 = DoubleVector.broadcast(S, 6.75539944105779E15);
+    private static final DoubleVector K16 = DoubleVector.broadcast(S, 0.6931471803691238);
+    private static final DoubleVector K17 = DoubleVector.broadcast(S, 1.9082149292705877E-10);
+    private static final DoubleVector K18 = DoubleVector.broadcast(S, 2.08767569878681E-9);
+    private static final DoubleVector K19 = DoubleVector.broadcast(S, 2.755731922398589E-7);
+    private static final DoubleVector K20 = DoubleVector.broadcast(S, 2.48015873015873E-5);
+    private static final DoubleVector K21 = DoubleVector.broadcast(S, 0.001388888888888889);
     private static final DoubleVector K22 = DoubleVector.broadcast(S, 0.041666666666666664);
-    private static final DoubleVector K23 = DoubleVector.broadcast(S, 0.16666666666666666);
-    private static final DoubleVector K24 = DoubleVector.broadcast(S, Double.POSITIVE_INFINITY);
+    private static final DoubleVector K23 = DoubleVector.broadcast(S, 1.6059043836821613E-10);
+    private static final DoubleVector K24 = DoubleVector.broadcast(S, 2.505210838544172E-8);
+    private static final DoubleVector K25 = DoubleVector.broadcast(S, 2.7557319223985893E-6);
+    private static final DoubleVector K26 = DoubleVector.broadcast(S, 1.984126984126984E-4);
+    private static final DoubleVector K27 = DoubleVector.broadcast(S, 0.008333333333333333);
+    private static final DoubleVector K28 = DoubleVector.broadcast(S, 0.16666666666666666);
+    private static final DoubleVector K29 = DoubleVector.broadcast(S, 709.0);
+    private static final DoubleVector K30 = DoubleVector.broadcast(S, -40.0);
+    private static final DoubleVector K31 = DoubleVector.broadcast(S, -6.755399441056767E15);
+    private static final DoubleVector K32 = DoubleVector.broadcast(S, 1.1470745597729725E-11);
+    private static final DoubleVector K33 = DoubleVector.broadcast(S, 2.2250738585072014E-308);
+    private static final DoubleVector K34 = DoubleVector.broadcast(S, 1.8014398509481984E16);
+    private static final DoubleVector K35 = DoubleVector.broadcast(S, -54.0);
+    private static final DoubleVector K36 = DoubleVector.broadcast(S, 2.0);
+    private static final DoubleVector K37 = DoubleVector.broadcast(S, 0.10526315789473684);
+    private static final DoubleVector K38 = DoubleVector.broadcast(S, 0.13333333333333333);
+    private static final DoubleVector K39 = DoubleVector.broadcast(S, 0.18181818181818182);
+    private static final DoubleVector K40 = DoubleVector.broadcast(S, 0.2857142857142857);
+    private static final DoubleVector K41 = DoubleVector.broadcast(S, 0.6666666666666666);
+    private static final DoubleVector K42 = DoubleVector.broadcast(S, 0.09523809523809523);
+    private static final DoubleVector K43 = DoubleVector.broadcast(S, 0.11764705882352941);
+    private static final DoubleVector K44 = DoubleVector.broadcast(S, 0.15384615384615385);
+    private static final DoubleVector K45 = DoubleVector.broadcast(S, 0.2222222222222222);
+    private static final DoubleVector K46 = DoubleVector.broadcast(S, 0.4);
+    private static final DoubleVector K47 = DoubleVector.broadcast(S, Double.NEGATIVE_INFINITY);
+    private static final DoubleVector K48 = DoubleVector.broadcast(S, Double.NaN);
+    private static final DoubleVector K49 = DoubleVector.broadcast(S, Double.POSITIVE_INFINITY);
+    private static final DoubleVector K50 = DoubleVector.broadcast(S, 0.4342944819032518);
+    private static final DoubleVector K51 = DoubleVector.broadcast(S, 4.605038981195214E-6);
+    private static final DoubleVector K52 = DoubleVector.broadcast(S, 0.301025390625);
+    private static final DoubleVector K53 = DoubleVector.broadcast(S, 100000.0);
+    private static final DoubleVector K54 = DoubleVector.broadcast(S, 0.6366197723675814);
+    private static final DoubleVector K55 = DoubleVector.broadcast(S, 1.5707963267923333);
+    private static final DoubleVector K56 = DoubleVector.broadcast(S, 2.563344151689835E-12);
+    private static final DoubleVector K57 = DoubleVector.broadcast(S, -9.531611933830273E-23);
+    private static final DoubleVector K58 = DoubleVector.broadcast(S, -1.4973849048591698E-33);
+    private static final DoubleVector K59 = DoubleVector.broadcast(S, -7.647163731819816E-13);
+    private static final DoubleVector K60 = DoubleVector.broadcast(S, -2.505210838544172E-8);
+    private static final DoubleVector K61 = DoubleVector.broadcast(S, -1.984126984126984E-4);
+    private static final DoubleVector K62 = DoubleVector.broadcast(S, -0.16666666666666666);
+    private static final DoubleVector K63 = DoubleVector.broadcast(S, 2.8114572543455206E-15);
+    private static final DoubleVector K64 = DoubleVector.broadcast(S, 4.779477332387385E-14);
+    private static final DoubleVector K65 = DoubleVector.broadcast(S, -1.1470745597729725E-11);
+    private static final DoubleVector K66 = DoubleVector.broadcast(S, -2.755731922398589E-7);
+    private static final DoubleVector K67 = DoubleVector.broadcast(S, -0.001388888888888889);
+    private static final DoubleVector K68 = DoubleVector.broadcast(S, 0.25);
+    private static final DoubleVector K69 = DoubleVector.broadcast(S, -0.125);
+    private static final DoubleVector K70 = DoubleVector.broadcast(S, 0.0024894486782468827);
+    private static final DoubleVector K71 = DoubleVector.broadcast(S, 0.0028461784011089416);
+    private static final DoubleVector K72 = DoubleVector.broadcast(S, 0.0032970595034734844);
+    private static final DoubleVector K73 = DoubleVector.broadcast(S, 0.003880964558837669);
+    private static final DoubleVector K74 = DoubleVector.broadcast(S, 0.004660143486915095);
+    private static final DoubleVector K75 = DoubleVector.broadcast(S, 0.005740037670841924);
+    private static final DoubleVector K76 = DoubleVector.broadcast(S, 0.0073125258735988454);
+    private static final DoubleVector K77 = DoubleVector.broadcast(S, 0.009761609529194078);
+    private static final DoubleVector K78 = DoubleVector.broadcast(S, 0.01396484375);
+    private static final DoubleVector K79 = DoubleVector.broadcast(S, 0.022372159090909092);
+    private static final DoubleVector K80 = DoubleVector.broadcast(S, 0.044642857142857144);
+    private static final DoubleVector K81 = DoubleVector.broadcast(S, 0.0026578706382072896);
+    private static final DoubleVector K82 = DoubleVector.broadcast(S, 0.0030578216492580306);
+    private static final DoubleVector K83 = DoubleVector.broadcast(S, 0.0035692053938259343);
+    private static final DoubleVector K84 = DoubleVector.broadcast(S, 0.004240907093679363);
+    private static final DoubleVector K85 = DoubleVector.broadcast(S, 0.005153309682319904);
+    private static final DoubleVector K86 = DoubleVector.broadcast(S, 0.006447210311889648);
+    private static final DoubleVector K87 = DoubleVector.broadcast(S, 0.008390335809616815);
+    private static final DoubleVector K88 = DoubleVector.broadcast(S, 0.011551800896139705);
+    private static final DoubleVector K89 = DoubleVector.broadcast(S, 0.017352764423076924);
+    private static final DoubleVector K90 = DoubleVector.broadcast(S, 0.030381944444444444);
+    private static final DoubleVector K91 = DoubleVector.broadcast(S, 0.075);
+    private static final DoubleVector K92 = DoubleVector.broadcast(S, 1.5707963267948966);
+    private static final DoubleVector K93 = DoubleVector.broadcast(S, -6.123233995736766E-17);
+    private static final DoubleVector K94 = DoubleVector.broadcast(S, 3.141592653589793);
+    private static final DoubleVector K95 = DoubleVector.broadcast(S, -1.2246467991473532E-16);
+    private static final DoubleVector K96 = DoubleVector.broadcast(S, 1.0E-290);
+    private static final DoubleVector K97 = DoubleVector.broadcast(S, 1.7976931348623157E308);
+    private static final DoubleVector K98 = DoubleVector.broadcast(S, -0.02127659574468085);
+    private static final DoubleVector K99 = DoubleVector.broadcast(S, -0.023255813953488372);
+    private static final DoubleVector K100 = DoubleVector.broadcast(S, -0.02564102564102564);
+    private static final DoubleVector K101 = DoubleVector.broadcast(S, -0.02857142857142857);
+    private static final DoubleVector K102 = DoubleVector.broadcast(S, -0.03225806451612903);
+    private static final DoubleVector K103 = DoubleVector.broadcast(S, -0.037037037037037035);
+    private static final DoubleVector K104 = DoubleVector.broadcast(S, -0.043478260869565216);
+    private static final DoubleVector K105 = DoubleVector.broadcast(S, -0.05263157894736842);
+    private static final DoubleVector K106 = DoubleVector.broadcast(S, -0.06666666666666667);
+    private static final DoubleVector K107 = DoubleVector.broadcast(S, -0.09090909090909091);
+    private static final DoubleVector K108 = DoubleVector.broadcast(S, -0.14285714285714285);
+    private static final DoubleVector K109 = DoubleVector.broadcast(S, -0.3333333333333333);
+    private static final DoubleVector K110 = DoubleVector.broadcast(S, 0.02040816326530612);
+    private static final DoubleVector K111 = DoubleVector.broadcast(S, 0.022222222222222223);
+    private static final DoubleVector K112 = DoubleVector.broadcast(S, 0.024390243902439025);
+    private static final DoubleVector K113 = DoubleVector.broadcast(S, 0.02702702702702703);
+    private static final DoubleVector K114 = DoubleVector.broadcast(S, 0.030303030303030304);
+    private static final DoubleVector K115 = DoubleVector.broadcast(S, 0.034482758620689655);
+    private static final DoubleVector K116 = DoubleVector.broadcast(S, 0.04);
+    private static final DoubleVector K117 = DoubleVector.broadcast(S, 0.047619047619047616);
+    private static final DoubleVector K118 = DoubleVector.broadcast(S, 0.058823529411764705);
+    private static final DoubleVector K119 = DoubleVector.broadcast(S, 0.07692307692307693);
+    private static final DoubleVector K120 = DoubleVector.broadcast(S, 0.1111111111111111);
+    private static final DoubleVector K121 = DoubleVector.broadcast(S, 0.2);
+    private static final DoubleVector K122 = DoubleVector.broadcast(S, 0.7853981633974483);
+    private static final DoubleVector K123 = DoubleVector.broadcast(S, -3.061616997868383E-17);
+    private static final DoubleVector K124 = DoubleVector.broadcast(S, 20.0);
+    private static final DoubleVector K125 = DoubleVector.broadcast(S, 40.0);
+    private static final DoubleVector K126 = DoubleVector.broadcast(S, -1.740661896357165E-7);
+    private static final DoubleVector K127 = DoubleVector.broadcast(S, -1.0597268320104654E-6);
+    private static final DoubleVector K128 = DoubleVector.broadcast(S, -6.451689215655432E-6);
+    private static final DoubleVector K129 = DoubleVector.broadcast(S, -3.927832388331684E-5);
+    private static final DoubleVector K130 = DoubleVector.broadcast(S, -2.391291142435525E-4);
+    private static final DoubleVector K131 = DoubleVector.broadcast(S, -0.0014558343870513183);
+    private static final DoubleVector K132 = DoubleVector.broadcast(S, -0.008863235529902197);
+    private static final DoubleVector K133 = DoubleVector.broadcast(S, -0.05396825396825397);
+    private static final DoubleVector K134 = DoubleVector.broadcast(S, 7.05463694640097E-8);
+    private static final DoubleVector K135 = DoubleVector.broadcast(S, 4.2949110782738073E-7);
+    private static final DoubleVector K136 = DoubleVector.broadcast(S, 2.614771151290755E-6);
+    private static final DoubleVector K137 = DoubleVector.broadcast(S, 1.5918905069328967E-5);
+    private static final DoubleVector K138 = DoubleVector.broadcast(S, 9.691537956929451E-5);
+    private static final DoubleVector K139 = DoubleVector.broadcast(S, 5.90027440945586E-4);
+    private static final DoubleVector K140 = DoubleVector.broadcast(S, 0.003592128036572481);
+    private static final DoubleVector K141 = DoubleVector.broadcast(S, 0.021869488536155203);
+    private static final DoubleVector K142 = DoubleVector.broadcast(S, 0.55);
+    private static final DoubleVector K143 = DoubleVector.broadcast(S, 1.0E18);
+    private static final DoubleVector K144 = DoubleVector.broadcast(S, 1.0E-140);
+    private static final DoubleVector K145 = DoubleVector.broadcast(S, 1.0E150);
+    private static final DoubleVector K146 = DoubleVector.broadcast(S, 1.125899906842624E15);
+    private static final DoubleVector K147 = DoubleVector.broadcast(S, 200.0);
+    private static final DoubleVector K148 = DoubleVector.broadcast(S, -200.0);
+    private static final DoubleVector K149 = DoubleVector.broadcast(S, 0.6931471805599453);
 
     private VectorDoubleLoops() {}
 
@@ -51,16 +176,43 @@ final class VectorDoubleLoops {
             case MINIMUM -> VectorDoubleLoops::minimum;
             case ABS -> VectorDoubleLoops::abs;
             case RELU -> VectorDoubleLoops::relu;
+            case FLOOR -> VectorDoubleLoops::floor;
+            case CEIL -> VectorDoubleLoops::ceil;
+            case ROUND -> VectorDoubleLoops::round;
+            case TRUNC -> VectorDoubleLoops::trunc;
             case WHERE -> VectorDoubleLoops::where;
             case SUBTRACT -> VectorDoubleLoops::subtract;
             case NEGATIVE -> VectorDoubleLoops::negative;
             case SIGN -> VectorDoubleLoops::sign;
             case SQUARE -> VectorDoubleLoops::square;
+            case FLOOR_DIVIDE -> VectorDoubleLoops::floorDivide;
+            case REMAINDER -> VectorDoubleLoops::remainder;
             case DIVIDE -> VectorDoubleLoops::divide;
             case RECIPROCAL -> VectorDoubleLoops::reciprocal;
             case SQRT -> VectorDoubleLoops::sqrt;
             case EXP -> VectorDoubleLoops::exp;
+            case EXPM1 -> VectorDoubleLoops::expm1;
+            case LOG -> VectorDoubleLoops::log;
+            case LOG1P -> VectorDoubleLoops::log1p;
+            case LOG2 -> VectorDoubleLoops::log2;
+            case LOG10 -> VectorDoubleLoops::log10;
+            case SIN -> VectorDoubleLoops::sin;
+            case COS -> VectorDoubleLoops::cos;
+            case TAN -> VectorDoubleLoops::tan;
+            case ASIN -> VectorDoubleLoops::asin;
+            case ACOS -> VectorDoubleLoops::acos;
+            case ATAN -> VectorDoubleLoops::atan;
+            case SINH -> VectorDoubleLoops::sinh;
+            case COSH -> VectorDoubleLoops::cosh;
+            case TANH -> VectorDoubleLoops::tanh;
+            case ASINH -> VectorDoubleLoops::asinh;
+            case ACOSH -> VectorDoubleLoops::acosh;
+            case ATANH -> VectorDoubleLoops::atanh;
             case SIGMOID -> VectorDoubleLoops::sigmoid;
+            case ATAN2 -> VectorDoubleLoops::atan2;
+            case HYPOT -> VectorDoubleLoops::hypot;
+            case COPYSIGN -> VectorDoubleLoops::copysign;
+            case LOGADDEXP -> VectorDoubleLoops::logaddexp;
             case EQUAL -> VectorDoubleLoops::equal;
             case NOT_EQUAL -> VectorDoubleLoops::notEqual;
             case LESS -> VectorDoubleLoops::less;
@@ -70,6 +222,7 @@ final class VectorDoubleLoops {
             case ISNAN -> VectorDoubleLoops::isnan;
             case ISINF -> VectorDoubleLoops::isinf;
             case ISFINITE -> VectorDoubleLoops::isfinite;
+            case SIGNBIT -> VectorDoubleLoops::signbit;
             default -> ScalarDoubleLoops.loop(op);
         };
     }
@@ -182,6 +335,124 @@ final class VectorDoubleLoops {
         }
     }
 
+    static void floor(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(LT, K1);
+            var t2 = t0.lanewise(ADD, K1);
+            var t3 = t2.lanewise(ADD, K2);
+            var t4 = t3.lanewise(ABS);
+            var t5 = t4.reinterpretAsLongs();
+            var t6 = x.reinterpretAsLongs();
+            var t7 = t6.lanewise(AND, -9223372036854775808L);
+            var t8 = t5.lanewise(OR, t7);
+            var t9 = t8.reinterpretAsDoubles();
+            var t10 = x.blend(t9, t1);
+            var t11 = t10.compare(GT, x);
+            var t12 = t10.lanewise(ADD, K3);
+            var t13 = t10.blend(t12, t11);
+            t13.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.floor(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void ceil(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(NEG);
+            var t1 = t0.lanewise(ABS);
+            var t2 = t1.compare(LT, K1);
+            var t3 = t1.lanewise(ADD, K1);
+            var t4 = t3.lanewise(ADD, K2);
+            var t5 = t4.lanewise(ABS);
+            var t6 = t5.reinterpretAsLongs();
+            var t7 = t0.reinterpretAsLongs();
+            var t8 = t7.lanewise(AND, -9223372036854775808L);
+            var t9 = t6.lanewise(OR, t8);
+            var t10 = t9.reinterpretAsDoubles();
+            var t11 = t0.blend(t10, t2);
+            var t12 = t11.compare(GT, t0);
+            var t13 = t11.lanewise(ADD, K3);
+            var t14 = t11.blend(t13, t12);
+            var t15 = t14.lanewise(NEG);
+            t15.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.ceil(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void round(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(LT, K1);
+            var t2 = t0.lanewise(ADD, K1);
+            var t3 = t2.lanewise(ADD, K2);
+            var t4 = t3.lanewise(ABS);
+            var t5 = t4.reinterpretAsLongs();
+            var t6 = x.reinterpretAsLongs();
+            var t7 = t6.lanewise(AND, -9223372036854775808L);
+            var t8 = t5.lanewise(OR, t7);
+            var t9 = t8.reinterpretAsDoubles();
+            var t10 = x.blend(t9, t1);
+            t10.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.round(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void trunc(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.lanewise(ABS);
+            var t2 = t1.compare(LT, K1);
+            var t3 = t1.lanewise(ADD, K1);
+            var t4 = t3.lanewise(ADD, K2);
+            var t5 = t4.lanewise(ABS);
+            var t6 = t5.reinterpretAsLongs();
+            var t7 = t0.reinterpretAsLongs();
+            var t8 = t7.lanewise(AND, -9223372036854775808L);
+            var t9 = t6.lanewise(OR, t8);
+            var t10 = t9.reinterpretAsDoubles();
+            var t11 = t0.blend(t10, t2);
+            var t12 = t11.compare(GT, t0);
+            var t13 = t11.lanewise(ADD, K3);
+            var t14 = t11.blend(t13, t12);
+            var t15 = t14.lanewise(ABS);
+            var t16 = t15.reinterpretAsLongs();
+            var t17 = x.reinterpretAsLongs();
+            var t18 = t17.lanewise(AND, -9223372036854775808L);
+            var t19 = t16.lanewise(OR, t18);
+            var t20 = t19.reinterpretAsDoubles();
+            t20.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.trunc(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
     static void where(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
         int end = n & -LANES;
         var outRun = out.asSlice(o, (long) n * 8);
@@ -243,8 +514,8 @@ final class VectorDoubleLoops {
             var t0 = x.compare(GT, K0);
             var t1 = x.compare(LT, K0);
             var t2 = x.lanewise(ABS);
-            var t3 = t2.blend(K2, t1);
-            var t4 = t3.blend(K1, t0);
+            var t3 = t2.blend(K3, t1);
+            var t4 = t3.blend(K4, t0);
             t4.intoMemorySegment(outRun, i * 8, ORDER);
         }
         if (end < n) {
@@ -265,6 +536,154 @@ final class VectorDoubleLoops {
         if (end < n) {
             long done = (long) end * 8;
             ScalarDoubleLoops.square(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void floorDivide(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        var bRun = b.asSlice(q, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var y = DoubleVector.fromMemorySegment(S, bRun, i * 8, ORDER);
+            var t0 = x.lanewise(DIV, y);
+            var t1 = y.lanewise(ABS);
+            var t2 = t0.lanewise(ABS);
+            var t3 = t2.compare(GE, K0);
+            var t4 = t2.compare(LE, K5);
+            var t5 = t3.and(t4);
+            var t6 = t5.not();
+            var t7 = t1.compare(GE, K6);
+            var t8 = t1.compare(LE, K7);
+            var t9 = t7.and(t8);
+            var t10 = t9.not();
+            var t11 = t6.or(t10);
+            if (t11.anyTrue()) { ScalarDoubleLoops.floorDivide(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t13 = t0.lanewise(ABS);
+            var t14 = t13.lanewise(ABS);
+            var t15 = t14.compare(LT, K1);
+            var t16 = t14.lanewise(ADD, K1);
+            var t17 = t16.lanewise(ADD, K2);
+            var t18 = t17.lanewise(ABS);
+            var t19 = t18.reinterpretAsLongs();
+            var t20 = t13.reinterpretAsLongs();
+            var t21 = t20.lanewise(AND, -9223372036854775808L);
+            var t22 = t19.lanewise(OR, t21);
+            var t23 = t22.reinterpretAsDoubles();
+            var t24 = t13.blend(t23, t15);
+            var t25 = t24.compare(GT, t13);
+            var t26 = t24.lanewise(ADD, K3);
+            var t27 = t24.blend(t26, t25);
+            var t28 = t1.reinterpretAsLongs();
+            var t29 = t28.lanewise(AND, -134217728L);
+            var t30 = t29.reinterpretAsDoubles();
+            var t31 = x.lanewise(ABS);
+            var t32 = t27.lanewise(MUL, t30);
+            var t33 = t31.lanewise(SUB, t32);
+            var t34 = t1.lanewise(SUB, t30);
+            var t35 = t27.lanewise(MUL, t34);
+            var t36 = t33.lanewise(SUB, t35);
+            var t37 = t36.compare(LT, K0);
+            var t38 = t36.lanewise(ADD, t1);
+            var t39 = t36.blend(t38, t37);
+            var t40 = K4.lanewise(ABS);
+            var t41 = t40.reinterpretAsLongs();
+            var t42 = t0.reinterpretAsLongs();
+            var t43 = t42.lanewise(AND, -9223372036854775808L);
+            var t44 = t41.lanewise(OR, t43);
+            var t45 = t44.reinterpretAsDoubles();
+            var t46 = t45.compare(LT, K0);
+            var t47 = t39.compare(NE, K0);
+            var t48 = t46.and(t47);
+            var t49 = t27.lanewise(ADD, K3);
+            var t50 = t27.blend(t49, t37);
+            var t51 = t50.lanewise(ADD, K4);
+            var t52 = t50.blend(t51, t48);
+            var t53 = t52.lanewise(ABS);
+            var t54 = t53.reinterpretAsLongs();
+            var t55 = t0.reinterpretAsLongs();
+            var t56 = t55.lanewise(AND, -9223372036854775808L);
+            var t57 = t54.lanewise(OR, t56);
+            var t58 = t57.reinterpretAsDoubles();
+            t58.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.floorDivide(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void remainder(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        var bRun = b.asSlice(q, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var y = DoubleVector.fromMemorySegment(S, bRun, i * 8, ORDER);
+            var t0 = x.lanewise(DIV, y);
+            var t1 = y.lanewise(ABS);
+            var t2 = t0.lanewise(ABS);
+            var t3 = t2.compare(GE, K0);
+            var t4 = t2.compare(LE, K5);
+            var t5 = t3.and(t4);
+            var t6 = t5.not();
+            var t7 = t1.compare(GE, K6);
+            var t8 = t1.compare(LE, K7);
+            var t9 = t7.and(t8);
+            var t10 = t9.not();
+            var t11 = t6.or(t10);
+            if (t11.anyTrue()) { ScalarDoubleLoops.remainder(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t13 = t0.lanewise(ABS);
+            var t14 = t13.lanewise(ABS);
+            var t15 = t14.compare(LT, K1);
+            var t16 = t14.lanewise(ADD, K1);
+            var t17 = t16.lanewise(ADD, K2);
+            var t18 = t17.lanewise(ABS);
+            var t19 = t18.reinterpretAsLongs();
+            var t20 = t13.reinterpretAsLongs();
+            var t21 = t20.lanewise(AND, -9223372036854775808L);
+            var t22 = t19.lanewise(OR, t21);
+            var t23 = t22.reinterpretAsDoubles();
+            var t24 = t13.blend(t23, t15);
+            var t25 = t24.compare(GT, t13);
+            var t26 = t24.lanewise(ADD, K3);
+            var t27 = t24.blend(t26, t25);
+            var t28 = t1.reinterpretAsLongs();
+            var t29 = t28.lanewise(AND, -134217728L);
+            var t30 = t29.reinterpretAsDoubles();
+            var t31 = x.lanewise(ABS);
+            var t32 = t27.lanewise(MUL, t30);
+            var t33 = t31.lanewise(SUB, t32);
+            var t34 = t1.lanewise(SUB, t30);
+            var t35 = t27.lanewise(MUL, t34);
+            var t36 = t33.lanewise(SUB, t35);
+            var t37 = t36.compare(LT, K0);
+            var t38 = t36.lanewise(ADD, t1);
+            var t39 = t36.blend(t38, t37);
+            var t40 = K4.lanewise(ABS);
+            var t41 = t40.reinterpretAsLongs();
+            var t42 = t0.reinterpretAsLongs();
+            var t43 = t42.lanewise(AND, -9223372036854775808L);
+            var t44 = t41.lanewise(OR, t43);
+            var t45 = t44.reinterpretAsDoubles();
+            var t46 = t45.compare(LT, K0);
+            var t47 = t39.compare(NE, K0);
+            var t48 = t46.and(t47);
+            var t49 = t1.lanewise(SUB, t39);
+            var t50 = t39.blend(t49, t48);
+            var t51 = t50.lanewise(ABS);
+            var t52 = t51.reinterpretAsLongs();
+            var t53 = y.reinterpretAsLongs();
+            var t54 = t53.lanewise(AND, -9223372036854775808L);
+            var t55 = t52.lanewise(OR, t54);
+            var t56 = t55.reinterpretAsDoubles();
+            t56.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.remainder(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
         }
     }
 
@@ -291,7 +710,7 @@ final class VectorDoubleLoops {
         var aRun = a.asSlice(p, (long) n * 8);
         for (long i = 0; i < end; i += LANES) {
             var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
-            var t0 = K1.lanewise(DIV, x);
+            var t0 = K4.lanewise(DIV, x);
             t0.intoMemorySegment(outRun, i * 8, ORDER);
         }
         if (end < n) {
@@ -321,57 +740,1407 @@ final class VectorDoubleLoops {
         var aRun = a.asSlice(p, (long) n * 8);
         for (long i = 0; i < end; i += LANES) {
             var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
-            var t0 = x.compare(GT, K3);
-            var t1 = x.compare(LT, K4);
-            var t2 = x.blend(K4, t1);
-            var t3 = t2.blend(K3, t0);
-            var t4 = t3.lanewise(MUL, K5);
-            var t5 = t4.lanewise(ADD, K6);
-            var t6 = t5.lanewise(ADD, K7);
-            var t7 = t6.lanewise(MUL, K8);
-            var t8 = t7.lanewise(ADD, K9);
-            var t9 = t6.lanewise(ADD, K10);
+            var t0 = x.compare(GT, K8);
+            var t1 = x.compare(LT, K9);
+            var t2 = x.blend(K9, t1);
+            var t3 = t2.blend(K8, t0);
+            var t4 = t3.lanewise(MUL, K10);
+            var t5 = t4.lanewise(ADD, K11);
+            var t6 = t5.lanewise(ADD, K12);
+            var t7 = t6.lanewise(MUL, K13);
+            var t8 = t7.lanewise(ADD, K14);
+            var t9 = t6.lanewise(ADD, K15);
             var t10 = t9.lanewise(SUB, t8);
-            var t11 = t10.lanewise(ADD, K6);
-            var t12 = t6.lanewise(MUL, K11);
+            var t11 = t10.lanewise(ADD, K11);
+            var t12 = t6.lanewise(MUL, K16);
             var t13 = t3.lanewise(SUB, t12);
-            var t14 = t6.lanewise(MUL, K12);
+            var t14 = t6.lanewise(MUL, K17);
             var t15 = t13.lanewise(SUB, t14);
             var t16 = t15.lanewise(MUL, t15);
-            var t17 = t15.lanewise(MUL, K13);
-            var t18 = t17.lanewise(ADD, K14);
-            var t19 = t15.lanewise(MUL, t18);
-            var t20 = t19.lanewise(ADD, K15);
-            var t21 = t15.lanewise(MUL, t20);
-            var t22 = t21.lanewise(ADD, K16);
-            var t23 = t15.lanewise(MUL, t22);
-            var t24 = t23.lanewise(ADD, K17);
-            var t25 = t15.lanewise(MUL, t24);
-            var t26 = t25.lanewise(ADD, K18);
-            var t27 = t15.lanewise(MUL, t26);
-            var t28 = t27.lanewise(ADD, K19);
-            var t29 = t15.lanewise(MUL, t28);
-            var t30 = t29.lanewise(ADD, K20);
-            var t31 = t15.lanewise(MUL, t30);
-            var t32 = t31.lanewise(ADD, K21);
-            var t33 = t15.lanewise(MUL, t32);
-            var t34 = t33.lanewise(ADD, K22);
-            var t35 = t15.lanewise(MUL, t34);
-            var t36 = t35.lanewise(ADD, K23);
-            var t37 = t15.lanewise(MUL, t36);
-            var t38 = t37.lanewise(ADD, K8);
-            var t39 = t16.lanewise(MUL, t38);
-            var t40 = t39.lanewise(ADD, t15);
-            var t41 = t40.lanewise(ADD, K1);
-            var t42 = t8.reinterpretAsLongs().lanewise(LSHL, 52).reinterpretAsDoubles();
-            var t43 = t41.lanewise(MUL, t42);
-            var t44 = t11.reinterpretAsLongs().lanewise(LSHL, 52).reinterpretAsDoubles();
-            var t45 = t43.lanewise(MUL, t44);
-            t45.intoMemorySegment(outRun, i * 8, ORDER);
+            var t17 = t15.lanewise(MUL, t15);
+            var t18 = t17.lanewise(MUL, K18);
+            var t19 = t18.lanewise(ADD, K19);
+            var t20 = t17.lanewise(MUL, t19);
+            var t21 = t20.lanewise(ADD, K20);
+            var t22 = t17.lanewise(MUL, t21);
+            var t23 = t22.lanewise(ADD, K21);
+            var t24 = t17.lanewise(MUL, t23);
+            var t25 = t24.lanewise(ADD, K22);
+            var t26 = t17.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K13);
+            var t28 = t17.lanewise(MUL, K23);
+            var t29 = t28.lanewise(ADD, K24);
+            var t30 = t17.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K25);
+            var t32 = t17.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K26);
+            var t34 = t17.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, K27);
+            var t36 = t17.lanewise(MUL, t35);
+            var t37 = t36.lanewise(ADD, K28);
+            var t38 = t15.lanewise(MUL, t37);
+            var t39 = t27.lanewise(ADD, t38);
+            var t40 = t16.lanewise(MUL, t39);
+            var t41 = t40.lanewise(ADD, t15);
+            var t42 = t41.lanewise(ADD, K4);
+            var t43 = t8.reinterpretAsLongs();
+            var t44 = t43.lanewise(LSHL, 52L);
+            var t45 = t44.reinterpretAsDoubles();
+            var t46 = t42.lanewise(MUL, t45);
+            var t47 = t11.reinterpretAsLongs();
+            var t48 = t47.lanewise(LSHL, 52L);
+            var t49 = t48.reinterpretAsDoubles();
+            var t50 = t46.lanewise(MUL, t49);
+            t50.intoMemorySegment(outRun, i * 8, ORDER);
         }
         if (end < n) {
             long done = (long) end * 8;
             ScalarDoubleLoops.exp(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void expm1(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.compare(GT, K29);
+            if (t0.anyTrue()) { ScalarDoubleLoops.expm1(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t2 = x.compare(EQ, K0);
+            var t3 = x.compare(LT, K30);
+            var t4 = x.blend(K30, t3);
+            var t5 = t4.lanewise(MUL, K10);
+            var t6 = t5.lanewise(ADD, K14);
+            var t7 = t6.lanewise(ADD, K31);
+            var t8 = t7.lanewise(MUL, K16);
+            var t9 = t4.lanewise(SUB, t8);
+            var t10 = t7.lanewise(MUL, K17);
+            var t11 = t9.lanewise(SUB, t10);
+            var t12 = t11.lanewise(MUL, t11);
+            var t13 = t11.lanewise(MUL, t11);
+            var t14 = t13.lanewise(MUL, K32);
+            var t15 = t14.lanewise(ADD, K18);
+            var t16 = t13.lanewise(MUL, t15);
+            var t17 = t16.lanewise(ADD, K19);
+            var t18 = t13.lanewise(MUL, t17);
+            var t19 = t18.lanewise(ADD, K20);
+            var t20 = t13.lanewise(MUL, t19);
+            var t21 = t20.lanewise(ADD, K21);
+            var t22 = t13.lanewise(MUL, t21);
+            var t23 = t22.lanewise(ADD, K22);
+            var t24 = t13.lanewise(MUL, t23);
+            var t25 = t24.lanewise(ADD, K13);
+            var t26 = t13.lanewise(MUL, K23);
+            var t27 = t26.lanewise(ADD, K24);
+            var t28 = t13.lanewise(MUL, t27);
+            var t29 = t28.lanewise(ADD, K25);
+            var t30 = t13.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K26);
+            var t32 = t13.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K27);
+            var t34 = t13.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, K28);
+            var t36 = t11.lanewise(MUL, t35);
+            var t37 = t25.lanewise(ADD, t36);
+            var t38 = t12.lanewise(MUL, t37);
+            var t39 = t9.lanewise(SUB, t11);
+            var t40 = t39.lanewise(SUB, t10);
+            var t41 = t38.lanewise(ADD, t40);
+            var t42 = t6.reinterpretAsLongs();
+            var t43 = t42.lanewise(LSHL, 52L);
+            var t44 = t43.reinterpretAsDoubles();
+            var t45 = t44.lanewise(ADD, K3);
+            var t46 = t44.lanewise(MUL, t11);
+            var t47 = t45.lanewise(ADD, t46);
+            var t48 = t44.lanewise(MUL, t41);
+            var t49 = t47.lanewise(ADD, t48);
+            var t50 = t49.blend(x, t2);
+            t50.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.expm1(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void log(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.compare(LT, K33);
+            var t1 = x.lanewise(MUL, K34);
+            var t2 = x.blend(t1, t0);
+            var t3 = t2.reinterpretAsLongs();
+            var t4 = t3.lanewise(ADD, 2638147582215219L);
+            var t5 = t4.lanewise(LSHR, 52L);
+            var t6 = t5.lanewise(ADD, 4843621399236968448L);
+            var t7 = t6.reinterpretAsDoubles();
+            var t8 = t7.lanewise(ADD, K31);
+            var t9 = t4.lanewise(AND, 4503599627370495L);
+            var t10 = t9.lanewise(ADD, 4604544271217802189L);
+            var t11 = t10.reinterpretAsDoubles();
+            var t12 = t11.lanewise(ADD, K3);
+            var t13 = t8.lanewise(ADD, K35);
+            var t14 = t8.blend(t13, t0);
+            var t15 = t12.lanewise(ADD, K36);
+            var t16 = t12.lanewise(DIV, t15);
+            var t17 = t16.lanewise(MUL, t16);
+            var t18 = t12.lanewise(MUL, t12);
+            var t19 = t18.lanewise(MUL, K13);
+            var t20 = t17.lanewise(MUL, t17);
+            var t21 = t20.lanewise(MUL, K37);
+            var t22 = t21.lanewise(ADD, K38);
+            var t23 = t20.lanewise(MUL, t22);
+            var t24 = t23.lanewise(ADD, K39);
+            var t25 = t20.lanewise(MUL, t24);
+            var t26 = t25.lanewise(ADD, K40);
+            var t27 = t20.lanewise(MUL, t26);
+            var t28 = t27.lanewise(ADD, K41);
+            var t29 = t20.lanewise(MUL, K42);
+            var t30 = t29.lanewise(ADD, K43);
+            var t31 = t20.lanewise(MUL, t30);
+            var t32 = t31.lanewise(ADD, K44);
+            var t33 = t20.lanewise(MUL, t32);
+            var t34 = t33.lanewise(ADD, K45);
+            var t35 = t20.lanewise(MUL, t34);
+            var t36 = t35.lanewise(ADD, K46);
+            var t37 = t17.lanewise(MUL, t36);
+            var t38 = t28.lanewise(ADD, t37);
+            var t39 = t17.lanewise(MUL, t38);
+            var t40 = t19.lanewise(ADD, t39);
+            var t41 = t16.lanewise(MUL, t40);
+            var t42 = t19.lanewise(SUB, t41);
+            var t43 = t14.lanewise(MUL, K16);
+            var t44 = t14.lanewise(MUL, K17);
+            var t45 = t42.lanewise(SUB, t44);
+            var t46 = t12.lanewise(SUB, t45);
+            var t47 = t43.lanewise(ADD, t46);
+            var t48 = x.compare(EQ, K0);
+            var t49 = K48.blend(K47, t48);
+            var t50 = x.compare(GT, K0);
+            var t51 = x.compare(LT, K49);
+            var t52 = x.blend(t47, t51);
+            var t53 = t49.blend(t52, t50);
+            t53.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.log(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void log1p(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ADD, K4);
+            var t1 = t0.reinterpretAsLongs();
+            var t2 = t1.lanewise(ADD, 2638147582215219L);
+            var t3 = t2.lanewise(LSHR, 52L);
+            var t4 = t3.lanewise(ADD, 4843621399236968448L);
+            var t5 = t4.reinterpretAsDoubles();
+            var t6 = t5.lanewise(ADD, K31);
+            var t7 = t2.lanewise(AND, 4503599627370495L);
+            var t8 = t7.lanewise(ADD, 4604544271217802189L);
+            var t9 = t8.reinterpretAsDoubles();
+            var t10 = t9.lanewise(ADD, K3);
+            var t11 = t0.lanewise(ADD, K3);
+            var t12 = x.lanewise(SUB, t11);
+            var t13 = t12.lanewise(DIV, t0);
+            var t14 = t10.lanewise(ADD, K36);
+            var t15 = t10.lanewise(DIV, t14);
+            var t16 = t15.lanewise(MUL, t15);
+            var t17 = t10.lanewise(MUL, t10);
+            var t18 = t17.lanewise(MUL, K13);
+            var t19 = t16.lanewise(MUL, t16);
+            var t20 = t19.lanewise(MUL, K37);
+            var t21 = t20.lanewise(ADD, K38);
+            var t22 = t19.lanewise(MUL, t21);
+            var t23 = t22.lanewise(ADD, K39);
+            var t24 = t19.lanewise(MUL, t23);
+            var t25 = t24.lanewise(ADD, K40);
+            var t26 = t19.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K41);
+            var t28 = t19.lanewise(MUL, K42);
+            var t29 = t28.lanewise(ADD, K43);
+            var t30 = t19.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K44);
+            var t32 = t19.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K45);
+            var t34 = t19.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, K46);
+            var t36 = t16.lanewise(MUL, t35);
+            var t37 = t27.lanewise(ADD, t36);
+            var t38 = t16.lanewise(MUL, t37);
+            var t39 = t18.lanewise(ADD, t38);
+            var t40 = t15.lanewise(MUL, t39);
+            var t41 = t18.lanewise(SUB, t40);
+            var t42 = t41.lanewise(SUB, t13);
+            var t43 = t6.lanewise(MUL, K16);
+            var t44 = t6.lanewise(MUL, K17);
+            var t45 = t42.lanewise(SUB, t44);
+            var t46 = t10.lanewise(SUB, t45);
+            var t47 = t43.lanewise(ADD, t46);
+            var t48 = x.compare(EQ, K0);
+            var t49 = t47.blend(x, t48);
+            var t50 = t0.compare(EQ, K0);
+            var t51 = K48.blend(K47, t50);
+            var t52 = t0.compare(GT, K0);
+            var t53 = t0.compare(LT, K49);
+            var t54 = t0.blend(t49, t53);
+            var t55 = t51.blend(t54, t52);
+            t55.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.log1p(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void log2(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.compare(LT, K33);
+            var t1 = x.lanewise(MUL, K34);
+            var t2 = x.blend(t1, t0);
+            var t3 = t2.reinterpretAsLongs();
+            var t4 = t3.lanewise(ADD, 2638147582215219L);
+            var t5 = t4.lanewise(LSHR, 52L);
+            var t6 = t5.lanewise(ADD, 4843621399236968448L);
+            var t7 = t6.reinterpretAsDoubles();
+            var t8 = t7.lanewise(ADD, K31);
+            var t9 = t4.lanewise(AND, 4503599627370495L);
+            var t10 = t9.lanewise(ADD, 4604544271217802189L);
+            var t11 = t10.reinterpretAsDoubles();
+            var t12 = t11.lanewise(ADD, K3);
+            var t13 = t8.lanewise(ADD, K35);
+            var t14 = t8.blend(t13, t0);
+            var t15 = t12.lanewise(ADD, K36);
+            var t16 = t12.lanewise(DIV, t15);
+            var t17 = t16.lanewise(MUL, t16);
+            var t18 = t12.lanewise(MUL, t12);
+            var t19 = t18.lanewise(MUL, K13);
+            var t20 = t17.lanewise(MUL, t17);
+            var t21 = t20.lanewise(MUL, K37);
+            var t22 = t21.lanewise(ADD, K38);
+            var t23 = t20.lanewise(MUL, t22);
+            var t24 = t23.lanewise(ADD, K39);
+            var t25 = t20.lanewise(MUL, t24);
+            var t26 = t25.lanewise(ADD, K40);
+            var t27 = t20.lanewise(MUL, t26);
+            var t28 = t27.lanewise(ADD, K41);
+            var t29 = t20.lanewise(MUL, K42);
+            var t30 = t29.lanewise(ADD, K43);
+            var t31 = t20.lanewise(MUL, t30);
+            var t32 = t31.lanewise(ADD, K44);
+            var t33 = t20.lanewise(MUL, t32);
+            var t34 = t33.lanewise(ADD, K45);
+            var t35 = t20.lanewise(MUL, t34);
+            var t36 = t35.lanewise(ADD, K46);
+            var t37 = t17.lanewise(MUL, t36);
+            var t38 = t28.lanewise(ADD, t37);
+            var t39 = t17.lanewise(MUL, t38);
+            var t40 = t19.lanewise(ADD, t39);
+            var t41 = t16.lanewise(MUL, t40);
+            var t42 = t19.lanewise(SUB, t41);
+            var t43 = t12.lanewise(SUB, t42);
+            var t44 = t43.lanewise(MUL, K10);
+            var t45 = t14.lanewise(ADD, t44);
+            var t46 = x.compare(EQ, K0);
+            var t47 = K48.blend(K47, t46);
+            var t48 = x.compare(GT, K0);
+            var t49 = x.compare(LT, K49);
+            var t50 = x.blend(t45, t49);
+            var t51 = t47.blend(t50, t48);
+            t51.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.log2(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void log10(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.compare(LT, K33);
+            var t1 = x.lanewise(MUL, K34);
+            var t2 = x.blend(t1, t0);
+            var t3 = t2.reinterpretAsLongs();
+            var t4 = t3.lanewise(ADD, 2638147582215219L);
+            var t5 = t4.lanewise(LSHR, 52L);
+            var t6 = t5.lanewise(ADD, 4843621399236968448L);
+            var t7 = t6.reinterpretAsDoubles();
+            var t8 = t7.lanewise(ADD, K31);
+            var t9 = t4.lanewise(AND, 4503599627370495L);
+            var t10 = t9.lanewise(ADD, 4604544271217802189L);
+            var t11 = t10.reinterpretAsDoubles();
+            var t12 = t11.lanewise(ADD, K3);
+            var t13 = t8.lanewise(ADD, K35);
+            var t14 = t8.blend(t13, t0);
+            var t15 = t12.lanewise(ADD, K36);
+            var t16 = t12.lanewise(DIV, t15);
+            var t17 = t16.lanewise(MUL, t16);
+            var t18 = t12.lanewise(MUL, t12);
+            var t19 = t18.lanewise(MUL, K13);
+            var t20 = t17.lanewise(MUL, t17);
+            var t21 = t20.lanewise(MUL, K37);
+            var t22 = t21.lanewise(ADD, K38);
+            var t23 = t20.lanewise(MUL, t22);
+            var t24 = t23.lanewise(ADD, K39);
+            var t25 = t20.lanewise(MUL, t24);
+            var t26 = t25.lanewise(ADD, K40);
+            var t27 = t20.lanewise(MUL, t26);
+            var t28 = t27.lanewise(ADD, K41);
+            var t29 = t20.lanewise(MUL, K42);
+            var t30 = t29.lanewise(ADD, K43);
+            var t31 = t20.lanewise(MUL, t30);
+            var t32 = t31.lanewise(ADD, K44);
+            var t33 = t20.lanewise(MUL, t32);
+            var t34 = t33.lanewise(ADD, K45);
+            var t35 = t20.lanewise(MUL, t34);
+            var t36 = t35.lanewise(ADD, K46);
+            var t37 = t17.lanewise(MUL, t36);
+            var t38 = t28.lanewise(ADD, t37);
+            var t39 = t17.lanewise(MUL, t38);
+            var t40 = t19.lanewise(ADD, t39);
+            var t41 = t16.lanewise(MUL, t40);
+            var t42 = t19.lanewise(SUB, t41);
+            var t43 = t12.lanewise(SUB, t42);
+            var t44 = t43.lanewise(MUL, K50);
+            var t45 = t14.lanewise(MUL, K51);
+            var t46 = t44.lanewise(ADD, t45);
+            var t47 = t14.lanewise(MUL, K52);
+            var t48 = t47.lanewise(ADD, t46);
+            var t49 = x.compare(EQ, K0);
+            var t50 = K48.blend(K47, t49);
+            var t51 = x.compare(GT, K0);
+            var t52 = x.compare(LT, K49);
+            var t53 = x.blend(t48, t52);
+            var t54 = t50.blend(t53, t51);
+            t54.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.log10(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void sin(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K53);
+            if (t1.anyTrue()) { ScalarDoubleLoops.sin(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t3 = x.lanewise(MUL, K54);
+            var t4 = t3.lanewise(ADD, K11);
+            var t5 = t4.lanewise(ADD, K12);
+            var t6 = t5.lanewise(MUL, K55);
+            var t7 = x.lanewise(SUB, t6);
+            var t8 = t5.lanewise(MUL, K56);
+            var t9 = t7.lanewise(SUB, t8);
+            var t10 = t5.lanewise(MUL, K57);
+            var t11 = t9.lanewise(SUB, t10);
+            var t12 = t7.lanewise(SUB, t9);
+            var t13 = t12.lanewise(SUB, t8);
+            var t14 = t9.lanewise(SUB, t11);
+            var t15 = t14.lanewise(SUB, t10);
+            var t16 = t13.lanewise(ADD, t15);
+            var t17 = t5.lanewise(MUL, K58);
+            var t18 = t16.lanewise(SUB, t17);
+            var t19 = t11.lanewise(MUL, t11);
+            var t20 = t11.lanewise(MUL, t19);
+            var t21 = t19.lanewise(MUL, t19);
+            var t22 = t21.lanewise(MUL, K59);
+            var t23 = t22.lanewise(ADD, K60);
+            var t24 = t21.lanewise(MUL, t23);
+            var t25 = t24.lanewise(ADD, K61);
+            var t26 = t21.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K62);
+            var t28 = t21.lanewise(MUL, K63);
+            var t29 = t28.lanewise(ADD, K23);
+            var t30 = t21.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K25);
+            var t32 = t21.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K27);
+            var t34 = t19.lanewise(MUL, t33);
+            var t35 = t27.lanewise(ADD, t34);
+            var t36 = t20.lanewise(MUL, t35);
+            var t37 = t36.lanewise(ADD, t18);
+            var t38 = t11.lanewise(ADD, t37);
+            var t39 = t19.lanewise(MUL, K13);
+            var t40 = K4.lanewise(SUB, t39);
+            var t41 = t19.lanewise(MUL, t19);
+            var t42 = t19.lanewise(MUL, K64);
+            var t43 = t42.lanewise(ADD, K65);
+            var t44 = t19.lanewise(MUL, t43);
+            var t45 = t44.lanewise(ADD, K18);
+            var t46 = t19.lanewise(MUL, t45);
+            var t47 = t46.lanewise(ADD, K66);
+            var t48 = t19.lanewise(MUL, t47);
+            var t49 = t48.lanewise(ADD, K20);
+            var t50 = t19.lanewise(MUL, t49);
+            var t51 = t50.lanewise(ADD, K67);
+            var t52 = t19.lanewise(MUL, t51);
+            var t53 = t52.lanewise(ADD, K22);
+            var t54 = t41.lanewise(MUL, t53);
+            var t55 = t11.lanewise(MUL, t18);
+            var t56 = t54.lanewise(SUB, t55);
+            var t57 = K4.lanewise(SUB, t40);
+            var t58 = t57.lanewise(SUB, t39);
+            var t59 = t58.lanewise(ADD, t56);
+            var t60 = t40.lanewise(ADD, t59);
+            var t61 = t5.lanewise(MUL, K68);
+            var t62 = t61.lanewise(ADD, K11);
+            var t63 = t62.lanewise(ADD, K12);
+            var t64 = t61.lanewise(SUB, t63);
+            var t65 = t64.lanewise(ABS);
+            var t66 = t65.compare(EQ, K68);
+            var t67 = t38.blend(t60, t66);
+            var t68 = t64.lanewise(ADD, K69);
+            var t69 = t68.lanewise(ABS);
+            var t70 = t69.compare(GT, K68);
+            var t71 = t67.lanewise(NEG);
+            var t72 = t67.blend(t71, t70);
+            var t73 = x.compare(EQ, K0);
+            var t74 = t72.blend(x, t73);
+            t74.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.sin(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void cos(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K53);
+            if (t1.anyTrue()) { ScalarDoubleLoops.cos(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t3 = x.lanewise(MUL, K54);
+            var t4 = t3.lanewise(ADD, K11);
+            var t5 = t4.lanewise(ADD, K12);
+            var t6 = t5.lanewise(MUL, K55);
+            var t7 = x.lanewise(SUB, t6);
+            var t8 = t5.lanewise(MUL, K56);
+            var t9 = t7.lanewise(SUB, t8);
+            var t10 = t5.lanewise(MUL, K57);
+            var t11 = t9.lanewise(SUB, t10);
+            var t12 = t7.lanewise(SUB, t9);
+            var t13 = t12.lanewise(SUB, t8);
+            var t14 = t9.lanewise(SUB, t11);
+            var t15 = t14.lanewise(SUB, t10);
+            var t16 = t13.lanewise(ADD, t15);
+            var t17 = t5.lanewise(MUL, K58);
+            var t18 = t16.lanewise(SUB, t17);
+            var t19 = t11.lanewise(MUL, t11);
+            var t20 = t11.lanewise(MUL, t19);
+            var t21 = t19.lanewise(MUL, t19);
+            var t22 = t21.lanewise(MUL, K59);
+            var t23 = t22.lanewise(ADD, K60);
+            var t24 = t21.lanewise(MUL, t23);
+            var t25 = t24.lanewise(ADD, K61);
+            var t26 = t21.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K62);
+            var t28 = t21.lanewise(MUL, K63);
+            var t29 = t28.lanewise(ADD, K23);
+            var t30 = t21.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K25);
+            var t32 = t21.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K27);
+            var t34 = t19.lanewise(MUL, t33);
+            var t35 = t27.lanewise(ADD, t34);
+            var t36 = t20.lanewise(MUL, t35);
+            var t37 = t36.lanewise(ADD, t18);
+            var t38 = t11.lanewise(ADD, t37);
+            var t39 = t19.lanewise(MUL, K13);
+            var t40 = K4.lanewise(SUB, t39);
+            var t41 = t19.lanewise(MUL, t19);
+            var t42 = t19.lanewise(MUL, K64);
+            var t43 = t42.lanewise(ADD, K65);
+            var t44 = t19.lanewise(MUL, t43);
+            var t45 = t44.lanewise(ADD, K18);
+            var t46 = t19.lanewise(MUL, t45);
+            var t47 = t46.lanewise(ADD, K66);
+            var t48 = t19.lanewise(MUL, t47);
+            var t49 = t48.lanewise(ADD, K20);
+            var t50 = t19.lanewise(MUL, t49);
+            var t51 = t50.lanewise(ADD, K67);
+            var t52 = t19.lanewise(MUL, t51);
+            var t53 = t52.lanewise(ADD, K22);
+            var t54 = t41.lanewise(MUL, t53);
+            var t55 = t11.lanewise(MUL, t18);
+            var t56 = t54.lanewise(SUB, t55);
+            var t57 = K4.lanewise(SUB, t40);
+            var t58 = t57.lanewise(SUB, t39);
+            var t59 = t58.lanewise(ADD, t56);
+            var t60 = t40.lanewise(ADD, t59);
+            var t61 = t5.lanewise(ADD, K4);
+            var t62 = t61.lanewise(MUL, K68);
+            var t63 = t62.lanewise(ADD, K11);
+            var t64 = t63.lanewise(ADD, K12);
+            var t65 = t62.lanewise(SUB, t64);
+            var t66 = t65.lanewise(ABS);
+            var t67 = t66.compare(EQ, K68);
+            var t68 = t38.blend(t60, t67);
+            var t69 = t65.lanewise(ADD, K69);
+            var t70 = t69.lanewise(ABS);
+            var t71 = t70.compare(GT, K68);
+            var t72 = t68.lanewise(NEG);
+            var t73 = t68.blend(t72, t71);
+            t73.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.cos(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void tan(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K53);
+            if (t1.anyTrue()) { ScalarDoubleLoops.tan(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t3 = x.lanewise(MUL, K54);
+            var t4 = t3.lanewise(ADD, K11);
+            var t5 = t4.lanewise(ADD, K12);
+            var t6 = t5.lanewise(MUL, K55);
+            var t7 = x.lanewise(SUB, t6);
+            var t8 = t5.lanewise(MUL, K56);
+            var t9 = t7.lanewise(SUB, t8);
+            var t10 = t5.lanewise(MUL, K57);
+            var t11 = t9.lanewise(SUB, t10);
+            var t12 = t7.lanewise(SUB, t9);
+            var t13 = t12.lanewise(SUB, t8);
+            var t14 = t9.lanewise(SUB, t11);
+            var t15 = t14.lanewise(SUB, t10);
+            var t16 = t13.lanewise(ADD, t15);
+            var t17 = t5.lanewise(MUL, K58);
+            var t18 = t16.lanewise(SUB, t17);
+            var t19 = t11.lanewise(MUL, t11);
+            var t20 = t11.lanewise(MUL, t19);
+            var t21 = t19.lanewise(MUL, t19);
+            var t22 = t21.lanewise(MUL, K59);
+            var t23 = t22.lanewise(ADD, K60);
+            var t24 = t21.lanewise(MUL, t23);
+            var t25 = t24.lanewise(ADD, K61);
+            var t26 = t21.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K62);
+            var t28 = t21.lanewise(MUL, K63);
+            var t29 = t28.lanewise(ADD, K23);
+            var t30 = t21.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K25);
+            var t32 = t21.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K27);
+            var t34 = t19.lanewise(MUL, t33);
+            var t35 = t27.lanewise(ADD, t34);
+            var t36 = t20.lanewise(MUL, t35);
+            var t37 = t36.lanewise(ADD, t18);
+            var t38 = t11.lanewise(ADD, t37);
+            var t39 = t19.lanewise(MUL, K13);
+            var t40 = K4.lanewise(SUB, t39);
+            var t41 = t19.lanewise(MUL, t19);
+            var t42 = t19.lanewise(MUL, K64);
+            var t43 = t42.lanewise(ADD, K65);
+            var t44 = t19.lanewise(MUL, t43);
+            var t45 = t44.lanewise(ADD, K18);
+            var t46 = t19.lanewise(MUL, t45);
+            var t47 = t46.lanewise(ADD, K66);
+            var t48 = t19.lanewise(MUL, t47);
+            var t49 = t48.lanewise(ADD, K20);
+            var t50 = t19.lanewise(MUL, t49);
+            var t51 = t50.lanewise(ADD, K67);
+            var t52 = t19.lanewise(MUL, t51);
+            var t53 = t52.lanewise(ADD, K22);
+            var t54 = t41.lanewise(MUL, t53);
+            var t55 = t11.lanewise(MUL, t18);
+            var t56 = t54.lanewise(SUB, t55);
+            var t57 = K4.lanewise(SUB, t40);
+            var t58 = t57.lanewise(SUB, t39);
+            var t59 = t58.lanewise(ADD, t56);
+            var t60 = t40.lanewise(ADD, t59);
+            var t61 = t5.lanewise(MUL, K13);
+            var t62 = t61.lanewise(ADD, K11);
+            var t63 = t62.lanewise(ADD, K12);
+            var t64 = t61.compare(EQ, t63);
+            var t65 = t60.lanewise(NEG);
+            var t66 = t65.blend(t38, t64);
+            var t67 = t38.blend(t60, t64);
+            var t68 = t66.lanewise(DIV, t67);
+            var t69 = x.compare(EQ, K0);
+            var t70 = t68.blend(x, t69);
+            t70.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.tan(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void asin(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K13);
+            var t2 = K4.lanewise(SUB, t0);
+            var t3 = t2.lanewise(MUL, K13);
+            var t4 = t3.lanewise(SQRT);
+            var t5 = t0.blend(t4, t1);
+            var t6 = t5.lanewise(MUL, t5);
+            var t7 = t5.lanewise(MUL, t6);
+            var t8 = t6.lanewise(MUL, t6);
+            var t9 = t8.lanewise(MUL, K70);
+            var t10 = t9.lanewise(ADD, K71);
+            var t11 = t8.lanewise(MUL, t10);
+            var t12 = t11.lanewise(ADD, K72);
+            var t13 = t8.lanewise(MUL, t12);
+            var t14 = t13.lanewise(ADD, K73);
+            var t15 = t8.lanewise(MUL, t14);
+            var t16 = t15.lanewise(ADD, K74);
+            var t17 = t8.lanewise(MUL, t16);
+            var t18 = t17.lanewise(ADD, K75);
+            var t19 = t8.lanewise(MUL, t18);
+            var t20 = t19.lanewise(ADD, K76);
+            var t21 = t8.lanewise(MUL, t20);
+            var t22 = t21.lanewise(ADD, K77);
+            var t23 = t8.lanewise(MUL, t22);
+            var t24 = t23.lanewise(ADD, K78);
+            var t25 = t8.lanewise(MUL, t24);
+            var t26 = t25.lanewise(ADD, K79);
+            var t27 = t8.lanewise(MUL, t26);
+            var t28 = t27.lanewise(ADD, K80);
+            var t29 = t8.lanewise(MUL, t28);
+            var t30 = t29.lanewise(ADD, K28);
+            var t31 = t8.lanewise(MUL, K81);
+            var t32 = t31.lanewise(ADD, K82);
+            var t33 = t8.lanewise(MUL, t32);
+            var t34 = t33.lanewise(ADD, K83);
+            var t35 = t8.lanewise(MUL, t34);
+            var t36 = t35.lanewise(ADD, K84);
+            var t37 = t8.lanewise(MUL, t36);
+            var t38 = t37.lanewise(ADD, K85);
+            var t39 = t8.lanewise(MUL, t38);
+            var t40 = t39.lanewise(ADD, K86);
+            var t41 = t8.lanewise(MUL, t40);
+            var t42 = t41.lanewise(ADD, K87);
+            var t43 = t8.lanewise(MUL, t42);
+            var t44 = t43.lanewise(ADD, K88);
+            var t45 = t8.lanewise(MUL, t44);
+            var t46 = t45.lanewise(ADD, K89);
+            var t47 = t8.lanewise(MUL, t46);
+            var t48 = t47.lanewise(ADD, K90);
+            var t49 = t8.lanewise(MUL, t48);
+            var t50 = t49.lanewise(ADD, K91);
+            var t51 = t6.lanewise(MUL, t50);
+            var t52 = t30.lanewise(ADD, t51);
+            var t53 = t7.lanewise(MUL, t52);
+            var t54 = t5.lanewise(ADD, t53);
+            var t55 = t54.lanewise(ADD, t54);
+            var t56 = t55.lanewise(ADD, K93);
+            var t57 = K92.lanewise(SUB, t56);
+            var t58 = t54.blend(t57, t1);
+            var t59 = t58.lanewise(ABS);
+            var t60 = t59.reinterpretAsLongs();
+            var t61 = x.reinterpretAsLongs();
+            var t62 = t61.lanewise(AND, -9223372036854775808L);
+            var t63 = t60.lanewise(OR, t62);
+            var t64 = t63.reinterpretAsDoubles();
+            t64.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.asin(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void acos(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K13);
+            var t2 = K4.lanewise(SUB, t0);
+            var t3 = t2.lanewise(MUL, K13);
+            var t4 = t3.lanewise(SQRT);
+            var t5 = t0.blend(t4, t1);
+            var t6 = t5.lanewise(MUL, t5);
+            var t7 = t5.lanewise(MUL, t6);
+            var t8 = t6.lanewise(MUL, t6);
+            var t9 = t8.lanewise(MUL, K70);
+            var t10 = t9.lanewise(ADD, K71);
+            var t11 = t8.lanewise(MUL, t10);
+            var t12 = t11.lanewise(ADD, K72);
+            var t13 = t8.lanewise(MUL, t12);
+            var t14 = t13.lanewise(ADD, K73);
+            var t15 = t8.lanewise(MUL, t14);
+            var t16 = t15.lanewise(ADD, K74);
+            var t17 = t8.lanewise(MUL, t16);
+            var t18 = t17.lanewise(ADD, K75);
+            var t19 = t8.lanewise(MUL, t18);
+            var t20 = t19.lanewise(ADD, K76);
+            var t21 = t8.lanewise(MUL, t20);
+            var t22 = t21.lanewise(ADD, K77);
+            var t23 = t8.lanewise(MUL, t22);
+            var t24 = t23.lanewise(ADD, K78);
+            var t25 = t8.lanewise(MUL, t24);
+            var t26 = t25.lanewise(ADD, K79);
+            var t27 = t8.lanewise(MUL, t26);
+            var t28 = t27.lanewise(ADD, K80);
+            var t29 = t8.lanewise(MUL, t28);
+            var t30 = t29.lanewise(ADD, K28);
+            var t31 = t8.lanewise(MUL, K81);
+            var t32 = t31.lanewise(ADD, K82);
+            var t33 = t8.lanewise(MUL, t32);
+            var t34 = t33.lanewise(ADD, K83);
+            var t35 = t8.lanewise(MUL, t34);
+            var t36 = t35.lanewise(ADD, K84);
+            var t37 = t8.lanewise(MUL, t36);
+            var t38 = t37.lanewise(ADD, K85);
+            var t39 = t8.lanewise(MUL, t38);
+            var t40 = t39.lanewise(ADD, K86);
+            var t41 = t8.lanewise(MUL, t40);
+            var t42 = t41.lanewise(ADD, K87);
+            var t43 = t8.lanewise(MUL, t42);
+            var t44 = t43.lanewise(ADD, K88);
+            var t45 = t8.lanewise(MUL, t44);
+            var t46 = t45.lanewise(ADD, K89);
+            var t47 = t8.lanewise(MUL, t46);
+            var t48 = t47.lanewise(ADD, K90);
+            var t49 = t8.lanewise(MUL, t48);
+            var t50 = t49.lanewise(ADD, K91);
+            var t51 = t6.lanewise(MUL, t50);
+            var t52 = t30.lanewise(ADD, t51);
+            var t53 = t7.lanewise(MUL, t52);
+            var t54 = t5.lanewise(ADD, t53);
+            var t55 = t54.lanewise(ADD, t54);
+            var t56 = x.compare(GT, K0);
+            var t57 = t55.lanewise(ADD, K95);
+            var t58 = K94.lanewise(SUB, t57);
+            var t59 = t58.blend(t55, t56);
+            var t60 = t54.lanewise(ABS);
+            var t61 = t60.reinterpretAsLongs();
+            var t62 = x.reinterpretAsLongs();
+            var t63 = t62.lanewise(AND, -9223372036854775808L);
+            var t64 = t61.lanewise(OR, t63);
+            var t65 = t64.reinterpretAsDoubles();
+            var t66 = t65.lanewise(ADD, K93);
+            var t67 = K92.lanewise(SUB, t66);
+            var t68 = t67.blend(t59, t1);
+            t68.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.acos(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void atan(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = K4.lanewise(ABS);
+            var t2 = t0.compare(GT, t1);
+            var t3 = K4.lanewise(ABS);
+            var t4 = x.lanewise(ABS);
+            var t5 = t4.blend(t3, t2);
+            var t6 = x.lanewise(ABS);
+            var t7 = K4.lanewise(ABS);
+            var t8 = t7.blend(t6, t2);
+            var t9 = t5.lanewise(ADD, t8);
+            var t10 = t9.compare(GE, K96);
+            var t11 = t9.compare(LE, K97);
+            var t12 = t10.and(t11);
+            var t13 = t12.not();
+            if (t13.anyTrue()) { ScalarDoubleLoops.atan(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t15 = t8.lanewise(MUL, K13);
+            var t16 = t5.compare(GT, t15);
+            var t17 = t8.lanewise(SUB, t5);
+            var t18 = t5.blend(t17, t16);
+            var t19 = t8.blend(t9, t16);
+            var t20 = t18.lanewise(DIV, t19);
+            var t21 = t20.lanewise(MUL, t20);
+            var t22 = t20.lanewise(MUL, t21);
+            var t23 = t21.lanewise(MUL, t21);
+            var t24 = t23.lanewise(MUL, K98);
+            var t25 = t24.lanewise(ADD, K99);
+            var t26 = t23.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K100);
+            var t28 = t23.lanewise(MUL, t27);
+            var t29 = t28.lanewise(ADD, K101);
+            var t30 = t23.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K102);
+            var t32 = t23.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K103);
+            var t34 = t23.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, K104);
+            var t36 = t23.lanewise(MUL, t35);
+            var t37 = t36.lanewise(ADD, K105);
+            var t38 = t23.lanewise(MUL, t37);
+            var t39 = t38.lanewise(ADD, K106);
+            var t40 = t23.lanewise(MUL, t39);
+            var t41 = t40.lanewise(ADD, K107);
+            var t42 = t23.lanewise(MUL, t41);
+            var t43 = t42.lanewise(ADD, K108);
+            var t44 = t23.lanewise(MUL, t43);
+            var t45 = t44.lanewise(ADD, K109);
+            var t46 = t23.lanewise(MUL, K110);
+            var t47 = t46.lanewise(ADD, K111);
+            var t48 = t23.lanewise(MUL, t47);
+            var t49 = t48.lanewise(ADD, K112);
+            var t50 = t23.lanewise(MUL, t49);
+            var t51 = t50.lanewise(ADD, K113);
+            var t52 = t23.lanewise(MUL, t51);
+            var t53 = t52.lanewise(ADD, K114);
+            var t54 = t23.lanewise(MUL, t53);
+            var t55 = t54.lanewise(ADD, K115);
+            var t56 = t23.lanewise(MUL, t55);
+            var t57 = t56.lanewise(ADD, K116);
+            var t58 = t23.lanewise(MUL, t57);
+            var t59 = t58.lanewise(ADD, K117);
+            var t60 = t23.lanewise(MUL, t59);
+            var t61 = t60.lanewise(ADD, K118);
+            var t62 = t23.lanewise(MUL, t61);
+            var t63 = t62.lanewise(ADD, K119);
+            var t64 = t23.lanewise(MUL, t63);
+            var t65 = t64.lanewise(ADD, K120);
+            var t66 = t23.lanewise(MUL, t65);
+            var t67 = t66.lanewise(ADD, K121);
+            var t68 = t21.lanewise(MUL, t67);
+            var t69 = t45.lanewise(ADD, t68);
+            var t70 = t22.lanewise(MUL, t69);
+            var t71 = t20.lanewise(ADD, t70);
+            var t72 = t71.lanewise(ADD, K123);
+            var t73 = K122.lanewise(SUB, t72);
+            var t74 = t71.blend(t73, t16);
+            var t75 = t74.lanewise(ADD, K93);
+            var t76 = K92.lanewise(SUB, t75);
+            var t77 = t74.blend(t76, t2);
+            var t78 = K4.compare(LT, K0);
+            var t79 = t77.lanewise(ADD, K95);
+            var t80 = K94.lanewise(SUB, t79);
+            var t81 = t77.blend(t80, t78);
+            var t82 = t81.lanewise(ABS);
+            var t83 = t82.reinterpretAsLongs();
+            var t84 = x.reinterpretAsLongs();
+            var t85 = t84.lanewise(AND, -9223372036854775808L);
+            var t86 = t83.lanewise(OR, t85);
+            var t87 = t86.reinterpretAsDoubles();
+            t87.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.atan(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void sinh(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K29);
+            if (t1.anyTrue()) { ScalarDoubleLoops.sinh(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t3 = t0.lanewise(MUL, K10);
+            var t4 = t3.lanewise(ADD, K14);
+            var t5 = t4.lanewise(ADD, K31);
+            var t6 = t5.lanewise(MUL, K16);
+            var t7 = t0.lanewise(SUB, t6);
+            var t8 = t5.lanewise(MUL, K17);
+            var t9 = t7.lanewise(SUB, t8);
+            var t10 = t9.lanewise(MUL, t9);
+            var t11 = t9.lanewise(MUL, t9);
+            var t12 = t11.lanewise(MUL, K32);
+            var t13 = t12.lanewise(ADD, K18);
+            var t14 = t11.lanewise(MUL, t13);
+            var t15 = t14.lanewise(ADD, K19);
+            var t16 = t11.lanewise(MUL, t15);
+            var t17 = t16.lanewise(ADD, K20);
+            var t18 = t11.lanewise(MUL, t17);
+            var t19 = t18.lanewise(ADD, K21);
+            var t20 = t11.lanewise(MUL, t19);
+            var t21 = t20.lanewise(ADD, K22);
+            var t22 = t11.lanewise(MUL, t21);
+            var t23 = t22.lanewise(ADD, K13);
+            var t24 = t11.lanewise(MUL, K23);
+            var t25 = t24.lanewise(ADD, K24);
+            var t26 = t11.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K25);
+            var t28 = t11.lanewise(MUL, t27);
+            var t29 = t28.lanewise(ADD, K26);
+            var t30 = t11.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K27);
+            var t32 = t11.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K28);
+            var t34 = t9.lanewise(MUL, t33);
+            var t35 = t23.lanewise(ADD, t34);
+            var t36 = t10.lanewise(MUL, t35);
+            var t37 = t7.lanewise(SUB, t9);
+            var t38 = t37.lanewise(SUB, t8);
+            var t39 = t36.lanewise(ADD, t38);
+            var t40 = t4.reinterpretAsLongs();
+            var t41 = t40.lanewise(LSHL, 52L);
+            var t42 = t41.reinterpretAsDoubles();
+            var t43 = t42.lanewise(ADD, K3);
+            var t44 = t42.lanewise(MUL, t9);
+            var t45 = t43.lanewise(ADD, t44);
+            var t46 = t42.lanewise(MUL, t39);
+            var t47 = t45.lanewise(ADD, t46);
+            var t48 = t47.lanewise(ADD, K4);
+            var t49 = t47.lanewise(DIV, t48);
+            var t50 = t47.lanewise(ADD, t49);
+            var t51 = t50.lanewise(MUL, K13);
+            var t52 = t51.lanewise(ABS);
+            var t53 = t52.reinterpretAsLongs();
+            var t54 = x.reinterpretAsLongs();
+            var t55 = t54.lanewise(AND, -9223372036854775808L);
+            var t56 = t53.lanewise(OR, t55);
+            var t57 = t56.reinterpretAsDoubles();
+            t57.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.sinh(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void cosh(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K29);
+            if (t1.anyTrue()) { ScalarDoubleLoops.cosh(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t3 = t0.lanewise(MUL, K10);
+            var t4 = t3.lanewise(ADD, K14);
+            var t5 = t4.lanewise(ADD, K31);
+            var t6 = t5.lanewise(MUL, K16);
+            var t7 = t0.lanewise(SUB, t6);
+            var t8 = t5.lanewise(MUL, K17);
+            var t9 = t7.lanewise(SUB, t8);
+            var t10 = t9.lanewise(MUL, t9);
+            var t11 = t9.lanewise(MUL, t9);
+            var t12 = t11.lanewise(MUL, K18);
+            var t13 = t12.lanewise(ADD, K19);
+            var t14 = t11.lanewise(MUL, t13);
+            var t15 = t14.lanewise(ADD, K20);
+            var t16 = t11.lanewise(MUL, t15);
+            var t17 = t16.lanewise(ADD, K21);
+            var t18 = t11.lanewise(MUL, t17);
+            var t19 = t18.lanewise(ADD, K22);
+            var t20 = t11.lanewise(MUL, t19);
+            var t21 = t20.lanewise(ADD, K13);
+            var t22 = t11.lanewise(MUL, K23);
+            var t23 = t22.lanewise(ADD, K24);
+            var t24 = t11.lanewise(MUL, t23);
+            var t25 = t24.lanewise(ADD, K25);
+            var t26 = t11.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K26);
+            var t28 = t11.lanewise(MUL, t27);
+            var t29 = t28.lanewise(ADD, K27);
+            var t30 = t11.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K28);
+            var t32 = t9.lanewise(MUL, t31);
+            var t33 = t21.lanewise(ADD, t32);
+            var t34 = t10.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, t9);
+            var t36 = t35.lanewise(ADD, K4);
+            var t37 = t4.reinterpretAsLongs();
+            var t38 = t37.lanewise(LSHL, 52L);
+            var t39 = t38.reinterpretAsDoubles();
+            var t40 = t36.lanewise(MUL, t39);
+            var t41 = t40.lanewise(MUL, K13);
+            var t42 = K13.lanewise(DIV, t40);
+            var t43 = t41.lanewise(ADD, t42);
+            t43.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.cosh(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void tanh(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K124);
+            var t2 = t0.lanewise(ADD, t0);
+            var t3 = t2.blend(K125, t1);
+            var t4 = t3.lanewise(MUL, K10);
+            var t5 = t4.lanewise(ADD, K14);
+            var t6 = t5.lanewise(ADD, K31);
+            var t7 = t6.lanewise(MUL, K16);
+            var t8 = t3.lanewise(SUB, t7);
+            var t9 = t6.lanewise(MUL, K17);
+            var t10 = t8.lanewise(SUB, t9);
+            var t11 = t10.lanewise(MUL, t10);
+            var t12 = t10.lanewise(MUL, t10);
+            var t13 = t12.lanewise(MUL, K18);
+            var t14 = t13.lanewise(ADD, K19);
+            var t15 = t12.lanewise(MUL, t14);
+            var t16 = t15.lanewise(ADD, K20);
+            var t17 = t12.lanewise(MUL, t16);
+            var t18 = t17.lanewise(ADD, K21);
+            var t19 = t12.lanewise(MUL, t18);
+            var t20 = t19.lanewise(ADD, K22);
+            var t21 = t12.lanewise(MUL, t20);
+            var t22 = t21.lanewise(ADD, K13);
+            var t23 = t12.lanewise(MUL, K23);
+            var t24 = t23.lanewise(ADD, K24);
+            var t25 = t12.lanewise(MUL, t24);
+            var t26 = t25.lanewise(ADD, K25);
+            var t27 = t12.lanewise(MUL, t26);
+            var t28 = t27.lanewise(ADD, K26);
+            var t29 = t12.lanewise(MUL, t28);
+            var t30 = t29.lanewise(ADD, K27);
+            var t31 = t12.lanewise(MUL, t30);
+            var t32 = t31.lanewise(ADD, K28);
+            var t33 = t10.lanewise(MUL, t32);
+            var t34 = t22.lanewise(ADD, t33);
+            var t35 = t11.lanewise(MUL, t34);
+            var t36 = t35.lanewise(ADD, t10);
+            var t37 = t36.lanewise(ADD, K4);
+            var t38 = t5.reinterpretAsLongs();
+            var t39 = t38.lanewise(LSHL, 52L);
+            var t40 = t39.reinterpretAsDoubles();
+            var t41 = t37.lanewise(MUL, t40);
+            var t42 = t41.lanewise(ADD, K4);
+            var t43 = K36.lanewise(DIV, t42);
+            var t44 = K4.lanewise(SUB, t43);
+            var t45 = t0.lanewise(MUL, t0);
+            var t46 = t0.lanewise(MUL, t45);
+            var t47 = t45.lanewise(MUL, t45);
+            var t48 = t47.lanewise(MUL, K126);
+            var t49 = t48.lanewise(ADD, K127);
+            var t50 = t47.lanewise(MUL, t49);
+            var t51 = t50.lanewise(ADD, K128);
+            var t52 = t47.lanewise(MUL, t51);
+            var t53 = t52.lanewise(ADD, K129);
+            var t54 = t47.lanewise(MUL, t53);
+            var t55 = t54.lanewise(ADD, K130);
+            var t56 = t47.lanewise(MUL, t55);
+            var t57 = t56.lanewise(ADD, K131);
+            var t58 = t47.lanewise(MUL, t57);
+            var t59 = t58.lanewise(ADD, K132);
+            var t60 = t47.lanewise(MUL, t59);
+            var t61 = t60.lanewise(ADD, K133);
+            var t62 = t47.lanewise(MUL, t61);
+            var t63 = t62.lanewise(ADD, K109);
+            var t64 = t47.lanewise(MUL, K134);
+            var t65 = t64.lanewise(ADD, K135);
+            var t66 = t47.lanewise(MUL, t65);
+            var t67 = t66.lanewise(ADD, K136);
+            var t68 = t47.lanewise(MUL, t67);
+            var t69 = t68.lanewise(ADD, K137);
+            var t70 = t47.lanewise(MUL, t69);
+            var t71 = t70.lanewise(ADD, K138);
+            var t72 = t47.lanewise(MUL, t71);
+            var t73 = t72.lanewise(ADD, K139);
+            var t74 = t47.lanewise(MUL, t73);
+            var t75 = t74.lanewise(ADD, K140);
+            var t76 = t47.lanewise(MUL, t75);
+            var t77 = t76.lanewise(ADD, K141);
+            var t78 = t47.lanewise(MUL, t77);
+            var t79 = t78.lanewise(ADD, K38);
+            var t80 = t45.lanewise(MUL, t79);
+            var t81 = t63.lanewise(ADD, t80);
+            var t82 = t46.lanewise(MUL, t81);
+            var t83 = t0.lanewise(ADD, t82);
+            var t84 = t0.compare(LT, K142);
+            var t85 = t44.blend(t83, t84);
+            var t86 = t85.lanewise(ABS);
+            var t87 = t86.reinterpretAsLongs();
+            var t88 = x.reinterpretAsLongs();
+            var t89 = t88.lanewise(AND, -9223372036854775808L);
+            var t90 = t87.lanewise(OR, t89);
+            var t91 = t90.reinterpretAsDoubles();
+            t91.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.tanh(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void asinh(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K143);
+            if (t1.anyTrue()) { ScalarDoubleLoops.asinh(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t3 = t0.lanewise(MUL, t0);
+            var t4 = t3.lanewise(ADD, K4);
+            var t5 = t4.lanewise(SQRT);
+            var t6 = t5.lanewise(ADD, K4);
+            var t7 = t3.lanewise(DIV, t6);
+            var t8 = t0.lanewise(ADD, t7);
+            var t9 = t8.lanewise(ADD, K4);
+            var t10 = t9.reinterpretAsLongs();
+            var t11 = t10.lanewise(ADD, 2638147582215219L);
+            var t12 = t11.lanewise(LSHR, 52L);
+            var t13 = t12.lanewise(ADD, 4843621399236968448L);
+            var t14 = t13.reinterpretAsDoubles();
+            var t15 = t14.lanewise(ADD, K31);
+            var t16 = t11.lanewise(AND, 4503599627370495L);
+            var t17 = t16.lanewise(ADD, 4604544271217802189L);
+            var t18 = t17.reinterpretAsDoubles();
+            var t19 = t18.lanewise(ADD, K3);
+            var t20 = t9.lanewise(ADD, K3);
+            var t21 = t8.lanewise(SUB, t20);
+            var t22 = t21.lanewise(DIV, t9);
+            var t23 = t19.lanewise(ADD, K36);
+            var t24 = t19.lanewise(DIV, t23);
+            var t25 = t24.lanewise(MUL, t24);
+            var t26 = t19.lanewise(MUL, t19);
+            var t27 = t26.lanewise(MUL, K13);
+            var t28 = t25.lanewise(MUL, t25);
+            var t29 = t28.lanewise(MUL, K37);
+            var t30 = t29.lanewise(ADD, K38);
+            var t31 = t28.lanewise(MUL, t30);
+            var t32 = t31.lanewise(ADD, K39);
+            var t33 = t28.lanewise(MUL, t32);
+            var t34 = t33.lanewise(ADD, K40);
+            var t35 = t28.lanewise(MUL, t34);
+            var t36 = t35.lanewise(ADD, K41);
+            var t37 = t28.lanewise(MUL, K42);
+            var t38 = t37.lanewise(ADD, K43);
+            var t39 = t28.lanewise(MUL, t38);
+            var t40 = t39.lanewise(ADD, K44);
+            var t41 = t28.lanewise(MUL, t40);
+            var t42 = t41.lanewise(ADD, K45);
+            var t43 = t28.lanewise(MUL, t42);
+            var t44 = t43.lanewise(ADD, K46);
+            var t45 = t25.lanewise(MUL, t44);
+            var t46 = t36.lanewise(ADD, t45);
+            var t47 = t25.lanewise(MUL, t46);
+            var t48 = t27.lanewise(ADD, t47);
+            var t49 = t24.lanewise(MUL, t48);
+            var t50 = t27.lanewise(SUB, t49);
+            var t51 = t50.lanewise(SUB, t22);
+            var t52 = t15.lanewise(MUL, K16);
+            var t53 = t15.lanewise(MUL, K17);
+            var t54 = t51.lanewise(SUB, t53);
+            var t55 = t19.lanewise(SUB, t54);
+            var t56 = t52.lanewise(ADD, t55);
+            var t57 = t8.compare(EQ, K0);
+            var t58 = t56.blend(t8, t57);
+            var t59 = t9.compare(EQ, K0);
+            var t60 = K48.blend(K47, t59);
+            var t61 = t9.compare(GT, K0);
+            var t62 = t9.compare(LT, K49);
+            var t63 = t9.blend(t58, t62);
+            var t64 = t60.blend(t63, t61);
+            var t65 = t64.lanewise(ABS);
+            var t66 = t65.reinterpretAsLongs();
+            var t67 = x.reinterpretAsLongs();
+            var t68 = t67.lanewise(AND, -9223372036854775808L);
+            var t69 = t66.lanewise(OR, t68);
+            var t70 = t69.reinterpretAsDoubles();
+            t70.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.asinh(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void acosh(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.compare(GT, K143);
+            if (t0.anyTrue()) { ScalarDoubleLoops.acosh(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t2 = x.lanewise(ADD, K3);
+            var t3 = x.compare(LT, K4);
+            var t4 = x.lanewise(ADD, K4);
+            var t5 = t2.lanewise(MUL, t4);
+            var t6 = t5.lanewise(SQRT);
+            var t7 = t2.lanewise(ADD, t6);
+            var t8 = t7.lanewise(ADD, K4);
+            var t9 = t8.reinterpretAsLongs();
+            var t10 = t9.lanewise(ADD, 2638147582215219L);
+            var t11 = t10.lanewise(LSHR, 52L);
+            var t12 = t11.lanewise(ADD, 4843621399236968448L);
+            var t13 = t12.reinterpretAsDoubles();
+            var t14 = t13.lanewise(ADD, K31);
+            var t15 = t10.lanewise(AND, 4503599627370495L);
+            var t16 = t15.lanewise(ADD, 4604544271217802189L);
+            var t17 = t16.reinterpretAsDoubles();
+            var t18 = t17.lanewise(ADD, K3);
+            var t19 = t8.lanewise(ADD, K3);
+            var t20 = t7.lanewise(SUB, t19);
+            var t21 = t20.lanewise(DIV, t8);
+            var t22 = t18.lanewise(ADD, K36);
+            var t23 = t18.lanewise(DIV, t22);
+            var t24 = t23.lanewise(MUL, t23);
+            var t25 = t18.lanewise(MUL, t18);
+            var t26 = t25.lanewise(MUL, K13);
+            var t27 = t24.lanewise(MUL, t24);
+            var t28 = t27.lanewise(MUL, K37);
+            var t29 = t28.lanewise(ADD, K38);
+            var t30 = t27.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K39);
+            var t32 = t27.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K40);
+            var t34 = t27.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, K41);
+            var t36 = t27.lanewise(MUL, K42);
+            var t37 = t36.lanewise(ADD, K43);
+            var t38 = t27.lanewise(MUL, t37);
+            var t39 = t38.lanewise(ADD, K44);
+            var t40 = t27.lanewise(MUL, t39);
+            var t41 = t40.lanewise(ADD, K45);
+            var t42 = t27.lanewise(MUL, t41);
+            var t43 = t42.lanewise(ADD, K46);
+            var t44 = t24.lanewise(MUL, t43);
+            var t45 = t35.lanewise(ADD, t44);
+            var t46 = t24.lanewise(MUL, t45);
+            var t47 = t26.lanewise(ADD, t46);
+            var t48 = t23.lanewise(MUL, t47);
+            var t49 = t26.lanewise(SUB, t48);
+            var t50 = t49.lanewise(SUB, t21);
+            var t51 = t14.lanewise(MUL, K16);
+            var t52 = t14.lanewise(MUL, K17);
+            var t53 = t50.lanewise(SUB, t52);
+            var t54 = t18.lanewise(SUB, t53);
+            var t55 = t51.lanewise(ADD, t54);
+            var t56 = t7.compare(EQ, K0);
+            var t57 = t55.blend(t7, t56);
+            var t58 = t8.compare(EQ, K0);
+            var t59 = K48.blend(K47, t58);
+            var t60 = t8.compare(GT, K0);
+            var t61 = t8.compare(LT, K49);
+            var t62 = t8.blend(t57, t61);
+            var t63 = t59.blend(t62, t60);
+            var t64 = t63.blend(K48, t3);
+            t64.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.acosh(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void atanh(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.lanewise(ADD, t0);
+            var t2 = K4.lanewise(SUB, t0);
+            var t3 = t1.lanewise(DIV, t2);
+            var t4 = t3.lanewise(ADD, K4);
+            var t5 = t4.reinterpretAsLongs();
+            var t6 = t5.lanewise(ADD, 2638147582215219L);
+            var t7 = t6.lanewise(LSHR, 52L);
+            var t8 = t7.lanewise(ADD, 4843621399236968448L);
+            var t9 = t8.reinterpretAsDoubles();
+            var t10 = t9.lanewise(ADD, K31);
+            var t11 = t6.lanewise(AND, 4503599627370495L);
+            var t12 = t11.lanewise(ADD, 4604544271217802189L);
+            var t13 = t12.reinterpretAsDoubles();
+            var t14 = t13.lanewise(ADD, K3);
+            var t15 = t4.lanewise(ADD, K3);
+            var t16 = t3.lanewise(SUB, t15);
+            var t17 = t16.lanewise(DIV, t4);
+            var t18 = t14.lanewise(ADD, K36);
+            var t19 = t14.lanewise(DIV, t18);
+            var t20 = t19.lanewise(MUL, t19);
+            var t21 = t14.lanewise(MUL, t14);
+            var t22 = t21.lanewise(MUL, K13);
+            var t23 = t20.lanewise(MUL, t20);
+            var t24 = t23.lanewise(MUL, K37);
+            var t25 = t24.lanewise(ADD, K38);
+            var t26 = t23.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K39);
+            var t28 = t23.lanewise(MUL, t27);
+            var t29 = t28.lanewise(ADD, K40);
+            var t30 = t23.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K41);
+            var t32 = t23.lanewise(MUL, K42);
+            var t33 = t32.lanewise(ADD, K43);
+            var t34 = t23.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, K44);
+            var t36 = t23.lanewise(MUL, t35);
+            var t37 = t36.lanewise(ADD, K45);
+            var t38 = t23.lanewise(MUL, t37);
+            var t39 = t38.lanewise(ADD, K46);
+            var t40 = t20.lanewise(MUL, t39);
+            var t41 = t31.lanewise(ADD, t40);
+            var t42 = t20.lanewise(MUL, t41);
+            var t43 = t22.lanewise(ADD, t42);
+            var t44 = t19.lanewise(MUL, t43);
+            var t45 = t22.lanewise(SUB, t44);
+            var t46 = t45.lanewise(SUB, t17);
+            var t47 = t10.lanewise(MUL, K16);
+            var t48 = t10.lanewise(MUL, K17);
+            var t49 = t46.lanewise(SUB, t48);
+            var t50 = t14.lanewise(SUB, t49);
+            var t51 = t47.lanewise(ADD, t50);
+            var t52 = t3.compare(EQ, K0);
+            var t53 = t51.blend(t3, t52);
+            var t54 = t4.compare(EQ, K0);
+            var t55 = K48.blend(K47, t54);
+            var t56 = t4.compare(GT, K0);
+            var t57 = t4.compare(LT, K49);
+            var t58 = t4.blend(t53, t57);
+            var t59 = t55.blend(t58, t56);
+            var t60 = t59.lanewise(MUL, K13);
+            var t61 = t60.lanewise(ABS);
+            var t62 = t61.reinterpretAsLongs();
+            var t63 = x.reinterpretAsLongs();
+            var t64 = t63.lanewise(AND, -9223372036854775808L);
+            var t65 = t62.lanewise(OR, t64);
+            var t66 = t65.reinterpretAsDoubles();
+            t66.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.atanh(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
         }
     }
 
@@ -383,61 +2152,353 @@ final class VectorDoubleLoops {
             var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
             var t0 = x.lanewise(ABS);
             var t1 = t0.lanewise(NEG);
-            var t2 = t1.compare(GT, K3);
-            var t3 = t1.compare(LT, K4);
-            var t4 = t1.blend(K4, t3);
-            var t5 = t4.blend(K3, t2);
-            var t6 = t5.lanewise(MUL, K5);
-            var t7 = t6.lanewise(ADD, K6);
-            var t8 = t7.lanewise(ADD, K7);
-            var t9 = t8.lanewise(MUL, K8);
-            var t10 = t9.lanewise(ADD, K9);
-            var t11 = t8.lanewise(ADD, K10);
+            var t2 = t1.compare(GT, K8);
+            var t3 = t1.compare(LT, K9);
+            var t4 = t1.blend(K9, t3);
+            var t5 = t4.blend(K8, t2);
+            var t6 = t5.lanewise(MUL, K10);
+            var t7 = t6.lanewise(ADD, K11);
+            var t8 = t7.lanewise(ADD, K12);
+            var t9 = t8.lanewise(MUL, K13);
+            var t10 = t9.lanewise(ADD, K14);
+            var t11 = t8.lanewise(ADD, K15);
             var t12 = t11.lanewise(SUB, t10);
-            var t13 = t12.lanewise(ADD, K6);
-            var t14 = t8.lanewise(MUL, K11);
+            var t13 = t12.lanewise(ADD, K11);
+            var t14 = t8.lanewise(MUL, K16);
             var t15 = t5.lanewise(SUB, t14);
-            var t16 = t8.lanewise(MUL, K12);
+            var t16 = t8.lanewise(MUL, K17);
             var t17 = t15.lanewise(SUB, t16);
             var t18 = t17.lanewise(MUL, t17);
-            var t19 = t17.lanewise(MUL, K13);
-            var t20 = t19.lanewise(ADD, K14);
-            var t21 = t17.lanewise(MUL, t20);
-            var t22 = t21.lanewise(ADD, K15);
-            var t23 = t17.lanewise(MUL, t22);
-            var t24 = t23.lanewise(ADD, K16);
-            var t25 = t17.lanewise(MUL, t24);
-            var t26 = t25.lanewise(ADD, K17);
-            var t27 = t17.lanewise(MUL, t26);
-            var t28 = t27.lanewise(ADD, K18);
-            var t29 = t17.lanewise(MUL, t28);
-            var t30 = t29.lanewise(ADD, K19);
-            var t31 = t17.lanewise(MUL, t30);
-            var t32 = t31.lanewise(ADD, K20);
-            var t33 = t17.lanewise(MUL, t32);
-            var t34 = t33.lanewise(ADD, K21);
-            var t35 = t17.lanewise(MUL, t34);
-            var t36 = t35.lanewise(ADD, K22);
-            var t37 = t17.lanewise(MUL, t36);
-            var t38 = t37.lanewise(ADD, K23);
-            var t39 = t17.lanewise(MUL, t38);
-            var t40 = t39.lanewise(ADD, K8);
-            var t41 = t18.lanewise(MUL, t40);
-            var t42 = t41.lanewise(ADD, t17);
-            var t43 = t42.lanewise(ADD, K1);
-            var t44 = t10.reinterpretAsLongs().lanewise(LSHL, 52).reinterpretAsDoubles();
-            var t45 = t43.lanewise(MUL, t44);
-            var t46 = t13.reinterpretAsLongs().lanewise(LSHL, 52).reinterpretAsDoubles();
-            var t47 = t45.lanewise(MUL, t46);
-            var t48 = x.compare(GE, K0);
-            var t49 = t47.blend(K1, t48);
-            var t50 = t47.lanewise(ADD, K1);
-            var t51 = t49.lanewise(DIV, t50);
-            t51.intoMemorySegment(outRun, i * 8, ORDER);
+            var t19 = t17.lanewise(MUL, t17);
+            var t20 = t19.lanewise(MUL, K18);
+            var t21 = t20.lanewise(ADD, K19);
+            var t22 = t19.lanewise(MUL, t21);
+            var t23 = t22.lanewise(ADD, K20);
+            var t24 = t19.lanewise(MUL, t23);
+            var t25 = t24.lanewise(ADD, K21);
+            var t26 = t19.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K22);
+            var t28 = t19.lanewise(MUL, t27);
+            var t29 = t28.lanewise(ADD, K13);
+            var t30 = t19.lanewise(MUL, K23);
+            var t31 = t30.lanewise(ADD, K24);
+            var t32 = t19.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K25);
+            var t34 = t19.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, K26);
+            var t36 = t19.lanewise(MUL, t35);
+            var t37 = t36.lanewise(ADD, K27);
+            var t38 = t19.lanewise(MUL, t37);
+            var t39 = t38.lanewise(ADD, K28);
+            var t40 = t17.lanewise(MUL, t39);
+            var t41 = t29.lanewise(ADD, t40);
+            var t42 = t18.lanewise(MUL, t41);
+            var t43 = t42.lanewise(ADD, t17);
+            var t44 = t43.lanewise(ADD, K4);
+            var t45 = t10.reinterpretAsLongs();
+            var t46 = t45.lanewise(LSHL, 52L);
+            var t47 = t46.reinterpretAsDoubles();
+            var t48 = t44.lanewise(MUL, t47);
+            var t49 = t13.reinterpretAsLongs();
+            var t50 = t49.lanewise(LSHL, 52L);
+            var t51 = t50.reinterpretAsDoubles();
+            var t52 = t48.lanewise(MUL, t51);
+            var t53 = x.compare(GE, K0);
+            var t54 = t52.blend(K4, t53);
+            var t55 = t52.lanewise(ADD, K4);
+            var t56 = t54.lanewise(DIV, t55);
+            t56.intoMemorySegment(outRun, i * 8, ORDER);
         }
         if (end < n) {
             long done = (long) end * 8;
             ScalarDoubleLoops.sigmoid(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void atan2(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        var bRun = b.asSlice(q, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var y = DoubleVector.fromMemorySegment(S, bRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = y.lanewise(ABS);
+            var t2 = t0.compare(GT, t1);
+            var t3 = y.lanewise(ABS);
+            var t4 = x.lanewise(ABS);
+            var t5 = t4.blend(t3, t2);
+            var t6 = x.lanewise(ABS);
+            var t7 = y.lanewise(ABS);
+            var t8 = t7.blend(t6, t2);
+            var t9 = t5.lanewise(ADD, t8);
+            var t10 = t9.compare(GE, K96);
+            var t11 = t9.compare(LE, K97);
+            var t12 = t10.and(t11);
+            var t13 = t12.not();
+            if (t13.anyTrue()) { ScalarDoubleLoops.atan2(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t15 = t8.lanewise(MUL, K13);
+            var t16 = t5.compare(GT, t15);
+            var t17 = t8.lanewise(SUB, t5);
+            var t18 = t5.blend(t17, t16);
+            var t19 = t8.blend(t9, t16);
+            var t20 = t18.lanewise(DIV, t19);
+            var t21 = t20.lanewise(MUL, t20);
+            var t22 = t20.lanewise(MUL, t21);
+            var t23 = t21.lanewise(MUL, t21);
+            var t24 = t23.lanewise(MUL, K98);
+            var t25 = t24.lanewise(ADD, K99);
+            var t26 = t23.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K100);
+            var t28 = t23.lanewise(MUL, t27);
+            var t29 = t28.lanewise(ADD, K101);
+            var t30 = t23.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K102);
+            var t32 = t23.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K103);
+            var t34 = t23.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, K104);
+            var t36 = t23.lanewise(MUL, t35);
+            var t37 = t36.lanewise(ADD, K105);
+            var t38 = t23.lanewise(MUL, t37);
+            var t39 = t38.lanewise(ADD, K106);
+            var t40 = t23.lanewise(MUL, t39);
+            var t41 = t40.lanewise(ADD, K107);
+            var t42 = t23.lanewise(MUL, t41);
+            var t43 = t42.lanewise(ADD, K108);
+            var t44 = t23.lanewise(MUL, t43);
+            var t45 = t44.lanewise(ADD, K109);
+            var t46 = t23.lanewise(MUL, K110);
+            var t47 = t46.lanewise(ADD, K111);
+            var t48 = t23.lanewise(MUL, t47);
+            var t49 = t48.lanewise(ADD, K112);
+            var t50 = t23.lanewise(MUL, t49);
+            var t51 = t50.lanewise(ADD, K113);
+            var t52 = t23.lanewise(MUL, t51);
+            var t53 = t52.lanewise(ADD, K114);
+            var t54 = t23.lanewise(MUL, t53);
+            var t55 = t54.lanewise(ADD, K115);
+            var t56 = t23.lanewise(MUL, t55);
+            var t57 = t56.lanewise(ADD, K116);
+            var t58 = t23.lanewise(MUL, t57);
+            var t59 = t58.lanewise(ADD, K117);
+            var t60 = t23.lanewise(MUL, t59);
+            var t61 = t60.lanewise(ADD, K118);
+            var t62 = t23.lanewise(MUL, t61);
+            var t63 = t62.lanewise(ADD, K119);
+            var t64 = t23.lanewise(MUL, t63);
+            var t65 = t64.lanewise(ADD, K120);
+            var t66 = t23.lanewise(MUL, t65);
+            var t67 = t66.lanewise(ADD, K121);
+            var t68 = t21.lanewise(MUL, t67);
+            var t69 = t45.lanewise(ADD, t68);
+            var t70 = t22.lanewise(MUL, t69);
+            var t71 = t20.lanewise(ADD, t70);
+            var t72 = t71.lanewise(ADD, K123);
+            var t73 = K122.lanewise(SUB, t72);
+            var t74 = t71.blend(t73, t16);
+            var t75 = t74.lanewise(ADD, K93);
+            var t76 = K92.lanewise(SUB, t75);
+            var t77 = t74.blend(t76, t2);
+            var t78 = y.compare(LT, K0);
+            var t79 = t77.lanewise(ADD, K95);
+            var t80 = K94.lanewise(SUB, t79);
+            var t81 = t77.blend(t80, t78);
+            var t82 = t81.lanewise(ABS);
+            var t83 = t82.reinterpretAsLongs();
+            var t84 = x.reinterpretAsLongs();
+            var t85 = t84.lanewise(AND, -9223372036854775808L);
+            var t86 = t83.lanewise(OR, t85);
+            var t87 = t86.reinterpretAsDoubles();
+            t87.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.atan2(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void hypot(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        var bRun = b.asSlice(q, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var y = DoubleVector.fromMemorySegment(S, bRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = y.lanewise(ABS);
+            var t2 = t0.lanewise(ADD, t1);
+            var t3 = t2.compare(EQ, K0);
+            var t4 = t2.blend(K4, t3);
+            var t5 = t4.compare(GE, K144);
+            var t6 = t4.compare(LE, K145);
+            var t7 = t5.and(t6);
+            var t8 = t7.not();
+            if (t8.anyTrue()) { ScalarDoubleLoops.hypot(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t10 = x.lanewise(MUL, x);
+            var t11 = y.lanewise(MUL, y);
+            var t12 = t10.lanewise(ADD, t11);
+            var t13 = t12.lanewise(SQRT);
+            t13.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.hypot(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void copysign(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        var bRun = b.asSlice(q, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var y = DoubleVector.fromMemorySegment(S, bRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.reinterpretAsLongs();
+            var t2 = y.reinterpretAsLongs();
+            var t3 = t2.lanewise(AND, -9223372036854775808L);
+            var t4 = t1.lanewise(OR, t3);
+            var t5 = t4.reinterpretAsDoubles();
+            t5.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.copysign(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void logaddexp(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        var bRun = b.asSlice(q, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var y = DoubleVector.fromMemorySegment(S, bRun, i * 8, ORDER);
+            var t0 = x.compare(EQ, y);
+            var t1 = x.lanewise(SUB, y);
+            var t2 = t1.lanewise(ABS);
+            var t3 = t2.lanewise(NEG);
+            var t4 = t3.blend(K0, t0);
+            var t5 = x.compare(GT, y);
+            var t6 = y.blend(x, t5);
+            var t7 = t4.compare(GT, K8);
+            var t8 = t4.compare(LT, K9);
+            var t9 = t4.blend(K9, t8);
+            var t10 = t9.blend(K8, t7);
+            var t11 = t10.lanewise(MUL, K10);
+            var t12 = t11.lanewise(ADD, K11);
+            var t13 = t12.lanewise(ADD, K12);
+            var t14 = t13.lanewise(MUL, K13);
+            var t15 = t14.lanewise(ADD, K14);
+            var t16 = t13.lanewise(ADD, K15);
+            var t17 = t16.lanewise(SUB, t15);
+            var t18 = t17.lanewise(ADD, K11);
+            var t19 = t13.lanewise(MUL, K16);
+            var t20 = t10.lanewise(SUB, t19);
+            var t21 = t13.lanewise(MUL, K17);
+            var t22 = t20.lanewise(SUB, t21);
+            var t23 = t22.lanewise(MUL, t22);
+            var t24 = t22.lanewise(MUL, t22);
+            var t25 = t24.lanewise(MUL, K18);
+            var t26 = t25.lanewise(ADD, K19);
+            var t27 = t24.lanewise(MUL, t26);
+            var t28 = t27.lanewise(ADD, K20);
+            var t29 = t24.lanewise(MUL, t28);
+            var t30 = t29.lanewise(ADD, K21);
+            var t31 = t24.lanewise(MUL, t30);
+            var t32 = t31.lanewise(ADD, K22);
+            var t33 = t24.lanewise(MUL, t32);
+            var t34 = t33.lanewise(ADD, K13);
+            var t35 = t24.lanewise(MUL, K23);
+            var t36 = t35.lanewise(ADD, K24);
+            var t37 = t24.lanewise(MUL, t36);
+            var t38 = t37.lanewise(ADD, K25);
+            var t39 = t24.lanewise(MUL, t38);
+            var t40 = t39.lanewise(ADD, K26);
+            var t41 = t24.lanewise(MUL, t40);
+            var t42 = t41.lanewise(ADD, K27);
+            var t43 = t24.lanewise(MUL, t42);
+            var t44 = t43.lanewise(ADD, K28);
+            var t45 = t22.lanewise(MUL, t44);
+            var t46 = t34.lanewise(ADD, t45);
+            var t47 = t23.lanewise(MUL, t46);
+            var t48 = t47.lanewise(ADD, t22);
+            var t49 = t48.lanewise(ADD, K4);
+            var t50 = t15.reinterpretAsLongs();
+            var t51 = t50.lanewise(LSHL, 52L);
+            var t52 = t51.reinterpretAsDoubles();
+            var t53 = t49.lanewise(MUL, t52);
+            var t54 = t18.reinterpretAsLongs();
+            var t55 = t54.lanewise(LSHL, 52L);
+            var t56 = t55.reinterpretAsDoubles();
+            var t57 = t53.lanewise(MUL, t56);
+            var t58 = t57.lanewise(ADD, K4);
+            var t59 = t58.reinterpretAsLongs();
+            var t60 = t59.lanewise(ADD, 2638147582215219L);
+            var t61 = t60.lanewise(LSHR, 52L);
+            var t62 = t61.lanewise(ADD, 4843621399236968448L);
+            var t63 = t62.reinterpretAsDoubles();
+            var t64 = t63.lanewise(ADD, K31);
+            var t65 = t60.lanewise(AND, 4503599627370495L);
+            var t66 = t65.lanewise(ADD, 4604544271217802189L);
+            var t67 = t66.reinterpretAsDoubles();
+            var t68 = t67.lanewise(ADD, K3);
+            var t69 = t58.lanewise(ADD, K3);
+            var t70 = t57.lanewise(SUB, t69);
+            var t71 = t70.lanewise(DIV, t58);
+            var t72 = t68.lanewise(ADD, K36);
+            var t73 = t68.lanewise(DIV, t72);
+            var t74 = t73.lanewise(MUL, t73);
+            var t75 = t68.lanewise(MUL, t68);
+            var t76 = t75.lanewise(MUL, K13);
+            var t77 = t74.lanewise(MUL, t74);
+            var t78 = t77.lanewise(MUL, K37);
+            var t79 = t78.lanewise(ADD, K38);
+            var t80 = t77.lanewise(MUL, t79);
+            var t81 = t80.lanewise(ADD, K39);
+            var t82 = t77.lanewise(MUL, t81);
+            var t83 = t82.lanewise(ADD, K40);
+            var t84 = t77.lanewise(MUL, t83);
+            var t85 = t84.lanewise(ADD, K41);
+            var t86 = t77.lanewise(MUL, K42);
+            var t87 = t86.lanewise(ADD, K43);
+            var t88 = t77.lanewise(MUL, t87);
+            var t89 = t88.lanewise(ADD, K44);
+            var t90 = t77.lanewise(MUL, t89);
+            var t91 = t90.lanewise(ADD, K45);
+            var t92 = t77.lanewise(MUL, t91);
+            var t93 = t92.lanewise(ADD, K46);
+            var t94 = t74.lanewise(MUL, t93);
+            var t95 = t85.lanewise(ADD, t94);
+            var t96 = t74.lanewise(MUL, t95);
+            var t97 = t76.lanewise(ADD, t96);
+            var t98 = t73.lanewise(MUL, t97);
+            var t99 = t76.lanewise(SUB, t98);
+            var t100 = t99.lanewise(SUB, t71);
+            var t101 = t64.lanewise(MUL, K16);
+            var t102 = t64.lanewise(MUL, K17);
+            var t103 = t100.lanewise(SUB, t102);
+            var t104 = t68.lanewise(SUB, t103);
+            var t105 = t101.lanewise(ADD, t104);
+            var t106 = t57.compare(EQ, K0);
+            var t107 = t105.blend(t57, t106);
+            var t108 = t58.compare(EQ, K0);
+            var t109 = K48.blend(K47, t108);
+            var t110 = t58.compare(GT, K0);
+            var t111 = t58.compare(LT, K49);
+            var t112 = t58.blend(t107, t111);
+            var t113 = t109.blend(t112, t110);
+            var t114 = t6.lanewise(ADD, t113);
+            t114.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.logaddexp(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
         }
     }
 
@@ -573,7 +2634,7 @@ final class VectorDoubleLoops {
         for (long i = 0; i < end; i += LANES) {
             var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
             var t0 = x.lanewise(ABS);
-            var t1 = t0.compare(EQ, K24);
+            var t1 = t0.compare(EQ, K49);
             outRun.set(JAVA_LONG_UNALIGNED, i, ScalarMath.bitsToBytes(t1.toLong()));
         }
         if (end < n) {
@@ -590,12 +2651,138 @@ final class VectorDoubleLoops {
         for (long i = 0; i < end; i += LANES) {
             var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
             var t0 = x.lanewise(ABS);
-            var t1 = t0.compare(LT, K24);
+            var t1 = t0.compare(LT, K49);
             outRun.set(JAVA_LONG_UNALIGNED, i, ScalarMath.bitsToBytes(t1.toLong()));
         }
         if (end < n) {
             long done = (long) end * 8;
             ScalarDoubleLoops.isfinite(out, o + end, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void signbit(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -8;
+        end = Math.max(end - (8 - LANES), 0);
+        var outRun = out.asSlice(o, n);
+        var aRun = a.asSlice(p, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var t0 = K4.lanewise(ABS);
+            var t1 = t0.reinterpretAsLongs();
+            var t2 = x.reinterpretAsLongs();
+            var t3 = t2.lanewise(AND, -9223372036854775808L);
+            var t4 = t1.lanewise(OR, t3);
+            var t5 = t4.reinterpretAsDoubles();
+            var t6 = t5.compare(LT, K0);
+            outRun.set(JAVA_LONG_UNALIGNED, i, ScalarMath.bitsToBytes(t6.toLong()));
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.signbit(out, o + end, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void powOfFloats(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 8);
+        var aRun = a.asSlice(p, (long) n * 8);
+        var bRun = b.asSlice(q, (long) n * 8);
+        for (long i = 0; i < end; i += LANES) {
+            var x = DoubleVector.fromMemorySegment(S, aRun, i * 8, ORDER);
+            var y = DoubleVector.fromMemorySegment(S, bRun, i * 8, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GE, K33);
+            var t2 = t0.compare(LE, K97);
+            var t3 = t1.and(t2);
+            var t4 = t3.not();
+            var t5 = y.lanewise(ABS);
+            var t6 = t5.compare(GE, K0);
+            var t7 = t5.compare(LE, K146);
+            var t8 = t6.and(t7);
+            var t9 = t8.not();
+            var t10 = t4.or(t9);
+            if (t10.anyTrue()) { ScalarDoubleLoops.powOfFloats(out, o + i * 8, a, p + i * 8, b, q + i * 8, c, r, LANES); continue; }
+            var t12 = t0.reinterpretAsLongs();
+            var t13 = t12.lanewise(ADD, 2638147582215219L);
+            var t14 = t13.lanewise(LSHR, 52L);
+            var t15 = t14.lanewise(ADD, 4843621399236968448L);
+            var t16 = t15.reinterpretAsDoubles();
+            var t17 = t16.lanewise(ADD, K31);
+            var t18 = t13.lanewise(AND, 4503599627370495L);
+            var t19 = t18.lanewise(ADD, 4604544271217802189L);
+            var t20 = t19.reinterpretAsDoubles();
+            var t21 = t20.lanewise(ADD, K3);
+            var t22 = t21.lanewise(ADD, K36);
+            var t23 = t21.lanewise(DIV, t22);
+            var t24 = t23.lanewise(MUL, t23);
+            var t25 = t21.lanewise(MUL, t21);
+            var t26 = t25.lanewise(MUL, K13);
+            var t27 = t24.lanewise(MUL, K44);
+            var t28 = t27.lanewise(ADD, K39);
+            var t29 = t24.lanewise(MUL, t28);
+            var t30 = t29.lanewise(ADD, K45);
+            var t31 = t24.lanewise(MUL, t30);
+            var t32 = t31.lanewise(ADD, K40);
+            var t33 = t24.lanewise(MUL, t32);
+            var t34 = t33.lanewise(ADD, K46);
+            var t35 = t24.lanewise(MUL, t34);
+            var t36 = t35.lanewise(ADD, K41);
+            var t37 = t24.lanewise(MUL, t36);
+            var t38 = t26.lanewise(ADD, t37);
+            var t39 = t23.lanewise(MUL, t38);
+            var t40 = t26.lanewise(SUB, t39);
+            var t41 = t21.lanewise(SUB, t40);
+            var t42 = t41.lanewise(MUL, K10);
+            var t43 = t17.lanewise(ADD, t42);
+            var t44 = t43.lanewise(MUL, y);
+            var t45 = t44.compare(GT, K147);
+            var t46 = t44.compare(LT, K148);
+            var t47 = t44.blend(K148, t46);
+            var t48 = t47.blend(K147, t45);
+            var t49 = t48.lanewise(ADD, K14);
+            var t50 = t49.lanewise(ADD, K31);
+            var t51 = t48.lanewise(SUB, t50);
+            var t52 = t51.lanewise(MUL, K149);
+            var t53 = t52.lanewise(MUL, t52);
+            var t54 = t52.lanewise(MUL, t52);
+            var t55 = t54.lanewise(MUL, K20);
+            var t56 = t55.lanewise(ADD, K21);
+            var t57 = t54.lanewise(MUL, t56);
+            var t58 = t57.lanewise(ADD, K22);
+            var t59 = t54.lanewise(MUL, t58);
+            var t60 = t59.lanewise(ADD, K13);
+            var t61 = t54.lanewise(MUL, K25);
+            var t62 = t61.lanewise(ADD, K26);
+            var t63 = t54.lanewise(MUL, t62);
+            var t64 = t63.lanewise(ADD, K27);
+            var t65 = t54.lanewise(MUL, t64);
+            var t66 = t65.lanewise(ADD, K28);
+            var t67 = t52.lanewise(MUL, t66);
+            var t68 = t60.lanewise(ADD, t67);
+            var t69 = t53.lanewise(MUL, t68);
+            var t70 = t69.lanewise(ADD, t52);
+            var t71 = t70.lanewise(ADD, K4);
+            var t72 = t49.reinterpretAsLongs();
+            var t73 = t72.lanewise(LSHL, 52L);
+            var t74 = t73.reinterpretAsDoubles();
+            var t75 = t71.lanewise(MUL, t74);
+            var t76 = y.lanewise(MUL, K13);
+            var t77 = t76.lanewise(ADD, K11);
+            var t78 = t77.lanewise(ADD, K12);
+            var t79 = t76.lanewise(SUB, t78);
+            var t80 = t79.lanewise(ABS);
+            var t81 = t80.compare(EQ, K0);
+            var t82 = t80.compare(EQ, K13);
+            var t83 = t75.lanewise(NEG);
+            var t84 = K48.blend(t83, t82);
+            var t85 = t84.blend(t75, t81);
+            var t86 = x.compare(LT, K0);
+            var t87 = t75.blend(t85, t86);
+            t87.intoMemorySegment(outRun, i * 8, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 8;
+            ScalarDoubleLoops.powOfFloats(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
         }
     }
 

@@ -16,61 +16,98 @@ final class VectorFloatLoops {
     private static final int LANES = S.length();
     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
     private static final FloatVector K0 = FloatVector.broadcast(S, 0.0f);
-    private static final FloatVector K1 = FloatVector.broadcast(S, 1.0f);
-    private static final FloatVector K2 = FloatVector.broadcast(S, -1.0f);
-    private static final FloatVector K3 = FloatVector.broadcast(S, 105.0f);
-    private static final FloatVector K4 = FloatVector.broadcast(S, -105.0f);
-    private static final FloatVector K5 = FloatVector.broadcast(S, 1.442695f);
-    private static final FloatVector K6 = FloatVector.broadcast(S, 1.2582912E7f);
-    private static final FloatVector K7 = FloatVector.broadcast(S, -1.2582912E7f);
-    private static final FloatVector K8 = FloatVector.broadcast(S, 0.5f);
-    private static final FloatVector K9 = FloatVector.broadcast(S, 1.2583039E7f);
-    private static final FloatVector K10 = FloatVector.broadcast(S, 1.2583166E7f);
-    private static final FloatVector K11 = FloatVector.broadcast(S, 0.6933594f);
-    private static final FloatVector K12 = FloatVector.broadcast(S, -2.1219444E-4f);
-    private static final FloatVector K13 = FloatVector.broadcast(S, 1.984127E-4f);
-    private static final FloatVector K14 = FloatVector.broadcast(S, 0.0013888889f);
-    private static final FloatVector K15 = FloatVector.broadcast(S, 0.008333334f);
-    private static final FloatVector K16 = FloatVector.broadcast(S, 0.041666668f);
-    private static final FloatVector K17 = FloatVector.broadcast(S, 0.16666667f);
-    private static final FloatVector K18 = FloatVector.broadcast(S, 1.1754944E-38f);
-    private static final FloatVector K19 = FloatVector.broadcast(S, 8388608.0f);
-    private static final FloatVector K20 = FloatVector.broadcast(S, 1.2582935E7f);
-    private static final FloatVector K21 = FloatVector.broadcast(S, 2.0f);
-    private static final FloatVector K22 = FloatVector.broadcast(S, 0.22222222f);
-    private static final FloatVector K23 = FloatVector.broadcast(S, 0.2857143f);
-    private static final FloatVector K24 = FloatVector.broadcast(S, 0.4f);
-    private static final FloatVector K25 = FloatVector.broadcast(S, 0.6666667f);
-    private static final FloatVector K26 = FloatVector.broadcast(S, Float.NEGATIVE_INFINITY);
-    private static final FloatVector K27 = FloatVector.broadcast(S, Float.NaN);
-    private static final FloatVector K28 = FloatVector.broadcast(S, Float.POSITIVE_INFINITY);
-    private static final FloatVector K29 = FloatVector.broadcast(S, 1500.0f);
-    private static final FloatVector K30 = FloatVector.broadcast(S, 0.63661975f);
-    private static final FloatVector K31 = FloatVector.broadcast(S, 1.5708008f);
-    private static final FloatVector K32 = FloatVector.broadcast(S, -4.455447E-6f);
-    private static final FloatVector K33 = FloatVector.broadcast(S, 9.922587E-10f);
-    private static final FloatVector K34 = FloatVector.broadcast(S, -1.6513996E-13f);
-    private static final FloatVector K35 = FloatVector.broadcast(S, 2.7557319E-6f);
-    private static final FloatVector K36 = FloatVector.broadcast(S, -1.984127E-4f);
-    private static final FloatVector K37 = FloatVector.broadcast(S, -0.16666667f);
-    private static final FloatVector K38 = FloatVector.broadcast(S, -2.755732E-7f);
-    private static final FloatVector K39 = FloatVector.broadcast(S, 2.4801588E-5f);
-    private static final FloatVector K40 = FloatVector.broadcast(S, -0.0013888889f);
-    private static final FloatVector K41 = FloatVector.broadcast(S, -0.5f);
-    private static final FloatVector K42 = FloatVector.broadcast(S, 0.25f);
-    private static final FloatVector K43 = FloatVector.broadcast(S, -0.125f);
-    private static final FloatVector K44 = FloatVector.broadcast(S, 10.0f);
-    private static final FloatVector K45 = FloatVector.broadcast(S, 20.0f);
-    private static final FloatVector K46 = FloatVector.broadcast(S, -1.2583039E7f);
-    private static final FloatVector K47 = FloatVector.broadcast(S, 5.900274E-4f);
-    private static final FloatVector K48 = FloatVector.broadcast(S, -0.0014558344f);
-    private static final FloatVector K49 = FloatVector.broadcast(S, 0.003592128f);
-    private static final FloatVector K50 = FloatVector.broadcast(S, -0.008863236f);
-    private static final FloatVector K51 = FloatVector.broadcast(S, 0.021869488f);
-    private static final FloatVector K52 = FloatVector.broadcast(S, -0.053968254f);
-    private static final FloatVector K53 = FloatVector.broadcast(S, 0.13333334f);
-    private static final FloatVector K54 = FloatVector.broadcast(S, -0.33333334f);
-    private static final FloatVector K55 = FloatVector.broadcast(S, 0.55f);
+    private static final FloatVector K1 = FloatVector.broadcast(S, 8388608.0f);
+    private static final FloatVector K2 = FloatVector.broadcast(S, -8388608.0f);
+    private static final FloatVector K3 = FloatVector.broadcast(S, -1.0f);
+    private static final FloatVector K4 = FloatVector.broadcast(S, 1.0f);
+    private static final FloatVector K5 = FloatVector.broadcast(S, 2048.0f);
+    private static final FloatVector K6 = FloatVector.broadcast(S, 1.0E-25f);
+    private static final FloatVector K7 = FloatVector.broadcast(S, 1.0E30f);
+    private static final FloatVector K8 = FloatVector.broadcast(S, 105.0f);
+    private static final FloatVector K9 = FloatVector.broadcast(S, -105.0f);
+    private static final FloatVector K10 = FloatVector.broadcast(S, 1.442695f);
+    private static final FloatVector K11 = FloatVector.broadcast(S, 1.2582912E7f);
+    private static final FloatVector K12 = FloatVector.broadcast(S, -1.2582912E7f);
+    private static final FloatVector K13 = FloatVector.broadcast(S, 0.5f);
+    private static final FloatVector K14 = FloatVector.broadcast(S, 1.2583039E7f);
+    private static final FloatVector K15 = FloatVector.broadcast(S, 1.2583166E7f);
+    private static final FloatVector K16 = FloatVector.broadcast(S, 0.6933594f);
+    private static final FloatVector K17 = FloatVector.broadcast(S, -2.1219444E-4f);
+    private static final FloatVector K18 = FloatVector.broadcast(S, 1.984127E-4f);
+    private static final FloatVector K19 = FloatVector.broadcast(S, 0.0013888889f);
+    private static final FloatVector K20 = FloatVector.broadcast(S, 0.008333334f);
+    private static final FloatVector K21 = FloatVector.broadcast(S, 0.041666668f);
+    private static final FloatVector K22 = FloatVector.broadcast(S, 0.16666667f);
+    private static final FloatVector K23 = FloatVector.broadcast(S, 88.0f);
+    private static final FloatVector K24 = FloatVector.broadcast(S, -40.0f);
+    private static final FloatVector K25 = FloatVector.broadcast(S, -1.2583039E7f);
+    private static final FloatVector K26 = FloatVector.broadcast(S, 2.4801588E-5f);
+    private static final FloatVector K27 = FloatVector.broadcast(S, 1.1754944E-38f);
+    private static final FloatVector K28 = FloatVector.broadcast(S, 1.8014399E16f);
+    private static final FloatVector K29 = FloatVector.broadcast(S, -54.0f);
+    private static final FloatVector K30 = FloatVector.broadcast(S, 2.0f);
+    private static final FloatVector K31 = FloatVector.broadcast(S, 0.22222222f);
+    private static final FloatVector K32 = FloatVector.broadcast(S, 0.2857143f);
+    private static final FloatVector K33 = FloatVector.broadcast(S, 0.4f);
+    private static final FloatVector K34 = FloatVector.broadcast(S, 0.6666667f);
+    private static final FloatVector K35 = FloatVector.broadcast(S, Float.NEGATIVE_INFINITY);
+    private static final FloatVector K36 = FloatVector.broadcast(S, Float.NaN);
+    private static final FloatVector K37 = FloatVector.broadcast(S, Float.POSITIVE_INFINITY);
+    private static final FloatVector K38 = FloatVector.broadcast(S, 0.4342945f);
+    private static final FloatVector K39 = FloatVector.broadcast(S, 4.605039E-6f);
+    private static final FloatVector K40 = FloatVector.broadcast(S, 0.3010254f);
+    private static final FloatVector K41 = FloatVector.broadcast(S, 1500.0f);
+    private static final FloatVector K42 = FloatVector.broadcast(S, 0.63661975f);
+    private static final FloatVector K43 = FloatVector.broadcast(S, 1.5708008f);
+    private static final FloatVector K44 = FloatVector.broadcast(S, -4.455447E-6f);
+    private static final FloatVector K45 = FloatVector.broadcast(S, 9.922587E-10f);
+    private static final FloatVector K46 = FloatVector.broadcast(S, -1.6513996E-13f);
+    private static final FloatVector K47 = FloatVector.broadcast(S, 2.7557319E-6f);
+    private static final FloatVector K48 = FloatVector.broadcast(S, -1.984127E-4f);
+    private static final FloatVector K49 = FloatVector.broadcast(S, -0.16666667f);
+    private static final FloatVector K50 = FloatVector.broadcast(S, -2.755732E-7f);
+    private static final FloatVector K51 = FloatVector.broadcast(S, -0.0013888889f);
+    private static final FloatVector K52 = FloatVector.broadcast(S, -0.5f);
+    private static final FloatVector K53 = FloatVector.broadcast(S, 0.25f);
+    private static final FloatVector K54 = FloatVector.broadcast(S, -0.125f);
+    private static final FloatVector K55 = FloatVector.broadcast(S, 0.009761609f);
+    private static final FloatVector K56 = FloatVector.broadcast(S, 0.013964844f);
+    private static final FloatVector K57 = FloatVector.broadcast(S, 0.022372158f);
+    private static final FloatVector K58 = FloatVector.broadcast(S, 0.04464286f);
+    private static final FloatVector K59 = FloatVector.broadcast(S, 0.011551801f);
+    private static final FloatVector K60 = FloatVector.broadcast(S, 0.017352764f);
+    private static final FloatVector K61 = FloatVector.broadcast(S, 0.030381944f);
+    private static final FloatVector K62 = FloatVector.broadcast(S, 0.075f);
+    private static final FloatVector K63 = FloatVector.broadcast(S, 1.5707964f);
+    private static final FloatVector K64 = FloatVector.broadcast(S, 4.371139E-8f);
+    private static final FloatVector K65 = FloatVector.broadcast(S, 3.1415927f);
+    private static final FloatVector K66 = FloatVector.broadcast(S, 8.742278E-8f);
+    private static final FloatVector K67 = FloatVector.broadcast(S, 1.0E-30f);
+    private static final FloatVector K68 = FloatVector.broadcast(S, 3.4028235E38f);
+    private static final FloatVector K69 = FloatVector.broadcast(S, -0.05263158f);
+    private static final FloatVector K70 = FloatVector.broadcast(S, -0.06666667f);
+    private static final FloatVector K71 = FloatVector.broadcast(S, -0.09090909f);
+    private static final FloatVector K72 = FloatVector.broadcast(S, -0.14285715f);
+    private static final FloatVector K73 = FloatVector.broadcast(S, -0.33333334f);
+    private static final FloatVector K74 = FloatVector.broadcast(S, 0.04761905f);
+    private static final FloatVector K75 = FloatVector.broadcast(S, 0.05882353f);
+    private static final FloatVector K76 = FloatVector.broadcast(S, 0.07692308f);
+    private static final FloatVector K77 = FloatVector.broadcast(S, 0.11111111f);
+    private static final FloatVector K78 = FloatVector.broadcast(S, 0.2f);
+    private static final FloatVector K79 = FloatVector.broadcast(S, 0.7853982f);
+    private static final FloatVector K80 = FloatVector.broadcast(S, 2.1855694E-8f);
+    private static final FloatVector K81 = FloatVector.broadcast(S, 20.0f);
+    private static final FloatVector K82 = FloatVector.broadcast(S, 40.0f);
+    private static final FloatVector K83 = FloatVector.broadcast(S, -0.0014558344f);
+    private static final FloatVector K84 = FloatVector.broadcast(S, -0.008863236f);
+    private static final FloatVector K85 = FloatVector.broadcast(S, -0.053968254f);
+    private static final FloatVector K86 = FloatVector.broadcast(S, 5.900274E-4f);
+    private static final FloatVector K87 = FloatVector.broadcast(S, 0.003592128f);
+    private static final FloatVector K88 = FloatVector.broadcast(S, 0.021869488f);
+    private static final FloatVector K89 = FloatVector.broadcast(S, 0.13333334f);
+    private static final FloatVector K90 = FloatVector.broadcast(S, 0.55f);
+    private static final FloatVector K91 = FloatVector.broadcast(S, 1.0E18f);
+    private static final FloatVector K92 = FloatVector.broadcast(S, 1.0E-15f);
 
     private VectorFloatLoops() {}
 
@@ -82,20 +119,43 @@ final class VectorFloatLoops {
             case MINIMUM -> VectorFloatLoops::minimum;
             case ABS -> VectorFloatLoops::abs;
             case RELU -> VectorFloatLoops::relu;
+            case FLOOR -> VectorFloatLoops::floor;
+            case CEIL -> VectorFloatLoops::ceil;
+            case ROUND -> VectorFloatLoops::round;
+            case TRUNC -> VectorFloatLoops::trunc;
             case WHERE -> VectorFloatLoops::where;
             case SUBTRACT -> VectorFloatLoops::subtract;
             case NEGATIVE -> VectorFloatLoops::negative;
             case SIGN -> VectorFloatLoops::sign;
             case SQUARE -> VectorFloatLoops::square;
+            case FLOOR_DIVIDE -> VectorFloatLoops::floorDivide;
+            case REMAINDER -> VectorFloatLoops::remainder;
             case DIVIDE -> VectorFloatLoops::divide;
             case RECIPROCAL -> VectorFloatLoops::reciprocal;
             case SQRT -> VectorFloatLoops::sqrt;
             case EXP -> VectorFloatLoops::exp;
+            case EXPM1 -> VectorFloatLoops::expm1;
             case LOG -> VectorFloatLoops::log;
+            case LOG1P -> VectorFloatLoops::log1p;
+            case LOG2 -> VectorFloatLoops::log2;
+            case LOG10 -> VectorFloatLoops::log10;
             case SIN -> VectorFloatLoops::sin;
             case COS -> VectorFloatLoops::cos;
+            case TAN -> VectorFloatLoops::tan;
+            case ASIN -> VectorFloatLoops::asin;
+            case ACOS -> VectorFloatLoops::acos;
+            case ATAN -> VectorFloatLoops::atan;
+            case SINH -> VectorFloatLoops::sinh;
+            case COSH -> VectorFloatLoops::cosh;
             case TANH -> VectorFloatLoops::tanh;
+            case ASINH -> VectorFloatLoops::asinh;
+            case ACOSH -> VectorFloatLoops::acosh;
+            case ATANH -> VectorFloatLoops::atanh;
             case SIGMOID -> VectorFloatLoops::sigmoid;
+            case ATAN2 -> VectorFloatLoops::atan2;
+            case HYPOT -> VectorFloatLoops::hypot;
+            case COPYSIGN -> VectorFloatLoops::copysign;
+            case LOGADDEXP -> VectorFloatLoops::logaddexp;
             case EQUAL -> VectorFloatLoops::equal;
             case NOT_EQUAL -> VectorFloatLoops::notEqual;
             case LESS -> VectorFloatLoops::less;
@@ -105,6 +165,7 @@ final class VectorFloatLoops {
             case ISNAN -> VectorFloatLoops::isnan;
             case ISINF -> VectorFloatLoops::isinf;
             case ISFINITE -> VectorFloatLoops::isfinite;
+            case SIGNBIT -> VectorFloatLoops::signbit;
             default -> ScalarFloatLoops.loop(op);
         };
     }
@@ -217,6 +278,124 @@ final class VectorFloatLoops {
         }
     }
 
+    static void floor(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(LT, K1);
+            var t2 = t0.lanewise(ADD, K1);
+            var t3 = t2.lanewise(ADD, K2);
+            var t4 = t3.lanewise(ABS);
+            var t5 = t4.reinterpretAsInts();
+            var t6 = x.reinterpretAsInts();
+            var t7 = t6.lanewise(AND, -2147483648);
+            var t8 = t5.lanewise(OR, t7);
+            var t9 = t8.reinterpretAsFloats();
+            var t10 = x.blend(t9, t1);
+            var t11 = t10.compare(GT, x);
+            var t12 = t10.lanewise(ADD, K3);
+            var t13 = t10.blend(t12, t11);
+            t13.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.floor(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void ceil(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.lanewise(NEG);
+            var t1 = t0.lanewise(ABS);
+            var t2 = t1.compare(LT, K1);
+            var t3 = t1.lanewise(ADD, K1);
+            var t4 = t3.lanewise(ADD, K2);
+            var t5 = t4.lanewise(ABS);
+            var t6 = t5.reinterpretAsInts();
+            var t7 = t0.reinterpretAsInts();
+            var t8 = t7.lanewise(AND, -2147483648);
+            var t9 = t6.lanewise(OR, t8);
+            var t10 = t9.reinterpretAsFloats();
+            var t11 = t0.blend(t10, t2);
+            var t12 = t11.compare(GT, t0);
+            var t13 = t11.lanewise(ADD, K3);
+            var t14 = t11.blend(t13, t12);
+            var t15 = t14.lanewise(NEG);
+            t15.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.ceil(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void round(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(LT, K1);
+            var t2 = t0.lanewise(ADD, K1);
+            var t3 = t2.lanewise(ADD, K2);
+            var t4 = t3.lanewise(ABS);
+            var t5 = t4.reinterpretAsInts();
+            var t6 = x.reinterpretAsInts();
+            var t7 = t6.lanewise(AND, -2147483648);
+            var t8 = t5.lanewise(OR, t7);
+            var t9 = t8.reinterpretAsFloats();
+            var t10 = x.blend(t9, t1);
+            t10.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.round(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void trunc(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.lanewise(ABS);
+            var t2 = t1.compare(LT, K1);
+            var t3 = t1.lanewise(ADD, K1);
+            var t4 = t3.lanewise(ADD, K2);
+            var t5 = t4.lanewise(ABS);
+            var t6 = t5.reinterpretAsInts();
+            var t7 = t0.reinterpretAsInts();
+            var t8 = t7.lanewise(AND, -2147483648);
+            var t9 = t6.lanewise(OR, t8);
+            var t10 = t9.reinterpretAsFloats();
+            var t11 = t0.blend(t10, t2);
+            var t12 = t11.compare(GT, t0);
+            var t13 = t11.lanewise(ADD, K3);
+            var t14 = t11.blend(t13, t12);
+            var t15 = t14.lanewise(ABS);
+            var t16 = t15.reinterpretAsInts();
+            var t17 = x.reinterpretAsInts();
+            var t18 = t17.lanewise(AND, -2147483648);
+            var t19 = t16.lanewise(OR, t18);
+            var t20 = t19.reinterpretAsFloats();
+            t20.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.trunc(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
     static void where(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
         int end = n & -LANES;
         var outRun = out.asSlice(o, (long) n * 4);
@@ -278,8 +457,8 @@ final class VectorFloatLoops {
             var t0 = x.compare(GT, K0);
             var t1 = x.compare(LT, K0);
             var t2 = x.lanewise(ABS);
-            var t3 = t2.blend(K2, t1);
-            var t4 = t3.blend(K1, t0);
+            var t3 = t2.blend(K3, t1);
+            var t4 = t3.blend(K4, t0);
             t4.intoMemorySegment(outRun, i * 4, ORDER);
         }
         if (end < n) {
@@ -300,6 +479,154 @@ final class VectorFloatLoops {
         if (end < n) {
             long done = (long) end * 4;
             ScalarFloatLoops.square(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void floorDivide(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        var bRun = b.asSlice(q, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var y = FloatVector.fromMemorySegment(S, bRun, i * 4, ORDER);
+            var t0 = x.lanewise(DIV, y);
+            var t1 = y.lanewise(ABS);
+            var t2 = t0.lanewise(ABS);
+            var t3 = t2.compare(GE, K0);
+            var t4 = t2.compare(LE, K5);
+            var t5 = t3.and(t4);
+            var t6 = t5.not();
+            var t7 = t1.compare(GE, K6);
+            var t8 = t1.compare(LE, K7);
+            var t9 = t7.and(t8);
+            var t10 = t9.not();
+            var t11 = t6.or(t10);
+            if (t11.anyTrue()) { ScalarFloatLoops.floorDivide(out, o + i * 4, a, p + i * 4, b, q + i * 4, c, r, LANES); continue; }
+            var t13 = t0.lanewise(ABS);
+            var t14 = t13.lanewise(ABS);
+            var t15 = t14.compare(LT, K1);
+            var t16 = t14.lanewise(ADD, K1);
+            var t17 = t16.lanewise(ADD, K2);
+            var t18 = t17.lanewise(ABS);
+            var t19 = t18.reinterpretAsInts();
+            var t20 = t13.reinterpretAsInts();
+            var t21 = t20.lanewise(AND, -2147483648);
+            var t22 = t19.lanewise(OR, t21);
+            var t23 = t22.reinterpretAsFloats();
+            var t24 = t13.blend(t23, t15);
+            var t25 = t24.compare(GT, t13);
+            var t26 = t24.lanewise(ADD, K3);
+            var t27 = t24.blend(t26, t25);
+            var t28 = t1.reinterpretAsInts();
+            var t29 = t28.lanewise(AND, -4096);
+            var t30 = t29.reinterpretAsFloats();
+            var t31 = x.lanewise(ABS);
+            var t32 = t27.lanewise(MUL, t30);
+            var t33 = t31.lanewise(SUB, t32);
+            var t34 = t1.lanewise(SUB, t30);
+            var t35 = t27.lanewise(MUL, t34);
+            var t36 = t33.lanewise(SUB, t35);
+            var t37 = t36.compare(LT, K0);
+            var t38 = t36.lanewise(ADD, t1);
+            var t39 = t36.blend(t38, t37);
+            var t40 = K4.lanewise(ABS);
+            var t41 = t40.reinterpretAsInts();
+            var t42 = t0.reinterpretAsInts();
+            var t43 = t42.lanewise(AND, -2147483648);
+            var t44 = t41.lanewise(OR, t43);
+            var t45 = t44.reinterpretAsFloats();
+            var t46 = t45.compare(LT, K0);
+            var t47 = t39.compare(NE, K0);
+            var t48 = t46.and(t47);
+            var t49 = t27.lanewise(ADD, K3);
+            var t50 = t27.blend(t49, t37);
+            var t51 = t50.lanewise(ADD, K4);
+            var t52 = t50.blend(t51, t48);
+            var t53 = t52.lanewise(ABS);
+            var t54 = t53.reinterpretAsInts();
+            var t55 = t0.reinterpretAsInts();
+            var t56 = t55.lanewise(AND, -2147483648);
+            var t57 = t54.lanewise(OR, t56);
+            var t58 = t57.reinterpretAsFloats();
+            t58.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.floorDivide(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void remainder(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        var bRun = b.asSlice(q, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var y = FloatVector.fromMemorySegment(S, bRun, i * 4, ORDER);
+            var t0 = x.lanewise(DIV, y);
+            var t1 = y.lanewise(ABS);
+            var t2 = t0.lanewise(ABS);
+            var t3 = t2.compare(GE, K0);
+            var t4 = t2.compare(LE, K5);
+            var t5 = t3.and(t4);
+            var t6 = t5.not();
+            var t7 = t1.compare(GE, K6);
+            var t8 = t1.compare(LE, K7);
+            var t9 = t7.and(t8);
+            var t10 = t9.not();
+            var t11 = t6.or(t10);
+            if (t11.anyTrue()) { ScalarFloatLoops.remainder(out, o + i * 4, a, p + i * 4, b, q + i * 4, c, r, LANES); continue; }
+            var t13 = t0.lanewise(ABS);
+            var t14 = t13.lanewise(ABS);
+            var t15 = t14.compare(LT, K1);
+            var t16 = t14.lanewise(ADD, K1);
+            var t17 = t16.lanewise(ADD, K2);
+            var t18 = t17.lanewise(ABS);
+            var t19 = t18.reinterpretAsInts();
+            var t20 = t13.reinterpretAsInts();
+            var t21 = t20.lanewise(AND, -2147483648);
+            var t22 = t19.lanewise(OR, t21);
+            var t23 = t22.reinterpretAsFloats();
+            var t24 = t13.blend(t23, t15);
+            var t25 = t24.compare(GT, t13);
+            var t26 = t24.lanewise(ADD, K3);
+            var t27 = t24.blend(t26, t25);
+            var t28 = t1.reinterpretAsInts();
+            var t29 = t28.lanewise(AND, -4096);
+            var t30 = t29.reinterpretAsFloats();
+            var t31 = x.lanewise(ABS);
+            var t32 = t27.lanewise(MUL, t30);
+            var t33 = t31.lanewise(SUB, t32);
+            var t34 = t1.lanewise(SUB, t30);
+            var t35 = t27.lanewise(MUL, t34);
+            var t36 = t33.lanewise(SUB, t35);
+            var t37 = t36.compare(LT, K0);
+            var t38 = t36.lanewise(ADD, t1);
+            var t39 = t36.blend(t38, t37);
+            var t40 = K4.lanewise(ABS);
+            var t41 = t40.reinterpretAsInts();
+            var t42 = t0.reinterpretAsInts();
+            var t43 = t42.lanewise(AND, -2147483648);
+            var t44 = t41.lanewise(OR, t43);
+            var t45 = t44.reinterpretAsFloats();
+            var t46 = t45.compare(LT, K0);
+            var t47 = t39.compare(NE, K0);
+            var t48 = t46.and(t47);
+            var t49 = t1.lanewise(SUB, t39);
+            var t50 = t39.blend(t49, t48);
+            var t51 = t50.lanewise(ABS);
+            var t52 = t51.reinterpretAsInts();
+            var t53 = y.reinterpretAsInts();
+            var t54 = t53.lanewise(AND, -2147483648);
+            var t55 = t52.lanewise(OR, t54);
+            var t56 = t55.reinterpretAsFloats();
+            t56.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.remainder(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
         }
     }
 
@@ -326,7 +653,7 @@ final class VectorFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < end; i += LANES) {
             var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
-            var t0 = K1.lanewise(DIV, x);
+            var t0 = K4.lanewise(DIV, x);
             t0.intoMemorySegment(outRun, i * 4, ORDER);
         }
         if (end < n) {
@@ -356,45 +683,101 @@ final class VectorFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < end; i += LANES) {
             var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
-            var t0 = x.compare(GT, K3);
-            var t1 = x.compare(LT, K4);
-            var t2 = x.blend(K4, t1);
-            var t3 = t2.blend(K3, t0);
-            var t4 = t3.lanewise(MUL, K5);
-            var t5 = t4.lanewise(ADD, K6);
-            var t6 = t5.lanewise(ADD, K7);
-            var t7 = t6.lanewise(MUL, K8);
-            var t8 = t7.lanewise(ADD, K9);
-            var t9 = t6.lanewise(ADD, K10);
+            var t0 = x.compare(GT, K8);
+            var t1 = x.compare(LT, K9);
+            var t2 = x.blend(K9, t1);
+            var t3 = t2.blend(K8, t0);
+            var t4 = t3.lanewise(MUL, K10);
+            var t5 = t4.lanewise(ADD, K11);
+            var t6 = t5.lanewise(ADD, K12);
+            var t7 = t6.lanewise(MUL, K13);
+            var t8 = t7.lanewise(ADD, K14);
+            var t9 = t6.lanewise(ADD, K15);
             var t10 = t9.lanewise(SUB, t8);
-            var t11 = t10.lanewise(ADD, K6);
-            var t12 = t6.lanewise(MUL, K11);
+            var t11 = t10.lanewise(ADD, K11);
+            var t12 = t6.lanewise(MUL, K16);
             var t13 = t3.lanewise(SUB, t12);
-            var t14 = t6.lanewise(MUL, K12);
+            var t14 = t6.lanewise(MUL, K17);
             var t15 = t13.lanewise(SUB, t14);
             var t16 = t15.lanewise(MUL, t15);
-            var t17 = t15.lanewise(MUL, K13);
-            var t18 = t17.lanewise(ADD, K14);
+            var t17 = t15.lanewise(MUL, K18);
+            var t18 = t17.lanewise(ADD, K19);
             var t19 = t15.lanewise(MUL, t18);
-            var t20 = t19.lanewise(ADD, K15);
+            var t20 = t19.lanewise(ADD, K20);
             var t21 = t15.lanewise(MUL, t20);
-            var t22 = t21.lanewise(ADD, K16);
+            var t22 = t21.lanewise(ADD, K21);
             var t23 = t15.lanewise(MUL, t22);
-            var t24 = t23.lanewise(ADD, K17);
+            var t24 = t23.lanewise(ADD, K22);
             var t25 = t15.lanewise(MUL, t24);
-            var t26 = t25.lanewise(ADD, K8);
+            var t26 = t25.lanewise(ADD, K13);
             var t27 = t16.lanewise(MUL, t26);
             var t28 = t27.lanewise(ADD, t15);
-            var t29 = t28.lanewise(ADD, K1);
-            var t30 = t8.reinterpretAsInts().lanewise(LSHL, 23).reinterpretAsFloats();
-            var t31 = t29.lanewise(MUL, t30);
-            var t32 = t11.reinterpretAsInts().lanewise(LSHL, 23).reinterpretAsFloats();
-            var t33 = t31.lanewise(MUL, t32);
-            t33.intoMemorySegment(outRun, i * 4, ORDER);
+            var t29 = t28.lanewise(ADD, K4);
+            var t30 = t8.reinterpretAsInts();
+            var t31 = t30.lanewise(LSHL, 23);
+            var t32 = t31.reinterpretAsFloats();
+            var t33 = t29.lanewise(MUL, t32);
+            var t34 = t11.reinterpretAsInts();
+            var t35 = t34.lanewise(LSHL, 23);
+            var t36 = t35.reinterpretAsFloats();
+            var t37 = t33.lanewise(MUL, t36);
+            t37.intoMemorySegment(outRun, i * 4, ORDER);
         }
         if (end < n) {
             long done = (long) end * 4;
             ScalarFloatLoops.exp(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void expm1(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.compare(GT, K23);
+            if (t0.anyTrue()) { ScalarFloatLoops.expm1(out, o + i * 4, a, p + i * 4, b, q + i * 4, c, r, LANES); continue; }
+            var t2 = x.compare(EQ, K0);
+            var t3 = x.compare(LT, K24);
+            var t4 = x.blend(K24, t3);
+            var t5 = t4.lanewise(MUL, K10);
+            var t6 = t5.lanewise(ADD, K14);
+            var t7 = t6.lanewise(ADD, K25);
+            var t8 = t7.lanewise(MUL, K16);
+            var t9 = t4.lanewise(SUB, t8);
+            var t10 = t7.lanewise(MUL, K17);
+            var t11 = t9.lanewise(SUB, t10);
+            var t12 = t11.lanewise(MUL, t11);
+            var t13 = t11.lanewise(MUL, K26);
+            var t14 = t13.lanewise(ADD, K18);
+            var t15 = t11.lanewise(MUL, t14);
+            var t16 = t15.lanewise(ADD, K19);
+            var t17 = t11.lanewise(MUL, t16);
+            var t18 = t17.lanewise(ADD, K20);
+            var t19 = t11.lanewise(MUL, t18);
+            var t20 = t19.lanewise(ADD, K21);
+            var t21 = t11.lanewise(MUL, t20);
+            var t22 = t21.lanewise(ADD, K22);
+            var t23 = t11.lanewise(MUL, t22);
+            var t24 = t23.lanewise(ADD, K13);
+            var t25 = t12.lanewise(MUL, t24);
+            var t26 = t9.lanewise(SUB, t11);
+            var t27 = t26.lanewise(SUB, t10);
+            var t28 = t25.lanewise(ADD, t27);
+            var t29 = t6.reinterpretAsInts();
+            var t30 = t29.lanewise(LSHL, 23);
+            var t31 = t30.reinterpretAsFloats();
+            var t32 = t31.lanewise(ADD, K3);
+            var t33 = t31.lanewise(MUL, t11);
+            var t34 = t32.lanewise(ADD, t33);
+            var t35 = t31.lanewise(MUL, t28);
+            var t36 = t34.lanewise(ADD, t35);
+            var t37 = t36.blend(x, t2);
+            t37.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.expm1(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
         }
     }
 
@@ -404,43 +787,218 @@ final class VectorFloatLoops {
         var aRun = a.asSlice(p, (long) n * 4);
         for (long i = 0; i < end; i += LANES) {
             var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
-            var t0 = x.compare(LT, K18);
-            var t1 = x.lanewise(MUL, K19);
+            var t0 = x.compare(LT, K27);
+            var t1 = x.lanewise(MUL, K28);
             var t2 = x.blend(t1, t0);
-            var t3 = t2.reinterpretAsInts().lanewise(SUB, 0x3f3504f3);
-            var t4 = t3.lanewise(ASHR, 23).lanewise(ADD, 0x4b400000).reinterpretAsFloats();
-            var t5 = K6.blend(K20, t0);
-            var t6 = t4.lanewise(SUB, t5);
-            var t7 = t3.lanewise(AND, 0x7fffff).lanewise(ADD, 0x3f3504f3).reinterpretAsFloats();
-            var t8 = t7.lanewise(ADD, K2);
-            var t9 = t8.lanewise(ADD, K21);
-            var t10 = t8.lanewise(DIV, t9);
-            var t11 = t10.lanewise(MUL, t10);
-            var t12 = t11.lanewise(MUL, K22);
-            var t13 = t12.lanewise(ADD, K23);
-            var t14 = t11.lanewise(MUL, t13);
-            var t15 = t14.lanewise(ADD, K24);
-            var t16 = t11.lanewise(MUL, t15);
-            var t17 = t16.lanewise(ADD, K25);
-            var t18 = t11.lanewise(MUL, t17);
-            var t19 = t8.lanewise(SUB, t18);
-            var t20 = t10.lanewise(MUL, t19);
-            var t21 = t8.lanewise(SUB, t20);
-            var t22 = t6.lanewise(MUL, K12);
-            var t23 = t21.lanewise(ADD, t22);
-            var t24 = t6.lanewise(MUL, K11);
-            var t25 = t23.lanewise(ADD, t24);
-            var t26 = x.compare(EQ, K0);
-            var t27 = K27.blend(K26, t26);
-            var t28 = x.compare(GT, K0);
-            var t29 = x.compare(LT, K28);
-            var t30 = x.blend(t25, t29);
-            var t31 = t27.blend(t30, t28);
-            t31.intoMemorySegment(outRun, i * 4, ORDER);
+            var t3 = t2.reinterpretAsInts();
+            var t4 = t3.lanewise(ADD, 4913933);
+            var t5 = t4.lanewise(LSHR, 23);
+            var t6 = t5.lanewise(ADD, 1262485504);
+            var t7 = t6.reinterpretAsFloats();
+            var t8 = t7.lanewise(ADD, K25);
+            var t9 = t4.lanewise(AND, 8388607);
+            var t10 = t9.lanewise(ADD, 1060439283);
+            var t11 = t10.reinterpretAsFloats();
+            var t12 = t11.lanewise(ADD, K3);
+            var t13 = t8.lanewise(ADD, K29);
+            var t14 = t8.blend(t13, t0);
+            var t15 = t12.lanewise(ADD, K30);
+            var t16 = t12.lanewise(DIV, t15);
+            var t17 = t16.lanewise(MUL, t16);
+            var t18 = t12.lanewise(MUL, t12);
+            var t19 = t18.lanewise(MUL, K13);
+            var t20 = t17.lanewise(MUL, K31);
+            var t21 = t20.lanewise(ADD, K32);
+            var t22 = t17.lanewise(MUL, t21);
+            var t23 = t22.lanewise(ADD, K33);
+            var t24 = t17.lanewise(MUL, t23);
+            var t25 = t24.lanewise(ADD, K34);
+            var t26 = t17.lanewise(MUL, t25);
+            var t27 = t19.lanewise(ADD, t26);
+            var t28 = t16.lanewise(MUL, t27);
+            var t29 = t19.lanewise(SUB, t28);
+            var t30 = t14.lanewise(MUL, K16);
+            var t31 = t14.lanewise(MUL, K17);
+            var t32 = t29.lanewise(SUB, t31);
+            var t33 = t12.lanewise(SUB, t32);
+            var t34 = t30.lanewise(ADD, t33);
+            var t35 = x.compare(EQ, K0);
+            var t36 = K36.blend(K35, t35);
+            var t37 = x.compare(GT, K0);
+            var t38 = x.compare(LT, K37);
+            var t39 = x.blend(t34, t38);
+            var t40 = t36.blend(t39, t37);
+            t40.intoMemorySegment(outRun, i * 4, ORDER);
         }
         if (end < n) {
             long done = (long) end * 4;
             ScalarFloatLoops.log(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void log1p(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.lanewise(ADD, K4);
+            var t1 = t0.reinterpretAsInts();
+            var t2 = t1.lanewise(ADD, 4913933);
+            var t3 = t2.lanewise(LSHR, 23);
+            var t4 = t3.lanewise(ADD, 1262485504);
+            var t5 = t4.reinterpretAsFloats();
+            var t6 = t5.lanewise(ADD, K25);
+            var t7 = t2.lanewise(AND, 8388607);
+            var t8 = t7.lanewise(ADD, 1060439283);
+            var t9 = t8.reinterpretAsFloats();
+            var t10 = t9.lanewise(ADD, K3);
+            var t11 = t0.lanewise(ADD, K3);
+            var t12 = x.lanewise(SUB, t11);
+            var t13 = t12.lanewise(DIV, t0);
+            var t14 = t10.lanewise(ADD, K30);
+            var t15 = t10.lanewise(DIV, t14);
+            var t16 = t15.lanewise(MUL, t15);
+            var t17 = t10.lanewise(MUL, t10);
+            var t18 = t17.lanewise(MUL, K13);
+            var t19 = t16.lanewise(MUL, K31);
+            var t20 = t19.lanewise(ADD, K32);
+            var t21 = t16.lanewise(MUL, t20);
+            var t22 = t21.lanewise(ADD, K33);
+            var t23 = t16.lanewise(MUL, t22);
+            var t24 = t23.lanewise(ADD, K34);
+            var t25 = t16.lanewise(MUL, t24);
+            var t26 = t18.lanewise(ADD, t25);
+            var t27 = t15.lanewise(MUL, t26);
+            var t28 = t18.lanewise(SUB, t27);
+            var t29 = t28.lanewise(SUB, t13);
+            var t30 = t6.lanewise(MUL, K16);
+            var t31 = t6.lanewise(MUL, K17);
+            var t32 = t29.lanewise(SUB, t31);
+            var t33 = t10.lanewise(SUB, t32);
+            var t34 = t30.lanewise(ADD, t33);
+            var t35 = x.compare(EQ, K0);
+            var t36 = t34.blend(x, t35);
+            var t37 = t0.compare(EQ, K0);
+            var t38 = K36.blend(K35, t37);
+            var t39 = t0.compare(GT, K0);
+            var t40 = t0.compare(LT, K37);
+            var t41 = t0.blend(t36, t40);
+            var t42 = t38.blend(t41, t39);
+            t42.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.log1p(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void log2(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.compare(LT, K27);
+            var t1 = x.lanewise(MUL, K28);
+            var t2 = x.blend(t1, t0);
+            var t3 = t2.reinterpretAsInts();
+            var t4 = t3.lanewise(ADD, 4913933);
+            var t5 = t4.lanewise(LSHR, 23);
+            var t6 = t5.lanewise(ADD, 1262485504);
+            var t7 = t6.reinterpretAsFloats();
+            var t8 = t7.lanewise(ADD, K25);
+            var t9 = t4.lanewise(AND, 8388607);
+            var t10 = t9.lanewise(ADD, 1060439283);
+            var t11 = t10.reinterpretAsFloats();
+            var t12 = t11.lanewise(ADD, K3);
+            var t13 = t8.lanewise(ADD, K29);
+            var t14 = t8.blend(t13, t0);
+            var t15 = t12.lanewise(ADD, K30);
+            var t16 = t12.lanewise(DIV, t15);
+            var t17 = t16.lanewise(MUL, t16);
+            var t18 = t12.lanewise(MUL, t12);
+            var t19 = t18.lanewise(MUL, K13);
+            var t20 = t17.lanewise(MUL, K31);
+            var t21 = t20.lanewise(ADD, K32);
+            var t22 = t17.lanewise(MUL, t21);
+            var t23 = t22.lanewise(ADD, K33);
+            var t24 = t17.lanewise(MUL, t23);
+            var t25 = t24.lanewise(ADD, K34);
+            var t26 = t17.lanewise(MUL, t25);
+            var t27 = t19.lanewise(ADD, t26);
+            var t28 = t16.lanewise(MUL, t27);
+            var t29 = t19.lanewise(SUB, t28);
+            var t30 = t12.lanewise(SUB, t29);
+            var t31 = t30.lanewise(MUL, K10);
+            var t32 = t14.lanewise(ADD, t31);
+            var t33 = x.compare(EQ, K0);
+            var t34 = K36.blend(K35, t33);
+            var t35 = x.compare(GT, K0);
+            var t36 = x.compare(LT, K37);
+            var t37 = x.blend(t32, t36);
+            var t38 = t34.blend(t37, t35);
+            t38.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.log2(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void log10(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.compare(LT, K27);
+            var t1 = x.lanewise(MUL, K28);
+            var t2 = x.blend(t1, t0);
+            var t3 = t2.reinterpretAsInts();
+            var t4 = t3.lanewise(ADD, 4913933);
+            var t5 = t4.lanewise(LSHR, 23);
+            var t6 = t5.lanewise(ADD, 1262485504);
+            var t7 = t6.reinterpretAsFloats();
+            var t8 = t7.lanewise(ADD, K25);
+            var t9 = t4.lanewise(AND, 8388607);
+            var t10 = t9.lanewise(ADD, 1060439283);
+            var t11 = t10.reinterpretAsFloats();
+            var t12 = t11.lanewise(ADD, K3);
+            var t13 = t8.lanewise(ADD, K29);
+            var t14 = t8.blend(t13, t0);
+            var t15 = t12.lanewise(ADD, K30);
+            var t16 = t12.lanewise(DIV, t15);
+            var t17 = t16.lanewise(MUL, t16);
+            var t18 = t12.lanewise(MUL, t12);
+            var t19 = t18.lanewise(MUL, K13);
+            var t20 = t17.lanewise(MUL, K31);
+            var t21 = t20.lanewise(ADD, K32);
+            var t22 = t17.lanewise(MUL, t21);
+            var t23 = t22.lanewise(ADD, K33);
+            var t24 = t17.lanewise(MUL, t23);
+            var t25 = t24.lanewise(ADD, K34);
+            var t26 = t17.lanewise(MUL, t25);
+            var t27 = t19.lanewise(ADD, t26);
+            var t28 = t16.lanewise(MUL, t27);
+            var t29 = t19.lanewise(SUB, t28);
+            var t30 = t12.lanewise(SUB, t29);
+            var t31 = t30.lanewise(MUL, K38);
+            var t32 = t14.lanewise(MUL, K39);
+            var t33 = t31.lanewise(ADD, t32);
+            var t34 = t14.lanewise(MUL, K40);
+            var t35 = t34.lanewise(ADD, t33);
+            var t36 = x.compare(EQ, K0);
+            var t37 = K36.blend(K35, t36);
+            var t38 = x.compare(GT, K0);
+            var t39 = x.compare(LT, K37);
+            var t40 = x.blend(t35, t39);
+            var t41 = t37.blend(t40, t38);
+            t41.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.log10(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
         }
     }
 
@@ -451,55 +1009,55 @@ final class VectorFloatLoops {
         for (long i = 0; i < end; i += LANES) {
             var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
             var t0 = x.lanewise(ABS);
-            var t1 = t0.compare(GT, K29);
-            if (t1.anyTrue()) { ScalarFloatLoops.sin(out, o + i * 4, a, p + i * 4, b, q, c, r, LANES); continue; }
-            var t3 = x.lanewise(MUL, K30);
-            var t4 = t3.lanewise(ADD, K6);
-            var t5 = t4.lanewise(ADD, K7);
-            var t6 = t5.lanewise(MUL, K31);
+            var t1 = t0.compare(GT, K41);
+            if (t1.anyTrue()) { ScalarFloatLoops.sin(out, o + i * 4, a, p + i * 4, b, q + i * 4, c, r, LANES); continue; }
+            var t3 = x.lanewise(MUL, K42);
+            var t4 = t3.lanewise(ADD, K11);
+            var t5 = t4.lanewise(ADD, K12);
+            var t6 = t5.lanewise(MUL, K43);
             var t7 = x.lanewise(SUB, t6);
-            var t8 = t5.lanewise(MUL, K32);
+            var t8 = t5.lanewise(MUL, K44);
             var t9 = t7.lanewise(SUB, t8);
-            var t10 = t5.lanewise(MUL, K33);
+            var t10 = t5.lanewise(MUL, K45);
             var t11 = t9.lanewise(SUB, t10);
             var t12 = t7.lanewise(SUB, t9);
             var t13 = t12.lanewise(SUB, t8);
             var t14 = t9.lanewise(SUB, t11);
             var t15 = t14.lanewise(SUB, t10);
             var t16 = t13.lanewise(ADD, t15);
-            var t17 = t5.lanewise(MUL, K34);
+            var t17 = t5.lanewise(MUL, K46);
             var t18 = t16.lanewise(SUB, t17);
             var t19 = t11.lanewise(MUL, t11);
             var t20 = t11.lanewise(MUL, t19);
-            var t21 = t19.lanewise(MUL, K35);
-            var t22 = t21.lanewise(ADD, K36);
+            var t21 = t19.lanewise(MUL, K47);
+            var t22 = t21.lanewise(ADD, K48);
             var t23 = t19.lanewise(MUL, t22);
-            var t24 = t23.lanewise(ADD, K15);
+            var t24 = t23.lanewise(ADD, K20);
             var t25 = t19.lanewise(MUL, t24);
-            var t26 = t25.lanewise(ADD, K37);
+            var t26 = t25.lanewise(ADD, K49);
             var t27 = t20.lanewise(MUL, t26);
             var t28 = t27.lanewise(ADD, t18);
             var t29 = t11.lanewise(ADD, t28);
-            var t30 = t19.lanewise(MUL, K38);
-            var t31 = t30.lanewise(ADD, K39);
+            var t30 = t19.lanewise(MUL, K50);
+            var t31 = t30.lanewise(ADD, K26);
             var t32 = t19.lanewise(MUL, t31);
-            var t33 = t32.lanewise(ADD, K40);
+            var t33 = t32.lanewise(ADD, K51);
             var t34 = t19.lanewise(MUL, t33);
-            var t35 = t34.lanewise(ADD, K16);
+            var t35 = t34.lanewise(ADD, K21);
             var t36 = t19.lanewise(MUL, t35);
-            var t37 = t36.lanewise(ADD, K41);
+            var t37 = t36.lanewise(ADD, K52);
             var t38 = t19.lanewise(MUL, t37);
-            var t39 = t38.lanewise(ADD, K1);
-            var t40 = t5.lanewise(MUL, K42);
-            var t41 = t40.lanewise(ADD, K6);
-            var t42 = t41.lanewise(ADD, K7);
+            var t39 = t38.lanewise(ADD, K4);
+            var t40 = t5.lanewise(MUL, K53);
+            var t41 = t40.lanewise(ADD, K11);
+            var t42 = t41.lanewise(ADD, K12);
             var t43 = t40.lanewise(SUB, t42);
             var t44 = t43.lanewise(ABS);
-            var t45 = t44.compare(EQ, K42);
+            var t45 = t44.compare(EQ, K53);
             var t46 = t29.blend(t39, t45);
-            var t47 = t43.lanewise(ADD, K43);
+            var t47 = t43.lanewise(ADD, K54);
             var t48 = t47.lanewise(ABS);
-            var t49 = t48.compare(GT, K42);
+            var t49 = t48.compare(GT, K53);
             var t50 = t46.lanewise(NEG);
             var t51 = t46.blend(t50, t49);
             var t52 = x.compare(EQ, K0);
@@ -519,56 +1077,56 @@ final class VectorFloatLoops {
         for (long i = 0; i < end; i += LANES) {
             var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
             var t0 = x.lanewise(ABS);
-            var t1 = t0.compare(GT, K29);
-            if (t1.anyTrue()) { ScalarFloatLoops.cos(out, o + i * 4, a, p + i * 4, b, q, c, r, LANES); continue; }
-            var t3 = x.lanewise(MUL, K30);
-            var t4 = t3.lanewise(ADD, K6);
-            var t5 = t4.lanewise(ADD, K7);
-            var t6 = t5.lanewise(MUL, K31);
+            var t1 = t0.compare(GT, K41);
+            if (t1.anyTrue()) { ScalarFloatLoops.cos(out, o + i * 4, a, p + i * 4, b, q + i * 4, c, r, LANES); continue; }
+            var t3 = x.lanewise(MUL, K42);
+            var t4 = t3.lanewise(ADD, K11);
+            var t5 = t4.lanewise(ADD, K12);
+            var t6 = t5.lanewise(MUL, K43);
             var t7 = x.lanewise(SUB, t6);
-            var t8 = t5.lanewise(MUL, K32);
+            var t8 = t5.lanewise(MUL, K44);
             var t9 = t7.lanewise(SUB, t8);
-            var t10 = t5.lanewise(MUL, K33);
+            var t10 = t5.lanewise(MUL, K45);
             var t11 = t9.lanewise(SUB, t10);
             var t12 = t7.lanewise(SUB, t9);
             var t13 = t12.lanewise(SUB, t8);
             var t14 = t9.lanewise(SUB, t11);
             var t15 = t14.lanewise(SUB, t10);
             var t16 = t13.lanewise(ADD, t15);
-            var t17 = t5.lanewise(MUL, K34);
+            var t17 = t5.lanewise(MUL, K46);
             var t18 = t16.lanewise(SUB, t17);
             var t19 = t11.lanewise(MUL, t11);
             var t20 = t11.lanewise(MUL, t19);
-            var t21 = t19.lanewise(MUL, K35);
-            var t22 = t21.lanewise(ADD, K36);
+            var t21 = t19.lanewise(MUL, K47);
+            var t22 = t21.lanewise(ADD, K48);
             var t23 = t19.lanewise(MUL, t22);
-            var t24 = t23.lanewise(ADD, K15);
+            var t24 = t23.lanewise(ADD, K20);
             var t25 = t19.lanewise(MUL, t24);
-            var t26 = t25.lanewise(ADD, K37);
+            var t26 = t25.lanewise(ADD, K49);
             var t27 = t20.lanewise(MUL, t26);
             var t28 = t27.lanewise(ADD, t18);
             var t29 = t11.lanewise(ADD, t28);
-            var t30 = t19.lanewise(MUL, K38);
-            var t31 = t30.lanewise(ADD, K39);
+            var t30 = t19.lanewise(MUL, K50);
+            var t31 = t30.lanewise(ADD, K26);
             var t32 = t19.lanewise(MUL, t31);
-            var t33 = t32.lanewise(ADD, K40);
+            var t33 = t32.lanewise(ADD, K51);
             var t34 = t19.lanewise(MUL, t33);
-            var t35 = t34.lanewise(ADD, K16);
+            var t35 = t34.lanewise(ADD, K21);
             var t36 = t19.lanewise(MUL, t35);
-            var t37 = t36.lanewise(ADD, K41);
+            var t37 = t36.lanewise(ADD, K52);
             var t38 = t19.lanewise(MUL, t37);
-            var t39 = t38.lanewise(ADD, K1);
-            var t40 = t5.lanewise(ADD, K1);
-            var t41 = t40.lanewise(MUL, K42);
-            var t42 = t41.lanewise(ADD, K6);
-            var t43 = t42.lanewise(ADD, K7);
+            var t39 = t38.lanewise(ADD, K4);
+            var t40 = t5.lanewise(ADD, K4);
+            var t41 = t40.lanewise(MUL, K53);
+            var t42 = t41.lanewise(ADD, K11);
+            var t43 = t42.lanewise(ADD, K12);
             var t44 = t41.lanewise(SUB, t43);
             var t45 = t44.lanewise(ABS);
-            var t46 = t45.compare(EQ, K42);
+            var t46 = t45.compare(EQ, K53);
             var t47 = t29.blend(t39, t46);
-            var t48 = t44.lanewise(ADD, K43);
+            var t48 = t44.lanewise(ADD, K54);
             var t49 = t48.lanewise(ABS);
-            var t50 = t49.compare(GT, K42);
+            var t50 = t49.compare(GT, K53);
             var t51 = t47.lanewise(NEG);
             var t52 = t47.blend(t51, t50);
             t52.intoMemorySegment(outRun, i * 4, ORDER);
@@ -579,6 +1137,354 @@ final class VectorFloatLoops {
         }
     }
 
+    static void tan(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K41);
+            if (t1.anyTrue()) { ScalarFloatLoops.tan(out, o + i * 4, a, p + i * 4, b, q + i * 4, c, r, LANES); continue; }
+            var t3 = x.lanewise(MUL, K42);
+            var t4 = t3.lanewise(ADD, K11);
+            var t5 = t4.lanewise(ADD, K12);
+            var t6 = t5.lanewise(MUL, K43);
+            var t7 = x.lanewise(SUB, t6);
+            var t8 = t5.lanewise(MUL, K44);
+            var t9 = t7.lanewise(SUB, t8);
+            var t10 = t5.lanewise(MUL, K45);
+            var t11 = t9.lanewise(SUB, t10);
+            var t12 = t7.lanewise(SUB, t9);
+            var t13 = t12.lanewise(SUB, t8);
+            var t14 = t9.lanewise(SUB, t11);
+            var t15 = t14.lanewise(SUB, t10);
+            var t16 = t13.lanewise(ADD, t15);
+            var t17 = t5.lanewise(MUL, K46);
+            var t18 = t16.lanewise(SUB, t17);
+            var t19 = t11.lanewise(MUL, t11);
+            var t20 = t11.lanewise(MUL, t19);
+            var t21 = t19.lanewise(MUL, K47);
+            var t22 = t21.lanewise(ADD, K48);
+            var t23 = t19.lanewise(MUL, t22);
+            var t24 = t23.lanewise(ADD, K20);
+            var t25 = t19.lanewise(MUL, t24);
+            var t26 = t25.lanewise(ADD, K49);
+            var t27 = t20.lanewise(MUL, t26);
+            var t28 = t27.lanewise(ADD, t18);
+            var t29 = t11.lanewise(ADD, t28);
+            var t30 = t19.lanewise(MUL, K50);
+            var t31 = t30.lanewise(ADD, K26);
+            var t32 = t19.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K51);
+            var t34 = t19.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, K21);
+            var t36 = t19.lanewise(MUL, t35);
+            var t37 = t36.lanewise(ADD, K52);
+            var t38 = t19.lanewise(MUL, t37);
+            var t39 = t38.lanewise(ADD, K4);
+            var t40 = t5.lanewise(MUL, K13);
+            var t41 = t40.lanewise(ADD, K11);
+            var t42 = t41.lanewise(ADD, K12);
+            var t43 = t40.compare(EQ, t42);
+            var t44 = t39.lanewise(NEG);
+            var t45 = t44.blend(t29, t43);
+            var t46 = t29.blend(t39, t43);
+            var t47 = t45.lanewise(DIV, t46);
+            var t48 = x.compare(EQ, K0);
+            var t49 = t47.blend(x, t48);
+            t49.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.tan(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void asin(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K13);
+            var t2 = K4.lanewise(SUB, t0);
+            var t3 = t2.lanewise(MUL, K13);
+            var t4 = t3.lanewise(SQRT);
+            var t5 = t0.blend(t4, t1);
+            var t6 = t5.lanewise(MUL, t5);
+            var t7 = t5.lanewise(MUL, t6);
+            var t8 = t6.lanewise(MUL, t6);
+            var t9 = t8.lanewise(MUL, K55);
+            var t10 = t9.lanewise(ADD, K56);
+            var t11 = t8.lanewise(MUL, t10);
+            var t12 = t11.lanewise(ADD, K57);
+            var t13 = t8.lanewise(MUL, t12);
+            var t14 = t13.lanewise(ADD, K58);
+            var t15 = t8.lanewise(MUL, t14);
+            var t16 = t15.lanewise(ADD, K22);
+            var t17 = t8.lanewise(MUL, K59);
+            var t18 = t17.lanewise(ADD, K60);
+            var t19 = t8.lanewise(MUL, t18);
+            var t20 = t19.lanewise(ADD, K61);
+            var t21 = t8.lanewise(MUL, t20);
+            var t22 = t21.lanewise(ADD, K62);
+            var t23 = t6.lanewise(MUL, t22);
+            var t24 = t16.lanewise(ADD, t23);
+            var t25 = t7.lanewise(MUL, t24);
+            var t26 = t5.lanewise(ADD, t25);
+            var t27 = t26.lanewise(ADD, t26);
+            var t28 = t27.lanewise(ADD, K64);
+            var t29 = K63.lanewise(SUB, t28);
+            var t30 = t26.blend(t29, t1);
+            var t31 = t30.lanewise(ABS);
+            var t32 = t31.reinterpretAsInts();
+            var t33 = x.reinterpretAsInts();
+            var t34 = t33.lanewise(AND, -2147483648);
+            var t35 = t32.lanewise(OR, t34);
+            var t36 = t35.reinterpretAsFloats();
+            t36.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.asin(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void acos(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K13);
+            var t2 = K4.lanewise(SUB, t0);
+            var t3 = t2.lanewise(MUL, K13);
+            var t4 = t3.lanewise(SQRT);
+            var t5 = t0.blend(t4, t1);
+            var t6 = t5.lanewise(MUL, t5);
+            var t7 = t5.lanewise(MUL, t6);
+            var t8 = t6.lanewise(MUL, t6);
+            var t9 = t8.lanewise(MUL, K55);
+            var t10 = t9.lanewise(ADD, K56);
+            var t11 = t8.lanewise(MUL, t10);
+            var t12 = t11.lanewise(ADD, K57);
+            var t13 = t8.lanewise(MUL, t12);
+            var t14 = t13.lanewise(ADD, K58);
+            var t15 = t8.lanewise(MUL, t14);
+            var t16 = t15.lanewise(ADD, K22);
+            var t17 = t8.lanewise(MUL, K59);
+            var t18 = t17.lanewise(ADD, K60);
+            var t19 = t8.lanewise(MUL, t18);
+            var t20 = t19.lanewise(ADD, K61);
+            var t21 = t8.lanewise(MUL, t20);
+            var t22 = t21.lanewise(ADD, K62);
+            var t23 = t6.lanewise(MUL, t22);
+            var t24 = t16.lanewise(ADD, t23);
+            var t25 = t7.lanewise(MUL, t24);
+            var t26 = t5.lanewise(ADD, t25);
+            var t27 = t26.lanewise(ADD, t26);
+            var t28 = x.compare(GT, K0);
+            var t29 = t27.lanewise(ADD, K66);
+            var t30 = K65.lanewise(SUB, t29);
+            var t31 = t30.blend(t27, t28);
+            var t32 = t26.lanewise(ABS);
+            var t33 = t32.reinterpretAsInts();
+            var t34 = x.reinterpretAsInts();
+            var t35 = t34.lanewise(AND, -2147483648);
+            var t36 = t33.lanewise(OR, t35);
+            var t37 = t36.reinterpretAsFloats();
+            var t38 = t37.lanewise(ADD, K64);
+            var t39 = K63.lanewise(SUB, t38);
+            var t40 = t39.blend(t31, t1);
+            t40.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.acos(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void atan(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = K4.lanewise(ABS);
+            var t2 = t0.compare(GT, t1);
+            var t3 = K4.lanewise(ABS);
+            var t4 = x.lanewise(ABS);
+            var t5 = t4.blend(t3, t2);
+            var t6 = x.lanewise(ABS);
+            var t7 = K4.lanewise(ABS);
+            var t8 = t7.blend(t6, t2);
+            var t9 = t5.lanewise(ADD, t8);
+            var t10 = t9.compare(GE, K67);
+            var t11 = t9.compare(LE, K68);
+            var t12 = t10.and(t11);
+            var t13 = t12.not();
+            if (t13.anyTrue()) { ScalarFloatLoops.atan(out, o + i * 4, a, p + i * 4, b, q + i * 4, c, r, LANES); continue; }
+            var t15 = t8.lanewise(MUL, K13);
+            var t16 = t5.compare(GT, t15);
+            var t17 = t8.lanewise(SUB, t5);
+            var t18 = t5.blend(t17, t16);
+            var t19 = t8.blend(t9, t16);
+            var t20 = t18.lanewise(DIV, t19);
+            var t21 = t20.lanewise(MUL, t20);
+            var t22 = t20.lanewise(MUL, t21);
+            var t23 = t21.lanewise(MUL, t21);
+            var t24 = t23.lanewise(MUL, K69);
+            var t25 = t24.lanewise(ADD, K70);
+            var t26 = t23.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K71);
+            var t28 = t23.lanewise(MUL, t27);
+            var t29 = t28.lanewise(ADD, K72);
+            var t30 = t23.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K73);
+            var t32 = t23.lanewise(MUL, K74);
+            var t33 = t32.lanewise(ADD, K75);
+            var t34 = t23.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, K76);
+            var t36 = t23.lanewise(MUL, t35);
+            var t37 = t36.lanewise(ADD, K77);
+            var t38 = t23.lanewise(MUL, t37);
+            var t39 = t38.lanewise(ADD, K78);
+            var t40 = t21.lanewise(MUL, t39);
+            var t41 = t31.lanewise(ADD, t40);
+            var t42 = t22.lanewise(MUL, t41);
+            var t43 = t20.lanewise(ADD, t42);
+            var t44 = t43.lanewise(ADD, K80);
+            var t45 = K79.lanewise(SUB, t44);
+            var t46 = t43.blend(t45, t16);
+            var t47 = t46.lanewise(ADD, K64);
+            var t48 = K63.lanewise(SUB, t47);
+            var t49 = t46.blend(t48, t2);
+            var t50 = K4.compare(LT, K0);
+            var t51 = t49.lanewise(ADD, K66);
+            var t52 = K65.lanewise(SUB, t51);
+            var t53 = t49.blend(t52, t50);
+            var t54 = t53.lanewise(ABS);
+            var t55 = t54.reinterpretAsInts();
+            var t56 = x.reinterpretAsInts();
+            var t57 = t56.lanewise(AND, -2147483648);
+            var t58 = t55.lanewise(OR, t57);
+            var t59 = t58.reinterpretAsFloats();
+            t59.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.atan(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void sinh(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K23);
+            if (t1.anyTrue()) { ScalarFloatLoops.sinh(out, o + i * 4, a, p + i * 4, b, q + i * 4, c, r, LANES); continue; }
+            var t3 = t0.lanewise(MUL, K10);
+            var t4 = t3.lanewise(ADD, K14);
+            var t5 = t4.lanewise(ADD, K25);
+            var t6 = t5.lanewise(MUL, K16);
+            var t7 = t0.lanewise(SUB, t6);
+            var t8 = t5.lanewise(MUL, K17);
+            var t9 = t7.lanewise(SUB, t8);
+            var t10 = t9.lanewise(MUL, t9);
+            var t11 = t9.lanewise(MUL, K26);
+            var t12 = t11.lanewise(ADD, K18);
+            var t13 = t9.lanewise(MUL, t12);
+            var t14 = t13.lanewise(ADD, K19);
+            var t15 = t9.lanewise(MUL, t14);
+            var t16 = t15.lanewise(ADD, K20);
+            var t17 = t9.lanewise(MUL, t16);
+            var t18 = t17.lanewise(ADD, K21);
+            var t19 = t9.lanewise(MUL, t18);
+            var t20 = t19.lanewise(ADD, K22);
+            var t21 = t9.lanewise(MUL, t20);
+            var t22 = t21.lanewise(ADD, K13);
+            var t23 = t10.lanewise(MUL, t22);
+            var t24 = t7.lanewise(SUB, t9);
+            var t25 = t24.lanewise(SUB, t8);
+            var t26 = t23.lanewise(ADD, t25);
+            var t27 = t4.reinterpretAsInts();
+            var t28 = t27.lanewise(LSHL, 23);
+            var t29 = t28.reinterpretAsFloats();
+            var t30 = t29.lanewise(ADD, K3);
+            var t31 = t29.lanewise(MUL, t9);
+            var t32 = t30.lanewise(ADD, t31);
+            var t33 = t29.lanewise(MUL, t26);
+            var t34 = t32.lanewise(ADD, t33);
+            var t35 = t34.lanewise(ADD, K4);
+            var t36 = t34.lanewise(DIV, t35);
+            var t37 = t34.lanewise(ADD, t36);
+            var t38 = t37.lanewise(MUL, K13);
+            var t39 = t38.lanewise(ABS);
+            var t40 = t39.reinterpretAsInts();
+            var t41 = x.reinterpretAsInts();
+            var t42 = t41.lanewise(AND, -2147483648);
+            var t43 = t40.lanewise(OR, t42);
+            var t44 = t43.reinterpretAsFloats();
+            t44.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.sinh(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void cosh(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K23);
+            if (t1.anyTrue()) { ScalarFloatLoops.cosh(out, o + i * 4, a, p + i * 4, b, q + i * 4, c, r, LANES); continue; }
+            var t3 = t0.lanewise(MUL, K10);
+            var t4 = t3.lanewise(ADD, K14);
+            var t5 = t4.lanewise(ADD, K25);
+            var t6 = t5.lanewise(MUL, K16);
+            var t7 = t0.lanewise(SUB, t6);
+            var t8 = t5.lanewise(MUL, K17);
+            var t9 = t7.lanewise(SUB, t8);
+            var t10 = t9.lanewise(MUL, t9);
+            var t11 = t9.lanewise(MUL, K18);
+            var t12 = t11.lanewise(ADD, K19);
+            var t13 = t9.lanewise(MUL, t12);
+            var t14 = t13.lanewise(ADD, K20);
+            var t15 = t9.lanewise(MUL, t14);
+            var t16 = t15.lanewise(ADD, K21);
+            var t17 = t9.lanewise(MUL, t16);
+            var t18 = t17.lanewise(ADD, K22);
+            var t19 = t9.lanewise(MUL, t18);
+            var t20 = t19.lanewise(ADD, K13);
+            var t21 = t10.lanewise(MUL, t20);
+            var t22 = t21.lanewise(ADD, t9);
+            var t23 = t22.lanewise(ADD, K4);
+            var t24 = t4.reinterpretAsInts();
+            var t25 = t24.lanewise(LSHL, 23);
+            var t26 = t25.reinterpretAsFloats();
+            var t27 = t23.lanewise(MUL, t26);
+            var t28 = t27.lanewise(MUL, K13);
+            var t29 = K13.lanewise(DIV, t27);
+            var t30 = t28.lanewise(ADD, t29);
+            t30.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.cosh(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
     static void tanh(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
         int end = n & -LANES;
         var outRun = out.asSlice(o, (long) n * 4);
@@ -586,63 +1492,275 @@ final class VectorFloatLoops {
         for (long i = 0; i < end; i += LANES) {
             var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
             var t0 = x.lanewise(ABS);
-            var t1 = t0.compare(GT, K44);
+            var t1 = t0.compare(GT, K81);
             var t2 = t0.lanewise(ADD, t0);
-            var t3 = t2.blend(K45, t1);
-            var t4 = t3.lanewise(MUL, K5);
-            var t5 = t4.lanewise(ADD, K9);
-            var t6 = t5.lanewise(ADD, K46);
-            var t7 = t6.lanewise(MUL, K11);
+            var t3 = t2.blend(K82, t1);
+            var t4 = t3.lanewise(MUL, K10);
+            var t5 = t4.lanewise(ADD, K14);
+            var t6 = t5.lanewise(ADD, K25);
+            var t7 = t6.lanewise(MUL, K16);
             var t8 = t3.lanewise(SUB, t7);
-            var t9 = t6.lanewise(MUL, K12);
+            var t9 = t6.lanewise(MUL, K17);
             var t10 = t8.lanewise(SUB, t9);
             var t11 = t10.lanewise(MUL, t10);
-            var t12 = t10.lanewise(MUL, K13);
-            var t13 = t12.lanewise(ADD, K14);
+            var t12 = t10.lanewise(MUL, K18);
+            var t13 = t12.lanewise(ADD, K19);
             var t14 = t10.lanewise(MUL, t13);
-            var t15 = t14.lanewise(ADD, K15);
+            var t15 = t14.lanewise(ADD, K20);
             var t16 = t10.lanewise(MUL, t15);
-            var t17 = t16.lanewise(ADD, K16);
+            var t17 = t16.lanewise(ADD, K21);
             var t18 = t10.lanewise(MUL, t17);
-            var t19 = t18.lanewise(ADD, K17);
+            var t19 = t18.lanewise(ADD, K22);
             var t20 = t10.lanewise(MUL, t19);
-            var t21 = t20.lanewise(ADD, K8);
+            var t21 = t20.lanewise(ADD, K13);
             var t22 = t11.lanewise(MUL, t21);
             var t23 = t22.lanewise(ADD, t10);
-            var t24 = t23.lanewise(ADD, K1);
-            var t25 = t5.reinterpretAsInts().lanewise(LSHL, 23).reinterpretAsFloats();
-            var t26 = t24.lanewise(MUL, t25);
-            var t27 = t26.lanewise(ADD, K1);
-            var t28 = K21.lanewise(DIV, t27);
-            var t29 = K1.lanewise(SUB, t28);
-            var t30 = x.lanewise(MUL, x);
-            var t31 = t30.lanewise(MUL, K47);
-            var t32 = t31.lanewise(ADD, K48);
-            var t33 = t30.lanewise(MUL, t32);
-            var t34 = t33.lanewise(ADD, K49);
-            var t35 = t30.lanewise(MUL, t34);
-            var t36 = t35.lanewise(ADD, K50);
-            var t37 = t30.lanewise(MUL, t36);
-            var t38 = t37.lanewise(ADD, K51);
-            var t39 = t30.lanewise(MUL, t38);
-            var t40 = t39.lanewise(ADD, K52);
-            var t41 = t30.lanewise(MUL, t40);
-            var t42 = t41.lanewise(ADD, K53);
-            var t43 = t30.lanewise(MUL, t42);
-            var t44 = t43.lanewise(ADD, K54);
-            var t45 = t30.lanewise(MUL, t44);
-            var t46 = t45.lanewise(ADD, K1);
-            var t47 = x.lanewise(MUL, t46);
-            var t48 = t0.compare(LT, K55);
-            var t49 = x.compare(LT, K0);
-            var t50 = t29.lanewise(NEG);
-            var t51 = t29.blend(t50, t49);
-            var t52 = t51.blend(t47, t48);
-            t52.intoMemorySegment(outRun, i * 4, ORDER);
+            var t24 = t23.lanewise(ADD, K4);
+            var t25 = t5.reinterpretAsInts();
+            var t26 = t25.lanewise(LSHL, 23);
+            var t27 = t26.reinterpretAsFloats();
+            var t28 = t24.lanewise(MUL, t27);
+            var t29 = t28.lanewise(ADD, K4);
+            var t30 = K30.lanewise(DIV, t29);
+            var t31 = K4.lanewise(SUB, t30);
+            var t32 = t0.lanewise(MUL, t0);
+            var t33 = t0.lanewise(MUL, t32);
+            var t34 = t32.lanewise(MUL, t32);
+            var t35 = t34.lanewise(MUL, K83);
+            var t36 = t35.lanewise(ADD, K84);
+            var t37 = t34.lanewise(MUL, t36);
+            var t38 = t37.lanewise(ADD, K85);
+            var t39 = t34.lanewise(MUL, t38);
+            var t40 = t39.lanewise(ADD, K73);
+            var t41 = t34.lanewise(MUL, K86);
+            var t42 = t41.lanewise(ADD, K87);
+            var t43 = t34.lanewise(MUL, t42);
+            var t44 = t43.lanewise(ADD, K88);
+            var t45 = t34.lanewise(MUL, t44);
+            var t46 = t45.lanewise(ADD, K89);
+            var t47 = t32.lanewise(MUL, t46);
+            var t48 = t40.lanewise(ADD, t47);
+            var t49 = t33.lanewise(MUL, t48);
+            var t50 = t0.lanewise(ADD, t49);
+            var t51 = t0.compare(LT, K90);
+            var t52 = t31.blend(t50, t51);
+            var t53 = t52.lanewise(ABS);
+            var t54 = t53.reinterpretAsInts();
+            var t55 = x.reinterpretAsInts();
+            var t56 = t55.lanewise(AND, -2147483648);
+            var t57 = t54.lanewise(OR, t56);
+            var t58 = t57.reinterpretAsFloats();
+            t58.intoMemorySegment(outRun, i * 4, ORDER);
         }
         if (end < n) {
             long done = (long) end * 4;
             ScalarFloatLoops.tanh(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void asinh(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.compare(GT, K91);
+            if (t1.anyTrue()) { ScalarFloatLoops.asinh(out, o + i * 4, a, p + i * 4, b, q + i * 4, c, r, LANES); continue; }
+            var t3 = t0.lanewise(MUL, t0);
+            var t4 = t3.lanewise(ADD, K4);
+            var t5 = t4.lanewise(SQRT);
+            var t6 = t5.lanewise(ADD, K4);
+            var t7 = t3.lanewise(DIV, t6);
+            var t8 = t0.lanewise(ADD, t7);
+            var t9 = t8.lanewise(ADD, K4);
+            var t10 = t9.reinterpretAsInts();
+            var t11 = t10.lanewise(ADD, 4913933);
+            var t12 = t11.lanewise(LSHR, 23);
+            var t13 = t12.lanewise(ADD, 1262485504);
+            var t14 = t13.reinterpretAsFloats();
+            var t15 = t14.lanewise(ADD, K25);
+            var t16 = t11.lanewise(AND, 8388607);
+            var t17 = t16.lanewise(ADD, 1060439283);
+            var t18 = t17.reinterpretAsFloats();
+            var t19 = t18.lanewise(ADD, K3);
+            var t20 = t9.lanewise(ADD, K3);
+            var t21 = t8.lanewise(SUB, t20);
+            var t22 = t21.lanewise(DIV, t9);
+            var t23 = t19.lanewise(ADD, K30);
+            var t24 = t19.lanewise(DIV, t23);
+            var t25 = t24.lanewise(MUL, t24);
+            var t26 = t19.lanewise(MUL, t19);
+            var t27 = t26.lanewise(MUL, K13);
+            var t28 = t25.lanewise(MUL, K31);
+            var t29 = t28.lanewise(ADD, K32);
+            var t30 = t25.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K33);
+            var t32 = t25.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K34);
+            var t34 = t25.lanewise(MUL, t33);
+            var t35 = t27.lanewise(ADD, t34);
+            var t36 = t24.lanewise(MUL, t35);
+            var t37 = t27.lanewise(SUB, t36);
+            var t38 = t37.lanewise(SUB, t22);
+            var t39 = t15.lanewise(MUL, K16);
+            var t40 = t15.lanewise(MUL, K17);
+            var t41 = t38.lanewise(SUB, t40);
+            var t42 = t19.lanewise(SUB, t41);
+            var t43 = t39.lanewise(ADD, t42);
+            var t44 = t8.compare(EQ, K0);
+            var t45 = t43.blend(t8, t44);
+            var t46 = t9.compare(EQ, K0);
+            var t47 = K36.blend(K35, t46);
+            var t48 = t9.compare(GT, K0);
+            var t49 = t9.compare(LT, K37);
+            var t50 = t9.blend(t45, t49);
+            var t51 = t47.blend(t50, t48);
+            var t52 = t51.lanewise(ABS);
+            var t53 = t52.reinterpretAsInts();
+            var t54 = x.reinterpretAsInts();
+            var t55 = t54.lanewise(AND, -2147483648);
+            var t56 = t53.lanewise(OR, t55);
+            var t57 = t56.reinterpretAsFloats();
+            t57.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.asinh(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void acosh(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.compare(GT, K91);
+            if (t0.anyTrue()) { ScalarFloatLoops.acosh(out, o + i * 4, a, p + i * 4, b, q + i * 4, c, r, LANES); continue; }
+            var t2 = x.lanewise(ADD, K3);
+            var t3 = x.compare(LT, K4);
+            var t4 = x.lanewise(ADD, K4);
+            var t5 = t2.lanewise(MUL, t4);
+            var t6 = t5.lanewise(SQRT);
+            var t7 = t2.lanewise(ADD, t6);
+            var t8 = t7.lanewise(ADD, K4);
+            var t9 = t8.reinterpretAsInts();
+            var t10 = t9.lanewise(ADD, 4913933);
+            var t11 = t10.lanewise(LSHR, 23);
+            var t12 = t11.lanewise(ADD, 1262485504);
+            var t13 = t12.reinterpretAsFloats();
+            var t14 = t13.lanewise(ADD, K25);
+            var t15 = t10.lanewise(AND, 8388607);
+            var t16 = t15.lanewise(ADD, 1060439283);
+            var t17 = t16.reinterpretAsFloats();
+            var t18 = t17.lanewise(ADD, K3);
+            var t19 = t8.lanewise(ADD, K3);
+            var t20 = t7.lanewise(SUB, t19);
+            var t21 = t20.lanewise(DIV, t8);
+            var t22 = t18.lanewise(ADD, K30);
+            var t23 = t18.lanewise(DIV, t22);
+            var t24 = t23.lanewise(MUL, t23);
+            var t25 = t18.lanewise(MUL, t18);
+            var t26 = t25.lanewise(MUL, K13);
+            var t27 = t24.lanewise(MUL, K31);
+            var t28 = t27.lanewise(ADD, K32);
+            var t29 = t24.lanewise(MUL, t28);
+            var t30 = t29.lanewise(ADD, K33);
+            var t31 = t24.lanewise(MUL, t30);
+            var t32 = t31.lanewise(ADD, K34);
+            var t33 = t24.lanewise(MUL, t32);
+            var t34 = t26.lanewise(ADD, t33);
+            var t35 = t23.lanewise(MUL, t34);
+            var t36 = t26.lanewise(SUB, t35);
+            var t37 = t36.lanewise(SUB, t21);
+            var t38 = t14.lanewise(MUL, K16);
+            var t39 = t14.lanewise(MUL, K17);
+            var t40 = t37.lanewise(SUB, t39);
+            var t41 = t18.lanewise(SUB, t40);
+            var t42 = t38.lanewise(ADD, t41);
+            var t43 = t7.compare(EQ, K0);
+            var t44 = t42.blend(t7, t43);
+            var t45 = t8.compare(EQ, K0);
+            var t46 = K36.blend(K35, t45);
+            var t47 = t8.compare(GT, K0);
+            var t48 = t8.compare(LT, K37);
+            var t49 = t8.blend(t44, t48);
+            var t50 = t46.blend(t49, t47);
+            var t51 = t50.blend(K36, t3);
+            t51.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.acosh(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void atanh(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.lanewise(ADD, t0);
+            var t2 = K4.lanewise(SUB, t0);
+            var t3 = t1.lanewise(DIV, t2);
+            var t4 = t3.lanewise(ADD, K4);
+            var t5 = t4.reinterpretAsInts();
+            var t6 = t5.lanewise(ADD, 4913933);
+            var t7 = t6.lanewise(LSHR, 23);
+            var t8 = t7.lanewise(ADD, 1262485504);
+            var t9 = t8.reinterpretAsFloats();
+            var t10 = t9.lanewise(ADD, K25);
+            var t11 = t6.lanewise(AND, 8388607);
+            var t12 = t11.lanewise(ADD, 1060439283);
+            var t13 = t12.reinterpretAsFloats();
+            var t14 = t13.lanewise(ADD, K3);
+            var t15 = t4.lanewise(ADD, K3);
+            var t16 = t3.lanewise(SUB, t15);
+            var t17 = t16.lanewise(DIV, t4);
+            var t18 = t14.lanewise(ADD, K30);
+            var t19 = t14.lanewise(DIV, t18);
+            var t20 = t19.lanewise(MUL, t19);
+            var t21 = t14.lanewise(MUL, t14);
+            var t22 = t21.lanewise(MUL, K13);
+            var t23 = t20.lanewise(MUL, K31);
+            var t24 = t23.lanewise(ADD, K32);
+            var t25 = t20.lanewise(MUL, t24);
+            var t26 = t25.lanewise(ADD, K33);
+            var t27 = t20.lanewise(MUL, t26);
+            var t28 = t27.lanewise(ADD, K34);
+            var t29 = t20.lanewise(MUL, t28);
+            var t30 = t22.lanewise(ADD, t29);
+            var t31 = t19.lanewise(MUL, t30);
+            var t32 = t22.lanewise(SUB, t31);
+            var t33 = t32.lanewise(SUB, t17);
+            var t34 = t10.lanewise(MUL, K16);
+            var t35 = t10.lanewise(MUL, K17);
+            var t36 = t33.lanewise(SUB, t35);
+            var t37 = t14.lanewise(SUB, t36);
+            var t38 = t34.lanewise(ADD, t37);
+            var t39 = t3.compare(EQ, K0);
+            var t40 = t38.blend(t3, t39);
+            var t41 = t4.compare(EQ, K0);
+            var t42 = K36.blend(K35, t41);
+            var t43 = t4.compare(GT, K0);
+            var t44 = t4.compare(LT, K37);
+            var t45 = t4.blend(t40, t44);
+            var t46 = t42.blend(t45, t43);
+            var t47 = t46.lanewise(MUL, K13);
+            var t48 = t47.lanewise(ABS);
+            var t49 = t48.reinterpretAsInts();
+            var t50 = x.reinterpretAsInts();
+            var t51 = t50.lanewise(AND, -2147483648);
+            var t52 = t49.lanewise(OR, t51);
+            var t53 = t52.reinterpretAsFloats();
+            t53.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.atanh(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
         }
     }
 
@@ -654,49 +1772,286 @@ final class VectorFloatLoops {
             var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
             var t0 = x.lanewise(ABS);
             var t1 = t0.lanewise(NEG);
-            var t2 = t1.compare(GT, K3);
-            var t3 = t1.compare(LT, K4);
-            var t4 = t1.blend(K4, t3);
-            var t5 = t4.blend(K3, t2);
-            var t6 = t5.lanewise(MUL, K5);
-            var t7 = t6.lanewise(ADD, K6);
-            var t8 = t7.lanewise(ADD, K7);
-            var t9 = t8.lanewise(MUL, K8);
-            var t10 = t9.lanewise(ADD, K9);
-            var t11 = t8.lanewise(ADD, K10);
+            var t2 = t1.compare(GT, K8);
+            var t3 = t1.compare(LT, K9);
+            var t4 = t1.blend(K9, t3);
+            var t5 = t4.blend(K8, t2);
+            var t6 = t5.lanewise(MUL, K10);
+            var t7 = t6.lanewise(ADD, K11);
+            var t8 = t7.lanewise(ADD, K12);
+            var t9 = t8.lanewise(MUL, K13);
+            var t10 = t9.lanewise(ADD, K14);
+            var t11 = t8.lanewise(ADD, K15);
             var t12 = t11.lanewise(SUB, t10);
-            var t13 = t12.lanewise(ADD, K6);
-            var t14 = t8.lanewise(MUL, K11);
+            var t13 = t12.lanewise(ADD, K11);
+            var t14 = t8.lanewise(MUL, K16);
             var t15 = t5.lanewise(SUB, t14);
-            var t16 = t8.lanewise(MUL, K12);
+            var t16 = t8.lanewise(MUL, K17);
             var t17 = t15.lanewise(SUB, t16);
             var t18 = t17.lanewise(MUL, t17);
-            var t19 = t17.lanewise(MUL, K13);
-            var t20 = t19.lanewise(ADD, K14);
+            var t19 = t17.lanewise(MUL, K18);
+            var t20 = t19.lanewise(ADD, K19);
             var t21 = t17.lanewise(MUL, t20);
-            var t22 = t21.lanewise(ADD, K15);
+            var t22 = t21.lanewise(ADD, K20);
             var t23 = t17.lanewise(MUL, t22);
-            var t24 = t23.lanewise(ADD, K16);
+            var t24 = t23.lanewise(ADD, K21);
             var t25 = t17.lanewise(MUL, t24);
-            var t26 = t25.lanewise(ADD, K17);
+            var t26 = t25.lanewise(ADD, K22);
             var t27 = t17.lanewise(MUL, t26);
-            var t28 = t27.lanewise(ADD, K8);
+            var t28 = t27.lanewise(ADD, K13);
             var t29 = t18.lanewise(MUL, t28);
             var t30 = t29.lanewise(ADD, t17);
-            var t31 = t30.lanewise(ADD, K1);
-            var t32 = t10.reinterpretAsInts().lanewise(LSHL, 23).reinterpretAsFloats();
-            var t33 = t31.lanewise(MUL, t32);
-            var t34 = t13.reinterpretAsInts().lanewise(LSHL, 23).reinterpretAsFloats();
-            var t35 = t33.lanewise(MUL, t34);
-            var t36 = x.compare(GE, K0);
-            var t37 = t35.blend(K1, t36);
-            var t38 = t35.lanewise(ADD, K1);
-            var t39 = t37.lanewise(DIV, t38);
-            t39.intoMemorySegment(outRun, i * 4, ORDER);
+            var t31 = t30.lanewise(ADD, K4);
+            var t32 = t10.reinterpretAsInts();
+            var t33 = t32.lanewise(LSHL, 23);
+            var t34 = t33.reinterpretAsFloats();
+            var t35 = t31.lanewise(MUL, t34);
+            var t36 = t13.reinterpretAsInts();
+            var t37 = t36.lanewise(LSHL, 23);
+            var t38 = t37.reinterpretAsFloats();
+            var t39 = t35.lanewise(MUL, t38);
+            var t40 = x.compare(GE, K0);
+            var t41 = t39.blend(K4, t40);
+            var t42 = t39.lanewise(ADD, K4);
+            var t43 = t41.lanewise(DIV, t42);
+            t43.intoMemorySegment(outRun, i * 4, ORDER);
         }
         if (end < n) {
             long done = (long) end * 4;
             ScalarFloatLoops.sigmoid(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void atan2(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        var bRun = b.asSlice(q, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var y = FloatVector.fromMemorySegment(S, bRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = y.lanewise(ABS);
+            var t2 = t0.compare(GT, t1);
+            var t3 = y.lanewise(ABS);
+            var t4 = x.lanewise(ABS);
+            var t5 = t4.blend(t3, t2);
+            var t6 = x.lanewise(ABS);
+            var t7 = y.lanewise(ABS);
+            var t8 = t7.blend(t6, t2);
+            var t9 = t5.lanewise(ADD, t8);
+            var t10 = t9.compare(GE, K67);
+            var t11 = t9.compare(LE, K68);
+            var t12 = t10.and(t11);
+            var t13 = t12.not();
+            if (t13.anyTrue()) { ScalarFloatLoops.atan2(out, o + i * 4, a, p + i * 4, b, q + i * 4, c, r, LANES); continue; }
+            var t15 = t8.lanewise(MUL, K13);
+            var t16 = t5.compare(GT, t15);
+            var t17 = t8.lanewise(SUB, t5);
+            var t18 = t5.blend(t17, t16);
+            var t19 = t8.blend(t9, t16);
+            var t20 = t18.lanewise(DIV, t19);
+            var t21 = t20.lanewise(MUL, t20);
+            var t22 = t20.lanewise(MUL, t21);
+            var t23 = t21.lanewise(MUL, t21);
+            var t24 = t23.lanewise(MUL, K69);
+            var t25 = t24.lanewise(ADD, K70);
+            var t26 = t23.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K71);
+            var t28 = t23.lanewise(MUL, t27);
+            var t29 = t28.lanewise(ADD, K72);
+            var t30 = t23.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K73);
+            var t32 = t23.lanewise(MUL, K74);
+            var t33 = t32.lanewise(ADD, K75);
+            var t34 = t23.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, K76);
+            var t36 = t23.lanewise(MUL, t35);
+            var t37 = t36.lanewise(ADD, K77);
+            var t38 = t23.lanewise(MUL, t37);
+            var t39 = t38.lanewise(ADD, K78);
+            var t40 = t21.lanewise(MUL, t39);
+            var t41 = t31.lanewise(ADD, t40);
+            var t42 = t22.lanewise(MUL, t41);
+            var t43 = t20.lanewise(ADD, t42);
+            var t44 = t43.lanewise(ADD, K80);
+            var t45 = K79.lanewise(SUB, t44);
+            var t46 = t43.blend(t45, t16);
+            var t47 = t46.lanewise(ADD, K64);
+            var t48 = K63.lanewise(SUB, t47);
+            var t49 = t46.blend(t48, t2);
+            var t50 = y.compare(LT, K0);
+            var t51 = t49.lanewise(ADD, K66);
+            var t52 = K65.lanewise(SUB, t51);
+            var t53 = t49.blend(t52, t50);
+            var t54 = t53.lanewise(ABS);
+            var t55 = t54.reinterpretAsInts();
+            var t56 = x.reinterpretAsInts();
+            var t57 = t56.lanewise(AND, -2147483648);
+            var t58 = t55.lanewise(OR, t57);
+            var t59 = t58.reinterpretAsFloats();
+            t59.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.atan2(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void hypot(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        var bRun = b.asSlice(q, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var y = FloatVector.fromMemorySegment(S, bRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = y.lanewise(ABS);
+            var t2 = t0.lanewise(ADD, t1);
+            var t3 = t2.compare(EQ, K0);
+            var t4 = t2.blend(K4, t3);
+            var t5 = t4.compare(GE, K92);
+            var t6 = t4.compare(LE, K91);
+            var t7 = t5.and(t6);
+            var t8 = t7.not();
+            if (t8.anyTrue()) { ScalarFloatLoops.hypot(out, o + i * 4, a, p + i * 4, b, q + i * 4, c, r, LANES); continue; }
+            var t10 = x.lanewise(MUL, x);
+            var t11 = y.lanewise(MUL, y);
+            var t12 = t10.lanewise(ADD, t11);
+            var t13 = t12.lanewise(SQRT);
+            t13.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.hypot(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void copysign(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        var bRun = b.asSlice(q, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var y = FloatVector.fromMemorySegment(S, bRun, i * 4, ORDER);
+            var t0 = x.lanewise(ABS);
+            var t1 = t0.reinterpretAsInts();
+            var t2 = y.reinterpretAsInts();
+            var t3 = t2.lanewise(AND, -2147483648);
+            var t4 = t1.lanewise(OR, t3);
+            var t5 = t4.reinterpretAsFloats();
+            t5.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.copysign(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void logaddexp(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        var bRun = b.asSlice(q, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var y = FloatVector.fromMemorySegment(S, bRun, i * 4, ORDER);
+            var t0 = x.compare(EQ, y);
+            var t1 = x.lanewise(SUB, y);
+            var t2 = t1.lanewise(ABS);
+            var t3 = t2.lanewise(NEG);
+            var t4 = t3.blend(K0, t0);
+            var t5 = x.compare(GT, y);
+            var t6 = y.blend(x, t5);
+            var t7 = t4.compare(GT, K8);
+            var t8 = t4.compare(LT, K9);
+            var t9 = t4.blend(K9, t8);
+            var t10 = t9.blend(K8, t7);
+            var t11 = t10.lanewise(MUL, K10);
+            var t12 = t11.lanewise(ADD, K11);
+            var t13 = t12.lanewise(ADD, K12);
+            var t14 = t13.lanewise(MUL, K13);
+            var t15 = t14.lanewise(ADD, K14);
+            var t16 = t13.lanewise(ADD, K15);
+            var t17 = t16.lanewise(SUB, t15);
+            var t18 = t17.lanewise(ADD, K11);
+            var t19 = t13.lanewise(MUL, K16);
+            var t20 = t10.lanewise(SUB, t19);
+            var t21 = t13.lanewise(MUL, K17);
+            var t22 = t20.lanewise(SUB, t21);
+            var t23 = t22.lanewise(MUL, t22);
+            var t24 = t22.lanewise(MUL, K18);
+            var t25 = t24.lanewise(ADD, K19);
+            var t26 = t22.lanewise(MUL, t25);
+            var t27 = t26.lanewise(ADD, K20);
+            var t28 = t22.lanewise(MUL, t27);
+            var t29 = t28.lanewise(ADD, K21);
+            var t30 = t22.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K22);
+            var t32 = t22.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K13);
+            var t34 = t23.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, t22);
+            var t36 = t35.lanewise(ADD, K4);
+            var t37 = t15.reinterpretAsInts();
+            var t38 = t37.lanewise(LSHL, 23);
+            var t39 = t38.reinterpretAsFloats();
+            var t40 = t36.lanewise(MUL, t39);
+            var t41 = t18.reinterpretAsInts();
+            var t42 = t41.lanewise(LSHL, 23);
+            var t43 = t42.reinterpretAsFloats();
+            var t44 = t40.lanewise(MUL, t43);
+            var t45 = t44.lanewise(ADD, K4);
+            var t46 = t45.reinterpretAsInts();
+            var t47 = t46.lanewise(ADD, 4913933);
+            var t48 = t47.lanewise(LSHR, 23);
+            var t49 = t48.lanewise(ADD, 1262485504);
+            var t50 = t49.reinterpretAsFloats();
+            var t51 = t50.lanewise(ADD, K25);
+            var t52 = t47.lanewise(AND, 8388607);
+            var t53 = t52.lanewise(ADD, 1060439283);
+            var t54 = t53.reinterpretAsFloats();
+            var t55 = t54.lanewise(ADD, K3);
+            var t56 = t45.lanewise(ADD, K3);
+            var t57 = t44.lanewise(SUB, t56);
+            var t58 = t57.lanewise(DIV, t45);
+            var t59 = t55.lanewise(ADD, K30);
+            var t60 = t55.lanewise(DIV, t59);
+            var t61 = t60.lanewise(MUL, t60);
+            var t62 = t55.lanewise(MUL, t55);
+            var t63 = t62.lanewise(MUL, K13);
+            var t64 = t61.lanewise(MUL, K31);
+            var t65 = t64.lanewise(ADD, K32);
+            var t66 = t61.lanewise(MUL, t65);
+            var t67 = t66.lanewise(ADD, K33);
+            var t68 = t61.lanewise(MUL, t67);
+            var t69 = t68.lanewise(ADD, K34);
+            var t70 = t61.lanewise(MUL, t69);
+            var t71 = t63.lanewise(ADD, t70);
+            var t72 = t60.lanewise(MUL, t71);
+            var t73 = t63.lanewise(SUB, t72);
+            var t74 = t73.lanewise(SUB, t58);
+            var t75 = t51.lanewise(MUL, K16);
+            var t76 = t51.lanewise(MUL, K17);
+            var t77 = t74.lanewise(SUB, t76);
+            var t78 = t55.lanewise(SUB, t77);
+            var t79 = t75.lanewise(ADD, t78);
+            var t80 = t44.compare(EQ, K0);
+            var t81 = t79.blend(t44, t80);
+            var t82 = t45.compare(EQ, K0);
+            var t83 = K36.blend(K35, t82);
+            var t84 = t45.compare(GT, K0);
+            var t85 = t45.compare(LT, K37);
+            var t86 = t45.blend(t81, t85);
+            var t87 = t83.blend(t86, t84);
+            var t88 = t6.lanewise(ADD, t87);
+            t88.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.logaddexp(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
         }
     }
 
@@ -832,7 +2187,7 @@ final class VectorFloatLoops {
         for (long i = 0; i < end; i += LANES) {
             var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
             var t0 = x.lanewise(ABS);
-            var t1 = t0.compare(EQ, K28);
+            var t1 = t0.compare(EQ, K37);
             outRun.set(JAVA_LONG_UNALIGNED, i, ScalarMath.bitsToBytes(t1.toLong()));
         }
         if (end < n) {
@@ -849,12 +2204,34 @@ final class VectorFloatLoops {
         for (long i = 0; i < end; i += LANES) {
             var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
             var t0 = x.lanewise(ABS);
-            var t1 = t0.compare(LT, K28);
+            var t1 = t0.compare(LT, K37);
             outRun.set(JAVA_LONG_UNALIGNED, i, ScalarMath.bitsToBytes(t1.toLong()));
         }
         if (end < n) {
             long done = (long) end * 4;
             ScalarFloatLoops.isfinite(out, o + end, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void signbit(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -8;
+        end = Math.max(end - (8 - LANES), 0);
+        var outRun = out.asSlice(o, n);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = K4.lanewise(ABS);
+            var t1 = t0.reinterpretAsInts();
+            var t2 = x.reinterpretAsInts();
+            var t3 = t2.lanewise(AND, -2147483648);
+            var t4 = t1.lanewise(OR, t3);
+            var t5 = t4.reinterpretAsFloats();
+            var t6 = t5.compare(LT, K0);
+            outRun.set(JAVA_LONG_UNALIGNED, i, ScalarMath.bitsToBytes(t6.toLong()));
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.signbit(out, o + end, a, p + done, b, q + done, c, r + done, n - end);
         }
     }
 

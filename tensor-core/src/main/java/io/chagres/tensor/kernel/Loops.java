@@ -1,8 +1,10 @@
 package io.chagres.tensor.kernel;
 
 import io.chagres.tensor.DType;
+import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the loop for an operation and a type: the vector one if this JVM can compile it. Any thread may call. */
 public final class Loops {
@@ -74,18 +76,47 @@ public final class Loops {
         };
     }
 
+    /** Takes and gives float64, for operands that were float32 and a result that will be. */
+    public static Loop powOfFloats() {
+        return VECTORS ? VectorDoubleLoops::powOfFloats : ScalarDoubleLoops::powOfFloats;
+    }
+
+    /** A loop whose operands and result are of a type narrower than its lane, if there is one. */
+    public static @Nullable Loop narrow(Op op, DType type) {
+        return VECTORS && type.byteSize() < Integer.BYTES && !type.isFloating() ? NarrowLoops.loop(op, type) : null;
+    }
+
+    /** What a narrow loop leaves over, through its lane. */
+    static void narrowTail(
+            Op op, DType type, MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, int bytes) {
+        int n = bytes / type.byteSize();
+        long second = (long) n * Integer.BYTES;
+        MemorySegment wide = MemorySegment.ofArray(new int[2 * n]);
+        cast(type, DType.INT32, false).run(wide, 0, a, p, a, p, a, p, n);
+        cast(type, DType.INT32, false).run(wide, second, b, q, b, q, b, q, n);
+        of(op, DType.INT32, false).run(wide, 0, wide, 0, wide, second, wide, 0, n);
+        cast(DType.INT32, type, false).run(out, o, wide, 0, wide, 0, wide, 0, n);
+    }
+
     public static Loop cast(DType from, DType to) {
-        return switch (from) {
-            case BOOL -> BoolCasts.to(to);
-            case UINT8 -> Uint8Casts.to(to);
-            case INT8 -> Int8Casts.to(to);
-            case INT16 -> Int16Casts.to(to);
-            case INT32 -> Int32Casts.to(to);
-            case INT64 -> Int64Casts.to(to);
-            case FLOAT16 -> Float16Casts.to(to);
-            case BFLOAT16 -> Bfloat16Casts.to(to);
-            case FLOAT32 -> Float32Casts.to(to);
-            case FLOAT64 -> Float64Casts.to(to);
-        };
+        return cast(from, to, VECTORS);
+    }
+
+    static Loop cast(DType from, DType to, boolean vectors) {
+        Loop vector = vectors && VectorCasts.FIT ? VectorCasts.of(from, to) : null;
+        return vector != null
+                ? vector
+                : switch (from) {
+                    case BOOL -> BoolCasts.to(to);
+                    case UINT8 -> Uint8Casts.to(to);
+                    case INT8 -> Int8Casts.to(to);
+                    case INT16 -> Int16Casts.to(to);
+                    case INT32 -> Int32Casts.to(to);
+                    case INT64 -> Int64Casts.to(to);
+                    case FLOAT16 -> Float16Casts.to(to);
+                    case BFLOAT16 -> Bfloat16Casts.to(to);
+                    case FLOAT32 -> Float32Casts.to(to);
+                    case FLOAT64 -> Float64Casts.to(to);
+                };
     }
 }

@@ -44,6 +44,37 @@ public final class Moves {
         }
     }
 
+    /** Copies the elements at the given distances, in elements, from {@code p}. */
+    public static void gather(
+            int width, MemorySegment from, long p, long[] distances, MemorySegment to, long o, int n) {
+        MemorySegment source = from.asSlice(0);
+        MemorySegment target = to.asSlice(o, (long) n * width);
+        if (width == 4) {
+            for (int i = 0; i < n; i++) {
+                target.setAtIndex(JAVA_INT_UNALIGNED, i, source.get(JAVA_INT_UNALIGNED, p + 4 * distances[i]));
+            }
+        } else {
+            for (int i = 0; i < n; i++) {
+                set(width, target, (long) i * width, get(width, source, p + width * distances[i]));
+            }
+        }
+    }
+
+    /** Counts bytes, eight at a time. */
+    public static long countNonzero(MemorySegment from, long p, int n) {
+        MemorySegment source = from.asSlice(p, n);
+        long low = 0x7f7f7f7f7f7f7f7fL;
+        long count = 0;
+        for (int i = 0; i < n >> 3; i++) {
+            long word = source.getAtIndex(JAVA_LONG_UNALIGNED, i);
+            count += Long.bitCount((((word & low) + low) | word) & ~low);
+        }
+        for (int i = n & -8; i < n; i++) {
+            count += source.get(JAVA_BYTE, i) != 0 ? 1 : 0;
+        }
+        return count;
+    }
+
     /** Repeats the lowest {@code width} bytes of {@code bits}. */
     public static void fill(int width, long bits, MemorySegment to, long o, int n) {
         long word = bits & (-1L >>> (64 - 8 * width));

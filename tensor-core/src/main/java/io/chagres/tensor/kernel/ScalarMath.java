@@ -4,9 +4,6 @@ package io.chagres.tensor.kernel;
 final class ScalarMath {
     private static final double LN2 = 0.6931471805599453;
 
-    /** From here up, adding 1 to the square changes nothing. */
-    private static final double HUGE = 0x1p28;
-
     private ScalarMath() {}
 
     /** Spreads eight bits over eight bytes, the lowest first. */
@@ -57,36 +54,13 @@ final class ScalarMath {
         return (left < 0) != (y < 0) ? left + y : left;
     }
 
-    /** Exact for powers of two. */
-    static double log2(double x) {
-        if (!(x > 0) || Double.isInfinite(x)) {
-            return Math.log(x);
-        }
-        int exponent = (int) Math.rint(Math.log(x) / LN2);
-        return exponent + Math.log(Math.scalb(x, -exponent)) / LN2;
-    }
-
+    /** For a size so large that adding 1 to its square changes nothing. */
     static double asinh(double x) {
-        double size = Math.abs(x);
-        double square = size * size;
-        return Math.copySign(
-                size > HUGE ? Math.log(size) + LN2 : Math.log1p(size + square / (1 + Math.sqrt(1 + square))), x);
+        return Math.copySign(acosh(Math.abs(x)), x);
     }
 
+    /** For an x as large. */
     static double acosh(double x) {
-        if (x < 1) {
-            return Double.NaN;
-        }
-        double above = x - 1;
-        return x > HUGE ? Math.log(x) + LN2 : Math.log1p(above + Math.sqrt(above * (x + 1)));
-    }
-
-    static double atanh(double x) {
-        double size = Math.abs(x);
-        return size > 1 ? Double.NaN : Math.copySign(0.5 * Math.log1p(2 * size / (1 - size)), x);
-    }
-
-    static double logaddexp(double x, double y) {
-        return x == y ? x + LN2 : Math.max(x, y) + Math.log1p(Math.exp(-Math.abs(x - y)));
+        return StrictMath.log(x) + LN2;
     }
 }

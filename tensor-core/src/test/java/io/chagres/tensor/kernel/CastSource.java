@@ -80,7 +80,7 @@ final class CastSource {
             case BOOL -> from.isFloating() ? "(byte) (x != 0 ? 1 : 0)" : "(byte) ((x | -x) >>> -1)";
             case UINT8, INT8 -> "(byte) " + whole;
             case INT16 -> "(short) " + whole;
-            case INT32 -> "(int) " + whole;
+            case INT32 -> "(int) x";
             case INT64 -> "(long) x";
             case FLOAT16 -> from == DType.FLOAT32 ? "Float.floatToFloat16(x)" : "HalfFloats.toFloat16(" + real + ")";
             case BFLOAT16 -> "HalfFloats.toBfloat16(" + real + ")";

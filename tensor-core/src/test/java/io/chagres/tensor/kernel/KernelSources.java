@@ -30,6 +30,8 @@ public final class KernelSources {
         for (DType from : DType.values()) {
             files.put(CastSource.name(from), CastSource.text(from));
         }
+        files.put("VectorCasts", VectorCastSource.text());
+        files.put("NarrowLoops", NarrowSource.text());
         files.replaceAll((_, text) -> text.replace("\nfinal class", "\n@SuppressWarnings(\"cast\")\nfinal class"));
         return files;
     }

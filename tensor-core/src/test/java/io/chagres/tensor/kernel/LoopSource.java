@@ -9,7 +9,7 @@ final class LoopSource {
     static final String PARAMETERS = "(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q,"
             + " MemorySegment c, long r, int n)";
 
-    private static final String VECTOR_IMPORTS = """
+    static final String VECTOR_IMPORTS = """
             import static jdk.incubator.vector.VectorOperators.*;
 
             import jdk.incubator.vector.*;
@@ -38,8 +38,12 @@ final class LoopSource {
             Body.Term result = Formulas.of(op, body);
             if (result != null && (body.vectorized || !vector)) {
                 loops.append("            case %s -> %s::%s;\n".formatted(op, name(), op.operation()));
-                elementwise(op, body, result);
+                elementwise(op.operation(), op, body, result);
             }
+        }
+        if (lane == Lane.DOUBLE) {
+            Body body = new Body(lane, constants);
+            elementwise("powOfFloats", Op.POW, body, Logarithms.powOfFloats(body));
         }
         stripe(Op.ADD, "ADD", "(%s + %s)");
         stripe(Op.MULTIPLY, "MUL", "(%s * %s)");
@@ -100,11 +104,11 @@ final class LoopSource {
         methods.append("    ".repeat(depth)).append(text).append('\n');
     }
 
-    private void elementwise(Op op, Body body, Body.Term result) {
+    private void elementwise(String name, Op op, Body body, Body.Term result) {
         boolean test = op.rule() == Op.Rule.TEST;
         String scale = " * " + lane.width;
         methods.append('\n');
-        line(1, "static void " + op.operation() + PARAMETERS + " {");
+        line(1, "static void " + name + PARAMETERS + " {");
         if (vector) {
             // A test writes eight bytes whatever the number of lanes, so it stops that far from the end.
             line(2, "int end = " + (test ? "n & -8" : "n & -LANES") + ";");
@@ -121,7 +125,7 @@ final class LoopSource {
             line(3, "var " + "xyz".charAt(i) + " = " + load("abc".charAt(i) + "Run", "i" + scale) + ";");
         }
         (vector ? body.vector : body.scalar)
-                .forEach(step -> line(3, step.replace("TWIN", "Scalar" + lane.title + "Loops." + op.operation())));
+                .forEach(step -> line(3, step.replace("TWIN", "Scalar" + lane.title + "Loops." + name)));
         String value = vector ? result.vectorName : result.scalarName;
         if (!test) {
             line(3, store(value, "i" + scale));
@@ -137,7 +141,7 @@ final class LoopSource {
             line(
                     3,
                     "Scalar%sLoops.%s(out, o + %s, a, p + done, b, q + done, c, r + done, n - end);"
-                            .formatted(lane.title, op.operation(), test ? "end" : "done"));
+                            .formatted(lane.title, name, test ? "end" : "done"));
             line(2, "}");
         }
         line(1, "}");

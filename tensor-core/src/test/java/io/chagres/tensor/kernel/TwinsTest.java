@@ -1,6 +1,8 @@
 package io.chagres.tensor.kernel;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.chagres.tensor.DType;
@@ -9,6 +11,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -56,6 +59,59 @@ class TwinsTest {
                     x,
                     x);
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void vectorCastsGiveTheScalarBitsForAnyBits(DType from) {
+        int n = 70_003;
+        SplittableRandom random = new SplittableRandom(1);
+        MemorySegment in = Tensor.of(random.longs(n).toArray()).segment();
+        for (int i = 0; i < 1 << 16; i++) { // Every half, and floats that lie midway between two.
+            if (from.byteSize() == 2) {
+                in.setAtIndex(JAVA_SHORT, i, (short) i);
+            } else if (i % 2 == 0) {
+                in.setAtIndex(JAVA_INT, i, i << 16 | random.nextInt(16) << 12);
+            }
+        }
+        for (DType to : DType.values()) {
+            List<MemorySegment> outcomes = new ArrayList<>();
+            for (boolean vectors : new boolean[] {true, false}) {
+                outcomes.add(Tensor.zeros(DType.INT64, n + 8).segment().fill((byte) 77));
+                Loops.cast(from, to, vectors).run(outcomes.getLast(), 3, in, 0, in, 0, in, 0, n);
+            }
+            assertThat(outcomes.getFirst().mismatch(outcomes.getLast()))
+                    .as("to %s", to)
+                    .isEqualTo(-1);
+        }
+    }
+
+    @Test
+    void narrowLoopsGiveWhatWideningDoes() {
+        SplittableRandom random = new SplittableRandom(1);
+        int compared = 0;
+        for (DType type : DType.values()) {
+            for (Op op : Op.values()) {
+                Loop narrow = Loops.narrow(op, type);
+                if (narrow != null) {
+                    Tensor a = Tensor.of(random.longs(200)
+                            .map(bits -> bits & random.nextLong() & random.nextLong())
+                            .toArray());
+                    compare(
+                            op,
+                            narrow,
+                            (out, o, x, p, y, q, _, _, n) ->
+                                    Loops.narrowTail(op, type, out, o, x, p, y, q, n * type.byteSize()),
+                            type,
+                            150,
+                            150,
+                            a,
+                            a);
+                    compared++;
+                }
+            }
+        }
+        assertThat(compared).isGreaterThan(20);
     }
 
     private static void compare(Op op, Loop vector, Loop scalar, DType result, int n, int written, Tensor a, Tensor b) {

@@ -5,57 +5,14 @@ import io.chagres.tensor.kernel.Moves;
 import io.chagres.tensor.kernel.Op;
 import java.lang.foreign.MemorySegment;
 
-/** Operations that go along one axis in order. */
-final class Scans {
-    private Scans() {}
+/** Where the largest or least value along an axis is. */
+final class Extremes {
+    private static final int PIECE = 64;
 
-    /** Floating values are carried in float64, and each result is rounded once. */
-    static Tensor cumulative(String operation, Tensor input, int givenAxis, boolean add) {
-        int axis = Shapes.axis(operation, givenAxis, Node.refuse(operation, input).layout.shape);
-        Tensor result = Creation.uninitialized(operation, Reductions.widened(input.dtype()), input.layout.shape);
-        if (result.size() == 0) {
-            return result;
-        }
-        long length = input.size(axis);
-        long inStep = input.layout.strides[axis];
-        long outStep = result.layout.strides[axis];
-        Tile tile = new Tile(result.dtype(), length);
-        StridedIterator line = new StridedIterator(1, result.layout.select(axis, 0), input.layout.select(axis, 0));
-        while (line.next()) {
-            double real = add ? -0.0 : 1;
-            long integer = add ? 0 : 1;
-            for (long done = 0; done < length; done += Tile.LENGTH) {
-                int count = (int) Math.min(Tile.LENGTH, length - done);
-                tile.load(input, line.offset(1) + done * inStep, inStep, count);
-                if (tile.isReal()) {
-                    real = carry(real, tile.reals(), count, add);
-                } else {
-                    integer = carry(integer, tile.integers(), count, add);
-                }
-                tile.store(result, line.offset(0) + done * outStep, outStep, count);
-            }
-        }
-        return result;
-    }
-
-    private static double carry(double total, double[] values, int count, boolean add) {
-        for (int i = 0; i < count; i++) {
-            total = add ? total + values[i] : total * values[i];
-            values[i] = total;
-        }
-        return total;
-    }
-
-    private static long carry(long total, long[] values, int count, boolean add) {
-        for (int i = 0; i < count; i++) {
-            total = add ? total + values[i] : total * values[i];
-            values[i] = total;
-        }
-        return total;
-    }
+    private Extremes() {}
 
     /** Finds the tile that holds the extreme with vector loops, and searches only that one. */
-    static Tensor extreme(String operation, Tensor input, int givenAxis, boolean largest) {
+    static Tensor position(String operation, Tensor input, int givenAxis, boolean largest) {
         int axis = Shapes.axis(operation, givenAxis, input.requireOpen(operation).layout.shape);
         long length = input.size(axis);
         if (length == 0) {
@@ -103,6 +60,10 @@ final class Scans {
             int count = (int) Math.min(tile, length - bestTile);
             stage.load(start + bestTile * step, step, count);
             int i = 0;
+            while (i + PIECE < count
+                    && beats(best, fold.of(stage.memory, stage.at + (long) i * lane.byteSize(), PIECE))) {
+                i += PIECE;
+            }
             while (i < count - 1 && beats(best, fold.read(stage.memory, stage.at + (long) i * lane.byteSize()))) {
                 i++;
             }
