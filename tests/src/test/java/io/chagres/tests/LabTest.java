@@ -1,5 +1,12 @@
 package io.chagres.tests;
 
+import java.io.File;
+import java.io.Serializable;
+import scala.Function1;
+import scala.collection.Iterator;
+import java.util.stream.IntStream;
+import org.apache.spark.SparkEnv;
+import io.chagres.shuffle.ChagresShuffleManager;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.chagres.examples.Demo;
@@ -67,7 +74,18 @@ class LabTest {
         assertThat(result.output()).contains("Chagres cannot honour spark.chagres.transport=verbs", "memlock");
     }
 
-    private static Child.Result shuffle(List<String> prefix, String scenario) {
+    @Test
+@Tag("long")
+void executorsWithAndWithoutRdmaMixAndTheDriverIsWarned() {
+// Three hosts are played by executors that share no memory and may not list each other's folders.
+String script = "mount -o remount,size=1m /dev/shm && exec setpriv --bounding-set -dac_override,-dac_read_search \"$@\"";
+String output = shuffle(List.of("sh", "-c", script, "sh"), "mixed").ok();
+assertThat(output).contains("same=true", "an executor has an RDMA device, but its blocks go by tcp");
+assertThat(List.of(number(output, "verbsBytes"), number(output, "tcpBytes"), number(output, "peakPinnedBytes"))).doesNotContain(0L);
+assertThat(number(output, "sparkFetcherBytes")).isZero();
+}
+
+private static Child.Result shuffle(List<String> prefix, String scenario) {
         ProcessBuilder guest = new ProcessBuilder(
                 Lab.java(List.of(), Shuffle.class, Clusters.jar().toString(), scenario));
         guest.command().addAll(0, prefix);
@@ -96,13 +114,13 @@ class LabTest {
         private Shuffle() {}
 
         static void main(String[] arguments) throws IOException, InterruptedException {
-            try (Workspace workspace = Workspace.open()) {
+            boolean mixed = arguments[1].equals("mixed");
+try (Workspace workspace = Workspace.open()) {
                 Map<String, String> report = new LocalCluster(workspace, Project.root())
                         .executorMib(512)
                         .jvmFlags(Lab.JVM_FLAGS)
                         .conf(Map.of(
-                                "spark.chagres.transport", "verbs",
-                                "spark.network.timeout", "600s",
+                                "spark.master", "local-cluster[" + (mixed ? 3 : 2) + ",1,512]", "spark.chagres.transport", mixed ? "auto" : "verbs", "spark.network.timeout", "600s",
                                 "spark.executor.heartbeatInterval", "120s",
                                 "spark.worker.timeout", "600",
                                 "spark.locality.wait", "0",
@@ -123,7 +141,10 @@ class LabTest {
         public static void main(String[] arguments) throws IOException {
             Driver.run(() -> {
                 try (JavaSparkContext spark = Driver.start(Driver.withChagres().setAppName("lab"))) {
-                    JavaPairRDD<Integer, byte[]> input =
+                    if (arguments[0].equals("mixed")) {
+return mixed(spark);
+}
+JavaPairRDD<Integer, byte[]> input =
                             Jobs.pairs(spark, 4000, (random, i) -> new Tuple2<>(i, Jobs.bytes(random, 1000)));
                     JavaPairRDD<Integer, byte[]> shuffled = input.partitionBy(new HashPartitioner(4));
                     boolean kill = arguments[0].equals("kill");
@@ -134,9 +155,36 @@ class LabTest {
                             "killed",
                                     Boolean.toString(LostExecutorTest.marker("KILL server")
                                             .exists()));
-                    return kill ? results : Clusters.report(spark, results);
-                }
-            });
-        }
+                    return kill ? results : Clusters.report(spark, results); } }); }
+
+@SuppressWarnings("deprecation") // The replacement of shuffleManager() is not in Spark 4.2.
+private static Map<String, String> mixed(JavaSparkContext spark) {
+Driver.onEachExecutor(spark, () -> {
+if (SparkEnv.get().executorId().equals("2")) {
+System.setProperty("chagres.verbs.library", "/no/libibverbs.so");
+}
+return folder().setReadable(false, false);
+});
+// Barriers put a map and a reducer on each executor.
+JavaPairRDD<Integer, byte[]> input = spark.parallelize(List.of(0, 1, 2), 3).flatMapToPair(part -> IntStream.range(0, 300).mapToObj(i -> new Tuple2<>(i, new byte[1000 + part])).iterator());
+String rows = Jobs.anyOrder(spread(spread(input).partitionBy(new HashPartitioner(3))));
+Driver.onEachExecutor(spark, () -> folder().setReadable(true));
+return Clusters.report(spark, Map.of("same", Boolean.toString(rows.equals(Jobs.anyOrder(input))), "report", ((ChagresShuffleManager) SparkEnv.get().shuffleManager()).report()));
+}
+
+private static JavaPairRDD<Integer, byte[]> spread(JavaPairRDD<Integer, byte[]> records) {
+return JavaPairRDD.fromJavaRDD(records.rdd().barrier().mapPartitions(new Same<Iterator<Tuple2<Integer, byte[]>>>(), false, records.classTag()).toJavaRDD());
+}
+
+private record Same<T>() implements Function1<T, T>, Serializable {
+@Override
+public T apply(T value) {
+return value;
+}
+}
+
+private static File folder() {
+return SparkEnv.get().blockManager().diskBlockManager().localDirs()[0];
+}
     }
 }

@@ -49,7 +49,7 @@ class ShuffleReportTest {
             JavaPairRDD<Long, String> input =
                     Jobs.pairs(spark, 5000, (random, i) -> new Tuple2<>(random.nextLong(), "v" + i));
             spark.setCallSite("the \"first\"\none");
-            input.sortByKey().count();
+            input.mapValues(String::trim).sortByKey().count();
             spark.clearCallSite();
             input.mapValues(value -> new ArrayList<>(List.of(value)))
                     .sortByKey()

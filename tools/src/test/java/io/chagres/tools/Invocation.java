@@ -74,10 +74,13 @@ final class Invocation {
 
     /** Checks the exit code, and gives the standard output. */
     String ends(int exitCode) {
+        assertThat(exitCode()).as("the exit code after:%n%s%s", out, err).isEqualTo(exitCode);
+        return output();
+    }
+
+    int exitCode() {
         try {
-            int actual = task.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
-            assertThat(actual).as("the exit code after:%n%s%s", out, err).isEqualTo(exitCode);
-            return output();
+            return task.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
         } catch (InterruptedException | ExecutionException | TimeoutException e) {
             throw new AssertionError(output() + errors(), e);
         }

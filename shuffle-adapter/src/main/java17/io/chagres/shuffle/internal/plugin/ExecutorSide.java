@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskFailedReason;
 import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.PluginContext;
@@ -47,10 +48,7 @@ public final class ExecutorSide implements ExecutorPlugin {
             while (true) {
                 taskEnds.tryAcquire(LONGEST_PAUSE_SECONDS, TimeUnit.SECONDS);
                 taskEnds.drainPermits();
-                ExecutorStatus status = ExecutorStatus.now(context.executorID(), context.hostname());
-                if (!status.equals(sent) && send(context, status)) {
-                    sent = status;
-                }
+                sent = send(context, sent);
                 TimeUnit.SECONDS.sleep(SHORTEST_PAUSE_SECONDS);
             }
         } catch (InterruptedException e) {
@@ -58,13 +56,20 @@ public final class ExecutorSide implements ExecutorPlugin {
         }
     }
 
-    private static boolean send(PluginContext context, ExecutorStatus status) {
+    /** Returns what the driver now has. An exception that left this thread would end the executor. */
+    private static @Nullable ExecutorStatus send(PluginContext context, @Nullable ExecutorStatus sent) {
         try {
-            context.send(status.message());
-            return true;
-        } catch (IOException e) {
+            // The context's own hostname() throws on an executor.
+            ExecutorStatus status = ExecutorStatus.now(
+                    context.executorID(),
+                    SparkEnv.get().blockManager().blockManagerId().host());
+            if (!status.equals(sent)) {
+                context.send(status.message());
+            }
+            return status;
+        } catch (IOException | RuntimeException e) {
             LoggerFactory.getLogger(ExecutorSide.class).debug("The driver did not get this executor's status", e);
-            return false;
+            return sent;
         }
     }
 
