@@ -63,12 +63,14 @@ class PluginTest {
                 try (JavaSparkContext spark = Driver.start(Driver.withChagres().setAppName("Orders"))) {
                     SparkSession session = SparkSession.builder().getOrCreate();
                     String ui = spark.sc().uiWebUrl().get();
-                    Workloads.teraSort(session, 1_000_000, 4);
+                    spark.setJobDescription("TeraSort");
+Workloads.teraSort(session, 1_000_000, 4);
+spark.setJobDescription("Sort the orders");
                     Workloads.sqlSort(session, 1_000_000, 4);
                     awaitExecutors(ui + "/chagres/");
                     browse(ui + "/chagres/", "--window-size=1400,820", "--screenshot=" + arguments[0]);
 
-                    spark.setCallSite(HOSTILE);
+                    spark.setJobDescription(HOSTILE);
                     Workloads.teraSort(session, 1000, 4);
                     spark.sc().listenerBus().waitUntilEmpty();
                     long executors = Driver.onEachExecutor(spark, () -> gauge("tcpBytes")).values().stream()

@@ -20,7 +20,7 @@ import io.chagres.verbs.VerbsException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -145,10 +145,17 @@ final class VerbsFabric implements Fabric {
             int slot = i % plan.slots();
             pair.receive(VerbsLane.receiveId(lanes.size(), slot), region, plan.in(slot), plan.maxSize());
         }
-        control.send(out -> out.put(region.remote().toBytes()));
-        ByteBuffer theirs = control.receive();
-        lanes.add(new VerbsLane(pair, region, RemoteRegion.fromBytes(Control.bytes(theirs, RemoteRegion.BYTES))));
-    }
+        Credits credits = null;
+if (plan.test() == PerfKind.SEND_BW && pair.port().port().fabric() == PortInfo.Fabric.IWARP) {
+MemoryRegion counts = card().domain.register(scope.allocate(Credits.BYTES), Access.REMOTE_WRITE);
+credits = new Credits(pair, counts, exchange(counts), receives);
+}
+lanes.add(new VerbsLane(pair, region, exchange(region), credits)); }
+
+private RemoteRegion exchange(MemoryRegion ours) throws IOException {
+control.send(out -> out.put(ours.remote().toBytes()));
+return RemoteRegion.fromBytes(Control.bytes(control.receive(), RemoteRegion.BYTES));
+}
 
     private Card card() {
         if (card == null) {

@@ -1,5 +1,6 @@
 package io.chagres.tools;
 
+import java.util.Objects;
 import io.chagres.verbs.CompletionQueue;
 import io.chagres.verbs.Completions;
 import io.chagres.verbs.Opcode;
@@ -21,7 +22,8 @@ final class VerbsStream {
     private final VerbsLane[] lanes;
     private final CompletionQueue queue;
     private final Control control;
-    private final boolean sleeps;
+    private final boolean paced;
+private final boolean sleeps;
     private final Watchdog watchdog;
     private final Completions done = new Completions(16);
     private final int slots;
@@ -43,13 +45,14 @@ final class VerbsStream {
         this.lanes = lanes.toArray(VerbsLane[]::new);
         this.queue = queue;
         this.control = control;
-        this.sleeps = sleeps;
-        opcode = plan.test().opcode;
+        paced = lanes.getFirst().credits() != null;
+this.sleeps = sleeps && !paced; // A credit arrives with no event.
+opcode = plan.test().opcode;
         size = round.size();
-        watchdog = new Watchdog(control, sleeps);
+        watchdog = new Watchdog(control, this.sleeps);
         slots = plan.slots();
         window = plan.check() ? slots : plan.sendDepth();
-        batch = plan.check() || size > SMALL_BYTES ? 1 : Math.clamp(window / 2, 1, SIGNAL_EVERY);
+        batch = plan.check() || paced || size > SMALL_BYTES ? 1 : Math.clamp(window / 2, 1, SIGNAL_EVERY);
         posted = new long[lanes.size()];
         completed = new long[lanes.size()];
         received = new long[lanes.size()];
@@ -100,7 +103,8 @@ final class VerbsStream {
     private boolean fill() {
         boolean more = false;
         for (int lane = 0; lane < lanes.length; lane++) {
-            while (posted[lane] < round.iterations() && posted[lane] - completed[lane] + batch <= window) {
+Credits credits = lanes[lane].credits();
+while (posted[lane] < round.iterations() && posted[lane] - completed[lane] + batch <= window && (credits == null || credits.take())) {
                 int count = (int) Math.min(batch, round.iterations() - posted[lane]);
                 for (int i = 1; i <= count; i++) {
                     post(lane, (long) lane << Integer.SIZE | count, i == count ? Signal.ALWAYS : Signal.ON_ERROR);
@@ -140,7 +144,10 @@ final class VerbsStream {
                 onCompletion((int) (id >>> Integer.SIZE), (int) id);
             }
         }
-        if (count > 0) {
+        for (int lane = 0; paced && lane < lanes.length; lane++) {
+Objects.requireNonNull(lanes[lane].credits()).tell();
+}
+if (count > 0) {
             watchdog.progress();
             return true;
         }
@@ -174,5 +181,8 @@ final class VerbsStream {
         received[lane]++;
         allReceived++;
         from.pair().receive(VerbsLane.receiveId(lane, slot), from.region(), plan.in(slot), plan.maxSize());
-    }
+if (from.credits() != null) {
+from.credits().reposted();
+}
+}
 }

@@ -71,9 +71,9 @@ public final class BenchDriver extends SparkListener {
         spark.sc().listenerBus().waitUntilEmpty();
         Map<Figure, Double> all = new EnumMap<>(figures);
         all.put(Figure.WALL, seconds);
-        for (Map<Figure, Double> executor :
+        for (String executor :
                 Driver.onEachExecutor(spark, ExecutorProbe::end).values()) {
-            executor.forEach((figure, value) -> all.merge(figure, value, figure::combine));
+            Sample.parse(executor).figures().forEach((figure, value) -> all.merge(figure, value, figure::combine));
         }
         // Or the kernel would write these files out during another side's run.
         shuffles.forEach(shuffle -> spark.sc().cleaner().get().doCleanupShuffle(shuffle, true));

@@ -35,7 +35,8 @@ final class ExecutorProbe {
         return true;
     }
 
-    static synchronized Map<Figure, Double> end() throws IOException {
+    /** Returns the line of a {@link Sample}. */
+static synchronized String end() throws IOException {
         Map<Figure, Double> figures = totals();
         figures.replaceAll((figure, total) -> total - before.getOrDefault(figure, 0.0));
         for (String line : Files.readAllLines(Path.of("/proc/self/status"))) {
@@ -47,7 +48,7 @@ final class ExecutorProbe {
             recording.stop();
             recording = null;
         }
-        return figures;
+        return new Sample("", figures).line();
     }
 
     private static Map<Figure, Double> totals() {

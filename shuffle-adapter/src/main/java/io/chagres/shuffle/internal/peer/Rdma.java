@@ -20,7 +20,7 @@ final class Rdma {
         try (Endpoint _ = Listening.builder(settings).kind(Kind.VERBS).open()) {
             return "OK RDMA: a device opens";
         } catch (IOException | IllegalArgumentException e) {
-            return (hasDevice() ? "WARN" : "INFO") + " RDMA: " + e.getMessage();
+            return (hasDevice() ? "WARN" : "INFO") + " RDMA: " + String.valueOf(e.getMessage()).replace("open: verbs was asked for, but ", "");
         }
     }
 }

@@ -1,5 +1,8 @@
 package io.chagres.shuffle.internal.report;
 
+import java.util.HashMap;
+import java.util.Objects;
+import org.apache.spark.scheduler.SparkListenerStageSubmitted;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -17,9 +20,14 @@ import scala.Option;
  * the event log's own queue and writes there directly: an event posted after the last stage could come too late.
  */
 public final class Recorder extends SparkListener {
-    private final SparkContext spark;
+    private static final int LONGEST_NAME = 200;
+
+private final SparkContext spark;
     private final Report report;
     private final Tally tally = new Tally();
+
+/** By running stage, where its job has one. */
+private final Map<Integer, String> descriptions = new HashMap<>();
 
     private Recorder(SparkContext spark, Report report) {
         this.spark = spark;
@@ -51,10 +59,18 @@ public final class Recorder extends SparkListener {
     }
 
     @Override
-    public void onStageCompleted(SparkListenerStageCompleted event) {
+public void onStageSubmitted(SparkListenerStageSubmitted event) {
+String description = event.properties() == null ? null : event.properties().getProperty("spark.job.description");
+if (description != null) {
+descriptions.put(event.stageInfo().stageId(), description.substring(0, Math.min(description.length(), LONGEST_NAME)));
+}
+}
+
+@Override public void onStageCompleted(SparkListenerStageCompleted event) {
         StageInfo stage = event.stageInfo();
         Map<Integer, Counters> byShuffle = tally.take(stage.stageId());
-        TaskMetrics metrics = stage.taskMetrics();
+        String name = Objects.requireNonNullElse(descriptions.remove(stage.stageId()), stage.name());
+TaskMetrics metrics = stage.taskMetrics();
         if (metrics == null) {
             return;
         }
@@ -66,7 +82,7 @@ public final class Recorder extends SparkListener {
             byShuffle.put((Integer) stage.shuffleDepId().get(), bySpark);
         }
         long taskNanos = TimeUnit.MILLISECONDS.toNanos(metrics.executorRunTime());
-        for (ShuffleReport finished : report.addStage(stage.name(), taskNanos, byShuffle)) {
+        for (ShuffleReport finished : report.addStage(name, taskNanos, byShuffle)) {
             if (spark.eventLogger().isDefined()) {
                 spark.eventLogger().get().onOtherEvent(new ShuffleEvent(finished));
             }

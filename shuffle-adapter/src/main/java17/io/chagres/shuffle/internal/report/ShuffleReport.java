@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One shuffle so far.
  *
- * @param name that of the stage that wrote it, which is the user's text
+ * @param name the description of the job that wrote it, else the stage's name; the user's text
  * @param whyStock why Spark's own code ran it, or null if Chagres did
  */
 public record ShuffleReport(int id, String name, @Nullable String whyStock, Figures figures) {
