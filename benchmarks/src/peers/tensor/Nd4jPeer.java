@@ -13,6 +13,7 @@ import org.nd4j.linalg.api.memory.MemoryWorkspace;
 import org.nd4j.linalg.api.memory.conf.WorkspaceConfiguration;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.api.ops.DynamicCustomOp;
+import org.nd4j.linalg.api.ops.impl.transforms.strict.ASinh;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.indexing.NDArrayIndex;
 import org.nd4j.linalg.ops.transforms.Transforms;
@@ -108,7 +109,7 @@ class Nd4jPeer {
             case "tan" -> () -> Transforms.tan(x.get());
             case "asin" -> () -> Transforms.asin(x.get());
             case "sinh" -> () -> Transforms.sinh(x.get());
-            case "asinh" -> () -> Nd4j.math().asinh(x.get());
+            case "asinh" -> () -> Nd4j.exec(new ASinh(x.get(), x.get().ulike()));
             case "tanh" -> () -> Transforms.tanh(x.get());
             case "sigmoid" -> () -> Transforms.sigmoid(x.get());
             case "astype" -> () -> x.get().dataType() == TYPES.get(word[1])

@@ -9,6 +9,7 @@ final class Blocks {
     static final int TILE = 1024;
 
     private static final int TRANSPOSED_COLUMNS = 128;
+    private static final int TRANSPOSED_ROWS = 256;
     private static final int ROWS = 32;
 
     /** Below this length, a run costs more to start than gathering its elements along the next axis does. */
@@ -46,7 +47,7 @@ final class Blocks {
             swap(1, across);
         }
         columns = (int) Math.min(lengths[0], across > 0 ? TRANSPOSED_COLUMNS : longestRun);
-        rows = across > 0 || columns == lengths[0] ? ROWS : 1;
+        rows = across > 0 ? TRANSPOSED_ROWS : columns == lengths[0] ? ROWS : 1;
     }
 
     /** An outer axis along which some operand's elements are closer than along the innermost, or 0. */

@@ -18,7 +18,7 @@ final class Evaluation {
         if (expression.tensor != null) {
             return Node.refuse("evaluate", expression.tensor).copy();
         }
-        Tensor small = singleLoop(expression);
+        Tensor small = expression.op == Op.WHERE ? singleChoice(expression) : singleLoop(expression);
         if (small != null) {
             return small;
         }
@@ -33,18 +33,13 @@ final class Evaluation {
         Op op = call.op;
         Tensor a = call.operands.length == 0 ? null : call.operands[0].tensor;
         DType lane = call.common;
-        if (op == null
-                || a == null
-                || op.arity() == 3
-                || op == Op.POW
-                || Loops.lane(lane) != lane
-                || !isPlain(a, call)) {
+        if (op == null || a == null || op == Op.POW || Loops.lane(lane) != lane || !isPlain(a, lane, call)) {
             return null;
         }
         Expression second = call.operands[op.arity() - 1];
         Tensor b = second.tensor;
         if (b != null
-                ? b.size() != a.size() || !isPlain(b, call)
+                ? b.size() != a.size() || !isPlain(b, lane, call)
                 : !second.isConstant() || second.dtype != lane || call.dtype != lane) {
             return null;
         }
@@ -71,8 +66,42 @@ final class Evaluation {
         return result;
     }
 
-    private static boolean isPlain(Tensor operand, Expression call) {
-        return operand.dtype() == call.common
+    /** The same for {@code where}, whose condition is converted in the result's memory. */
+    private static @Nullable Tensor singleChoice(Expression call) {
+        Tensor condition = call.operands[0].tensor;
+        Tensor a = call.operands[1].tensor;
+        Tensor b = call.operands[2].tensor;
+        DType lane = call.common;
+        if (condition == null
+                || a == null
+                || b == null
+                || Loops.lane(lane) != lane
+                || !isPlain(condition, DType.BOOL, call)
+                || !isPlain(a, lane, call)
+                || !isPlain(b, lane, call)) {
+            return null;
+        }
+        Tensor result = Creation.uninitialized(call.operation, lane, call.shape);
+        MemorySegment out = result.storage.bytes();
+        int width = lane.byteSize();
+        Loops.cast(DType.BOOL, lane)
+                .run(out, 0, condition.storage.bytes(), condition.layout.offset, out, 0, out, 0, (int) a.size());
+        Loops.of(Op.WHERE, lane)
+                .run(
+                        out,
+                        0,
+                        out,
+                        0,
+                        a.storage.bytes(),
+                        a.layout.offset * width,
+                        b.storage.bytes(),
+                        b.layout.offset * width,
+                        (int) a.size());
+        return result;
+    }
+
+    private static boolean isPlain(Tensor operand, DType type, Expression call) {
+        return operand.dtype() == type
                 && operand.node == null
                 && operand.size() > 0
                 && operand.size() <= LONGEST_SINGLE_LOOP

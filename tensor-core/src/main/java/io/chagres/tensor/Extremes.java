@@ -1,13 +1,16 @@
 package io.chagres.tensor;
 
+import io.chagres.memory.Scope;
 import io.chagres.tensor.kernel.Loops;
 import io.chagres.tensor.kernel.Moves;
 import io.chagres.tensor.kernel.Op;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 
 /** Where the largest or least value along an axis is. */
 final class Extremes {
     private static final int PIECE = 64;
+    private static final int ACROSS_FROM = 1 << 14;
 
     private Extremes() {}
 
@@ -20,6 +23,13 @@ final class Extremes {
         }
         Tensor result = Creation.uninitialized(operation, DType.INT64, Shapes.without(input.layout.shape, axis));
         if (result.size() == 0) {
+            return result;
+        }
+        if (input.size() >= ACROSS_FROM
+                && length <= Integer.MAX_VALUE
+                && axis < input.ndim() - 1
+                && Math.abs(input.layout.strides[axis]) >= PIECE) {
+            across(input.detached(), axis, largest, result);
             return result;
         }
         int tile = (int) Math.min(length, Blocks.TILE / 2);
@@ -42,6 +52,24 @@ final class Extremes {
             };
         });
         return result;
+    }
+
+    /** Reads the input twice in the order of its memory, which beats reading it once against that order. */
+    private static void across(Tensor input, int axis, boolean largest, Tensor result) {
+        try (Scope temporary = Scope.open()) {
+            long[] line = new long[input.ndim()];
+            Arrays.fill(line, 1);
+            line[axis] = input.size(axis);
+            Tensor positions =
+                    Tensor.arange(DType.INT32, 0, input.size(axis), 1).reshape(line);
+            Tensor extreme = (largest ? input.max(axis) : input.min(axis)).expandDims(axis);
+            Tensor candidates = input.lazy()
+                    .equal(extreme)
+                    .logicalOr(input.lazy().isnan())
+                    .where(positions, new Expression(DType.INT32, Integer.MAX_VALUE))
+                    .evaluate();
+            Copies.transfer(candidates.min(axis), result);
+        }
     }
 
     private record Search(Stage stage, Fold fold, DType lane, boolean largest, int tile) {

@@ -5,6 +5,7 @@ import io.chagres.tensor.kernel.Loops;
 import io.chagres.tensor.kernel.Moves;
 import io.chagres.tensor.kernel.Op;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
 
 /**
@@ -47,9 +48,23 @@ final class Fold {
     }
 
     private long onto(long first, MemorySegment memory, long from, long to) {
+        if (real && width == 4 && op != Op.MULTIPLY) {
+            return Double.doubleToRawLongBits(
+                    ontoFloats(Double.longBitsToDouble(first), memory.asSlice(from, to - from)));
+        }
         long value = first;
         for (long at = from; at < to; at += width) {
             value = combine(value, read(memory, at));
+        }
+        return value;
+    }
+
+    /** The same result, with the choices made once. */
+    private double ontoFloats(double first, MemorySegment floats) {
+        double value = first;
+        for (int i = 0, count = (int) floats.byteSize() / 4; i < count; i++) {
+            float next = floats.getAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, i);
+            value = op == Op.ADD ? value + next : op == Op.MAXIMUM ? Math.max(value, next) : Math.min(value, next);
         }
         return value;
     }

@@ -21,6 +21,7 @@ final class LineOrder {
     private final long wanted;
     private final long flip;
     private final MemorySegment scratch;
+    private final int[] narrow;
     private final long[] keys;
     private final long[] starts = new long[256];
 
@@ -35,6 +36,7 @@ final class LineOrder {
         this.wanted = wanted;
         this.flip = descending ? Long.MAX_VALUE : Long.MIN_VALUE;
         this.scratch = scratch;
+        this.narrow = new int[tile(length)];
         this.keys = new long[tile(length)];
         this.current = Stage.bytes(tile(length));
         this.other = current + length * ENTRY;
@@ -60,7 +62,7 @@ final class LineOrder {
         for (long done = 0; done < length; done += Blocks.TILE) {
             int count = tile(length - done);
             stage.load(start + done * step, step, count);
-            readKeys(stage.memory.asSlice(stage.at, (long) count * lane.byteSize()), count);
+            readKeys(count);
             if (wanted < RADIX_FROM) {
                 keepFirst(done, count);
                 continue;
@@ -79,47 +81,59 @@ final class LineOrder {
     }
 
     /** Both zeros are one key, and so are all NaNs. A 32-bit value leaves the low half alone. */
-    private void readKeys(MemorySegment values, int count) {
-        switch (lane) {
-            case FLOAT32 -> {
-                for (int i = 0; i < count; i++) {
-                    keys[i] = ordered((long) values.getAtIndex(JAVA_INT_UNALIGNED, i) << 32, 0x7f800000L << 32) ^ flip;
-                }
+    private void readKeys(int count) {
+        if (lane.byteSize() == Long.BYTES) {
+            MemorySegment.copy(stage.memory, JAVA_LONG_UNALIGNED, stage.at, keys, 0, count);
+            for (int i = 0; i < count; i++) {
+                keys[i] = (lane == DType.FLOAT64 ? ordered(keys[i]) : keys[i]) ^ flip;
             }
-            case FLOAT64 -> {
-                for (int i = 0; i < count; i++) {
-                    keys[i] = ordered(values.getAtIndex(JAVA_LONG_UNALIGNED, i), 0x7ffL << 52) ^ flip;
-                }
-            }
-            case INT32 -> {
-                for (int i = 0; i < count; i++) {
-                    keys[i] = (long) values.getAtIndex(JAVA_INT_UNALIGNED, i) << 32 ^ flip;
-                }
-            }
-            default -> {
-                for (int i = 0; i < count; i++) {
-                    keys[i] = values.getAtIndex(JAVA_LONG_UNALIGNED, i) ^ flip;
-                }
-            }
+            return;
+        }
+        MemorySegment.copy(stage.memory, JAVA_INT_UNALIGNED, stage.at, narrow, 0, count);
+        if (lane == DType.FLOAT32) {
+            order(narrow, count);
+        }
+        for (int i = 0; i < count; i++) {
+            keys[i] = (long) narrow[i] << 32 ^ flip;
         }
     }
 
-    private static long ordered(long bits, long infinity) {
+    private static long ordered(long bits) {
         long size = bits & Long.MAX_VALUE;
         long sign = bits >> 63;
-        return size > infinity ? (long) Integer.MAX_VALUE << 32 : (size ^ sign) - sign;
+        return size > 0x7ffL << 52 ? Long.MAX_VALUE : (size ^ sign) - sign;
+    }
+
+    /** With no branch, so that the compiler vectorises it. */
+    private static void order(int[] floats, int count) {
+        for (int i = 0; i < count; i++) {
+            int size = floats[i] & Integer.MAX_VALUE;
+            int sign = floats[i] >> 31;
+            int nan = (0x7f800000 - size) >> 31;
+            floats[i] = (((size ^ sign) - sign) & ~nan) | (nan >>> 1);
+        }
     }
 
     /** Once the list is full, nearly every key loses to its last one at the first look. */
     private void keepFirst(long done, int count) {
         long last = current + (wanted - 1) * ENTRY;
-        long bar = get(last);
-        for (int i = 0; i < count; i++) {
-            if (done + i < wanted || Long.compareUnsigned(keys[i], bar) < 0) {
-                insert(Math.min(current + (done + i) * ENTRY, last), keys[i], done + i);
-                bar = get(last);
+        int i = 0;
+        for (; i < count && done + i < wanted; i++) {
+            insert(current + (done + i) * ENTRY, keys[i], done + i);
+        }
+        for (; (i = firstBelow(get(last), i, count)) < count; i++) {
+            insert(last, keys[i], done + i);
+        }
+    }
+
+    private int firstBelow(long bar, int from, int count) {
+        long signed = bar ^ Long.MIN_VALUE;
+        for (int i = from; i < count; i++) {
+            if ((keys[i] ^ Long.MIN_VALUE) < signed) {
+                return i;
             }
         }
+        return count;
     }
 
     private void insert(long free, long key, long position) {

@@ -2,12 +2,15 @@ package io.chagres.tensor;
 
 import io.chagres.memory.Scope;
 import io.chagres.tensor.kernel.Loops;
+import io.chagres.tensor.kernel.Moves;
 import io.chagres.tensor.kernel.Op;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 
 /** Reductions over axes: their types, their shapes and what they give for no elements. */
 final class Reductions {
+    private static final Layout SCALAR = Layout.contiguous("reduce", new long[0]);
+
     private Reductions() {}
 
     static Tensor sum(Tensor input, int[] axes) {
@@ -104,6 +107,16 @@ final class Reductions {
         return dtype.isFloating() ? dtype : DType.INT64;
     }
 
+    /** The result's own block is the scratch space. */
+    private static Tensor oneRun(Op op, Tensor input) {
+        DType dtype = input.dtype();
+        Storage storage = Storage.allocate(Fold.SCRATCH, false);
+        Fold fold = new Fold(op, dtype, storage.bytes());
+        long value = fold.of(input.storage.bytes(), input.layout.offset * dtype.byteSize(), (int) input.size());
+        Moves.set(dtype.byteSize(), storage.bytes(), 0, fold.stored(value));
+        return new Tensor(storage, dtype, SCALAR, null);
+    }
+
     /** The shape with the reduced axes at size 1. */
     static long[] collapsed(long[] shape, boolean[] reduced) {
         long[] collapsed = new long[shape.length];
@@ -118,6 +131,13 @@ final class Reductions {
                 throw new IllegalArgumentException(operation + ": the reduced axes of " + input.layout + " are empty");
             }
             return Creation.full(dtype, op == Op.MULTIPLY ? 1 : 0, shape);
+        }
+        if (shape.length == 0
+                && input.size() <= Blocks.TILE
+                && input.isContiguous()
+                && input.dtype() == dtype
+                && Loops.lane(dtype) == dtype) {
+            return oneRun(op, input);
         }
         Tensor result = Creation.uninitialized(operation, dtype, shape);
         if (Loops.lane(dtype) == dtype) {

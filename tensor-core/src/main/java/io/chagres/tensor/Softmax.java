@@ -25,12 +25,14 @@ final class Softmax {
             return result;
         }
         long length = input.size(givenAxis);
-        if (!logarithm
-                && dtype == lane
-                && reduced[reduced.length - 1]
-                && length >= SHORTEST_ROW
-                && length <= LONGEST_ROW) {
-            byRows(input, result, (int) length);
+        if (dtype == lane && reduced[reduced.length - 1] && length >= SHORTEST_ROW && length <= LONGEST_ROW) {
+            if (Math.abs(input.layout.strides[reduced.length - 1]) > 1 && input.dtype() == dtype) {
+                Copies.transfer(
+                        input, result); // It reads in blocks, where a row would miss the cache at every element.
+                byRows(result, result, (int) length, logarithm);
+            } else {
+                byRows(input, result, (int) length, logarithm);
+            }
             return result;
         }
         try (Scope temporary = Scope.open()) {
@@ -71,17 +73,17 @@ final class Softmax {
                 .reshape(Reductions.collapsed(input.layout.shape, reduced));
     }
 
-    private static void byRows(Tensor input, Tensor result, int length) {
+    private static void byRows(Tensor input, Tensor result, int length, boolean logarithm) {
         int outer = input.ndim() - 1;
         int tile = Math.min(length, Blocks.TILE);
-        long bytes = Fold.SCRATCH + Stage.bytes(tile) * 3 / 2;
+        long bytes = Fold.SCRATCH + 2 * Stage.bytes(tile);
         Parallel.run(input.size() / length, input.size(), bytes, new Tensor[] {input, result}, (memory, scratch) -> {
             Stage stage = new Stage(memory[0], input.dtype(), result.dtype(), tile, scratch, Fold.SCRATCH);
             Row row = new Row(stage, input.layout.strides[outer], length, result.dtype(), memory[1], scratch);
             StridedIterator starts = new StridedIterator(1, result.layout.leading(outer), input.layout.leading(outer));
             return (from, to) -> {
                 for (starts.range(from, to - from); starts.next(); ) {
-                    row.compute(starts.offset(1), starts.offset(0));
+                    row.compute(starts.offset(1), starts.offset(0), logarithm);
                 }
             };
         });
@@ -118,7 +120,7 @@ final class Softmax {
             this.divide = Loops.of(Op.DIVIDE, lane);
         }
 
-        void compute(long from, long to) {
+        void compute(long from, long to, boolean logarithm) {
             for (int done = 0; done < length; done += tile) {
                 int count = Math.min(tile, length - done);
                 stage.load(from + done * step, step, count);
@@ -130,13 +132,23 @@ final class Softmax {
                 long at = (to + done) * width;
                 stage.load(from + done * step, step, count);
                 subtract.run(out, at, stage.memory, stage.at, scratch, constant, out, at, count);
-                exp.run(out, at, out, at, out, at, out, at, count);
-                total.add(out, at, count);
+                MemorySegment powers = logarithm ? scratch : out;
+                long powersAt = logarithm ? constant + Stage.bytes(tile) / 2 : at;
+                exp.run(powers, powersAt, out, at, out, at, out, at, count);
+                total.add(powers, powersAt, count);
             }
-            Moves.fill(width, total.stored(total.finish()), scratch, constant, tile);
+            long sum = total.finish();
+            Moves.fill(
+                    width,
+                    total.stored(
+                            logarithm ? Double.doubleToRawLongBits(StrictMath.log(Double.longBitsToDouble(sum))) : sum),
+                    scratch,
+                    constant,
+                    tile);
             for (int done = 0; done < length; done += tile) {
                 long at = (to + done) * width;
-                divide.run(out, at, out, at, scratch, constant, out, at, Math.min(tile, length - done));
+                (logarithm ? subtract : divide)
+                        .run(out, at, out, at, scratch, constant, out, at, Math.min(tile, length - done));
             }
         }
     }

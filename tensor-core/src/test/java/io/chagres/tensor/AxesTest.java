@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.within;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.function.UnaryOperator;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
@@ -17,6 +18,40 @@ import org.junit.jupiter.api.Test;
 
 /** Operations along an axis, against twins that see one line at a time as a Java array. */
 class AxesTest {
+    @Test
+    void theWaysThatOnlyLargeTensorsTakeAgreeWithThoseOfSmallOnes() {
+        SplittableRandom random = new SplittableRandom(1);
+        for (DType dtype : List.of(FLOAT32, FLOAT64, INT32)) {
+            Tensor x = Tensor.uniform(FLOAT32, random, 300, 1100)
+                    .subtract(0.5)
+                    .multiply(60)
+                    .round()
+                    .add(0.0)
+                    .astype(dtype);
+            for (double odd : new double[] {7, Double.NaN, -0.0}) {
+                x.setDouble(odd, 150, 20);
+                Tensor turned = x.matrixTranspose().copy();
+                assertThat(x.argmax(0).toLongArray()).isEqualTo(turned.argmax(1).toLongArray());
+                assertThat(x.argmin(0).toLongArray()).isEqualTo(turned.argmin(1).toLongArray());
+                assertThat(x.cumulativeSum(0).toDoubleArray())
+                        .isEqualTo(turned.cumulativeSum(1).matrixTranspose().toDoubleArray());
+                assertThat(x.matrixTranspose().logSoftmax(1).toDoubleArray())
+                        .isEqualTo(turned.logSoftmax(1).toDoubleArray());
+                Tensor order = x.argsort(1, true);
+                assertThat(x.sort(1, true).toDoubleArray())
+                        .isEqualTo(x.takeAlongAxis(order, 1).toDoubleArray());
+                assertThat(x.sort(1).toDoubleArray())
+                        .isEqualTo(turned.sort(0).matrixTranspose().toDoubleArray());
+                assertThat(x.topK(9, 1).indices().toLongArray())
+                        .isEqualTo(order.narrow(1, 0, 9).toLongArray());
+                assertThat(x.greater(0).countNonzero().getLong())
+                        .isEqualTo(DoubleStream.of(x.toDoubleArray())
+                                .filter(value -> value > 0)
+                                .count());
+            }
+        }
+    }
+
     private static Tensor lines(Tensor x, int axis) {
         return x.permute(IntStream.concat(IntStream.range(0, x.ndim()).filter(each -> each != axis), IntStream.of(axis))
                 .toArray());

@@ -64,8 +64,8 @@ class PluginTest {
                     SparkSession session = SparkSession.builder().getOrCreate();
                     String ui = spark.sc().uiWebUrl().get();
                     spark.setJobDescription("TeraSort");
-Workloads.teraSort(session, 1_000_000, 4);
-spark.setJobDescription("Sort the orders");
+                    Workloads.teraSort(session, 1_000_000, 4);
+                    spark.setJobDescription("Sort the orders");
                     Workloads.sqlSort(session, 1_000_000, 4);
                     awaitExecutors(ui + "/chagres/");
                     browse(ui + "/chagres/", "--window-size=1400,820", "--screenshot=" + arguments[0]);

@@ -20,7 +20,6 @@ import io.chagres.verbs.VerbsException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -146,16 +145,17 @@ final class VerbsFabric implements Fabric {
             pair.receive(VerbsLane.receiveId(lanes.size(), slot), region, plan.in(slot), plan.maxSize());
         }
         Credits credits = null;
-if (plan.test() == PerfKind.SEND_BW && pair.port().port().fabric() == PortInfo.Fabric.IWARP) {
-MemoryRegion counts = card().domain.register(scope.allocate(Credits.BYTES), Access.REMOTE_WRITE);
-credits = new Credits(pair, counts, exchange(counts), receives);
-}
-lanes.add(new VerbsLane(pair, region, exchange(region), credits)); }
+        if (plan.test() == PerfKind.SEND_BW && pair.port().port().fabric() == PortInfo.Fabric.IWARP) {
+            MemoryRegion counts = card().domain.register(scope.allocate(Credits.BYTES), Access.REMOTE_WRITE);
+            credits = new Credits(pair, counts, exchange(counts), receives);
+        }
+        lanes.add(new VerbsLane(pair, region, exchange(region), credits));
+    }
 
-private RemoteRegion exchange(MemoryRegion ours) throws IOException {
-control.send(out -> out.put(ours.remote().toBytes()));
-return RemoteRegion.fromBytes(Control.bytes(control.receive(), RemoteRegion.BYTES));
-}
+    private RemoteRegion exchange(MemoryRegion ours) throws IOException {
+        control.send(out -> out.put(ours.remote().toBytes()));
+        return RemoteRegion.fromBytes(Control.bytes(control.receive(), RemoteRegion.BYTES));
+    }
 
     private Card card() {
         if (card == null) {

@@ -1,18 +1,22 @@
 package io.chagres.tools;
 
-import org.jspecify.annotations.Nullable;
 import io.chagres.verbs.MemoryRegion;
 import io.chagres.verbs.Opcode;
 import io.chagres.verbs.QueuePair;
 import io.chagres.verbs.RemoteRegion;
 import io.chagres.verbs.Signal;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A connected queue pair with its buffer and the peer's.
  *
  * @param credits null where the device itself repeats a SEND that found no receive
  */
-record VerbsLane(QueuePair pair, MemoryRegion region, RemoteRegion remote, @Nullable Credits credits) {
+record VerbsLane(
+        QueuePair pair,
+        MemoryRegion region,
+        RemoteRegion remote,
+        @Nullable Credits credits) {
     /** Posts a SEND or WRITE from {@code local}, or a READ to it. */
     void post(Opcode opcode, long id, long local, long size, long remoteOffset, Signal signal) {
         boolean inline = size <= pair.options().inlineBytes();

@@ -1,12 +1,12 @@
 package io.chagres.tools;
 
-import java.util.Objects;
 import io.chagres.verbs.CompletionQueue;
 import io.chagres.verbs.Completions;
 import io.chagres.verbs.Opcode;
 import io.chagres.verbs.Signal;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 
 /** One round of a bandwidth test: keeps every send queue full, and every receive queue. */
 final class VerbsStream {
@@ -23,7 +23,7 @@ final class VerbsStream {
     private final CompletionQueue queue;
     private final Control control;
     private final boolean paced;
-private final boolean sleeps;
+    private final boolean sleeps;
     private final Watchdog watchdog;
     private final Completions done = new Completions(16);
     private final int slots;
@@ -46,8 +46,8 @@ private final boolean sleeps;
         this.queue = queue;
         this.control = control;
         paced = lanes.getFirst().credits() != null;
-this.sleeps = sleeps && !paced; // A credit arrives with no event.
-opcode = plan.test().opcode;
+        this.sleeps = sleeps && !paced; // A credit arrives with no event.
+        opcode = plan.test().opcode;
         size = round.size();
         watchdog = new Watchdog(control, this.sleeps);
         slots = plan.slots();
@@ -103,8 +103,10 @@ opcode = plan.test().opcode;
     private boolean fill() {
         boolean more = false;
         for (int lane = 0; lane < lanes.length; lane++) {
-Credits credits = lanes[lane].credits();
-while (posted[lane] < round.iterations() && posted[lane] - completed[lane] + batch <= window && (credits == null || credits.take())) {
+            Credits credits = lanes[lane].credits();
+            while (posted[lane] < round.iterations()
+                    && posted[lane] - completed[lane] + batch <= window
+                    && (credits == null || credits.take())) {
                 int count = (int) Math.min(batch, round.iterations() - posted[lane]);
                 for (int i = 1; i <= count; i++) {
                     post(lane, (long) lane << Integer.SIZE | count, i == count ? Signal.ALWAYS : Signal.ON_ERROR);
@@ -145,9 +147,9 @@ while (posted[lane] < round.iterations() && posted[lane] - completed[lane] + bat
             }
         }
         for (int lane = 0; paced && lane < lanes.length; lane++) {
-Objects.requireNonNull(lanes[lane].credits()).tell();
-}
-if (count > 0) {
+            Objects.requireNonNull(lanes[lane].credits()).tell();
+        }
+        if (count > 0) {
             watchdog.progress();
             return true;
         }
@@ -181,8 +183,8 @@ if (count > 0) {
         received[lane]++;
         allReceived++;
         from.pair().receive(VerbsLane.receiveId(lane, slot), from.region(), plan.in(slot), plan.maxSize());
-if (from.credits() != null) {
-from.credits().reposted();
-}
-}
+        if (from.credits() != null) {
+            from.credits().reposted();
+        }
+    }
 }

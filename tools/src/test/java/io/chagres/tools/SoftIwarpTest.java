@@ -35,7 +35,7 @@ class SoftIwarpTest {
                 }
             }
             Invocation.both(ADDRESS, "send-bw", "", "-R -b -q 2 -r 3 -t 8 -n 1500 -s 8 --warm-up 0.1");
-refuses("atomic-lat", "-R", "atomic");
+            refuses("atomic-lat", "-R", "atomic");
             refuses("send-bw", "", "iWARP");
             rping();
             assertThat(Memlock.pinned()).isZero();

@@ -71,8 +71,7 @@ public final class BenchDriver extends SparkListener {
         spark.sc().listenerBus().waitUntilEmpty();
         Map<Figure, Double> all = new EnumMap<>(figures);
         all.put(Figure.WALL, seconds);
-        for (String executor :
-                Driver.onEachExecutor(spark, ExecutorProbe::end).values()) {
+        for (String executor : Driver.onEachExecutor(spark, ExecutorProbe::end).values()) {
             Sample.parse(executor).figures().forEach((figure, value) -> all.merge(figure, value, figure::combine));
         }
         // Or the kernel would write these files out during another side's run.

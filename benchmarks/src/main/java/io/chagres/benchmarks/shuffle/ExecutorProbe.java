@@ -36,7 +36,7 @@ final class ExecutorProbe {
     }
 
     /** Returns the line of a {@link Sample}. */
-static synchronized String end() throws IOException {
+    static synchronized String end() throws IOException {
         Map<Figure, Double> figures = totals();
         figures.replaceAll((figure, total) -> total - before.getOrDefault(figure, 0.0));
         for (String line : Files.readAllLines(Path.of("/proc/self/status"))) {

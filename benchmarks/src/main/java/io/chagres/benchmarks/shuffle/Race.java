@@ -12,6 +12,8 @@ import java.util.Map;
 
 /** The sides of one layout, taking turns at jobs. A side's cluster starts when it is first needed. */
 final class Race implements AutoCloseable {
+    private static final double WARM_UP_SECONDS = 5;
+
     private final Suite.Run run;
     private final Layout layout;
     private final Map<Side, Cluster> clusters = new EnumMap<>(Side.class);
@@ -34,6 +36,11 @@ final class Race implements AutoCloseable {
         Map<Side, Sample> warm = turn(sides, job, trial, "");
         if (job != Job.TPCH && !run.quick()) {
             warm = turn(sides, job, trial, "");
+            for (Side side : sides) { // The JIT needs time, so a fast side needs more runs.
+                for (double spent = seconds(warm, side); spent < WARM_UP_SECONDS; ) {
+                    spent += cluster(side).run(job, trial, "").get(Figure.WALL);
+                }
+            }
         }
         if (job.usesKryo()) {
             sides.remove(

@@ -60,10 +60,10 @@ public class TensorBenchmark {
         }
     }
 
-    /** Calls until the JIT compilers have had nothing to do for three rounds. */
+    /** Calls for twenty rounds, and on until the JIT compilers have had nothing to do for five. */
     private static void warmUp(TimeValue round) throws JMException {
         TensorBenchmark benchmark = new TensorBenchmark();
-        for (int i = 0, quiet = 0; quiet < 3 && i < LONGEST_WARM_UP; i++) {
+        for (int i = 0, quiet = 0; (i < 20 || quiet < 5) && i < LONGEST_WARM_UP; i++) {
             long end = System.nanoTime() + round.convertTo(TimeUnit.NANOSECONDS);
             while (System.nanoTime() < end) {
                 benchmark.call();

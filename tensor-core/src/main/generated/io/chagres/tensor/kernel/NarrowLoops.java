@@ -81,8 +81,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             ZERO.blend(ONE, x.compare(NE, ZERO).and(y.compare(NE, ZERO))).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.LOGICAL_AND, DType.BOOL, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x != 0 && y != 0 ? 1 : 0));
         }
     }
 
@@ -95,10 +97,12 @@ final class NarrowLoops {
         for (long i = 0; i < end; i += STEP) {
             var x = ByteVector.fromMemorySegment(BYTES, aRun, i, ORDER);
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
-            ONE.blend(ZERO, x.lanewise(OR, y).compare(EQ, ZERO)).intoMemorySegment(outRun, i, ORDER);
+            ZERO.blend(ONE, x.lanewise(OR, y).compare(NE, ZERO)).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.LOGICAL_OR, DType.BOOL, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) ((x | y) != 0 ? 1 : 0));
         }
     }
 
@@ -113,8 +117,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             ZERO.blend(ONE, x.compare(EQ, ZERO).xor(y.compare(EQ, ZERO))).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.LOGICAL_XOR, DType.BOOL, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) ((x == 0) != (y == 0) ? 1 : 0));
         }
     }
 
@@ -129,8 +135,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             ZERO.blend(ONE, x.compare(EQ, ZERO)).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.LOGICAL_NOT, DType.BOOL, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x == 0 ? 1 : 0));
         }
     }
 
@@ -145,8 +153,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             ZERO.blend(ONE, x.compare(NE, ZERO).and(y.compare(NE, ZERO))).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.BITWISE_AND, DType.BOOL, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x != 0 && y != 0 ? 1 : 0));
         }
     }
 
@@ -159,10 +169,12 @@ final class NarrowLoops {
         for (long i = 0; i < end; i += STEP) {
             var x = ByteVector.fromMemorySegment(BYTES, aRun, i, ORDER);
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
-            ONE.blend(ZERO, x.lanewise(OR, y).compare(EQ, ZERO)).intoMemorySegment(outRun, i, ORDER);
+            ZERO.blend(ONE, x.lanewise(OR, y).compare(NE, ZERO)).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.BITWISE_OR, DType.BOOL, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) ((x | y) != 0 ? 1 : 0));
         }
     }
 
@@ -177,8 +189,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             ZERO.blend(ONE, x.compare(EQ, ZERO).xor(y.compare(EQ, ZERO))).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.BITWISE_XOR, DType.BOOL, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) ((x == 0) != (y == 0) ? 1 : 0));
         }
     }
 
@@ -193,8 +207,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(ADD, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.ADD, DType.UINT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x + y));
         }
     }
 
@@ -209,8 +225,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(MUL, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.MULTIPLY, DType.UINT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x * y));
         }
     }
 
@@ -225,8 +243,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(UMAX, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.MAXIMUM, DType.UINT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (Math.max(x & 0xff, y & 0xff)));
         }
     }
 
@@ -241,8 +261,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(UMIN, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.MINIMUM, DType.UINT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (Math.min(x & 0xff, y & 0xff)));
         }
     }
 
@@ -257,8 +279,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(SUB, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.SUBTRACT, DType.UINT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x - y));
         }
     }
 
@@ -273,8 +297,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(AND, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.BITWISE_AND, DType.UINT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x & y));
         }
     }
 
@@ -289,8 +315,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(OR, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.BITWISE_OR, DType.UINT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x | y));
         }
     }
 
@@ -305,8 +333,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(XOR, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.BITWISE_XOR, DType.UINT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x ^ y));
         }
     }
 
@@ -321,8 +351,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(ADD, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.ADD, DType.INT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x + y));
         }
     }
 
@@ -337,8 +369,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(MUL, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.MULTIPLY, DType.INT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x * y));
         }
     }
 
@@ -353,8 +387,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(MAX, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.MAXIMUM, DType.INT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (Math.max(x, y)));
         }
     }
 
@@ -369,8 +405,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(MIN, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.MINIMUM, DType.INT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (Math.min(x, y)));
         }
     }
 
@@ -385,8 +423,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(SUB, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.SUBTRACT, DType.INT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x - y));
         }
     }
 
@@ -401,8 +441,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(AND, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.BITWISE_AND, DType.INT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x & y));
         }
     }
 
@@ -417,8 +459,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(OR, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.BITWISE_OR, DType.INT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x | y));
         }
     }
 
@@ -433,8 +477,10 @@ final class NarrowLoops {
             var y = ByteVector.fromMemorySegment(BYTES, bRun, i, ORDER);
             x.lanewise(XOR, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.BITWISE_XOR, DType.INT8, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 1) {
+            var x = aRun.get(JAVA_BYTE, i);
+            var y = bRun.get(JAVA_BYTE, i);
+            outRun.set(JAVA_BYTE, i, (byte) (x ^ y));
         }
     }
 
@@ -449,8 +495,10 @@ final class NarrowLoops {
             var y = ShortVector.fromMemorySegment(SHORTS, bRun, i, ORDER);
             x.lanewise(ADD, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.ADD, DType.INT16, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 2) {
+            var x = aRun.get(JAVA_SHORT_UNALIGNED, i);
+            var y = bRun.get(JAVA_SHORT_UNALIGNED, i);
+            outRun.set(JAVA_SHORT_UNALIGNED, i, (short) (x + y));
         }
     }
 
@@ -465,8 +513,10 @@ final class NarrowLoops {
             var y = ShortVector.fromMemorySegment(SHORTS, bRun, i, ORDER);
             x.lanewise(MUL, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.MULTIPLY, DType.INT16, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 2) {
+            var x = aRun.get(JAVA_SHORT_UNALIGNED, i);
+            var y = bRun.get(JAVA_SHORT_UNALIGNED, i);
+            outRun.set(JAVA_SHORT_UNALIGNED, i, (short) (x * y));
         }
     }
 
@@ -481,8 +531,10 @@ final class NarrowLoops {
             var y = ShortVector.fromMemorySegment(SHORTS, bRun, i, ORDER);
             x.lanewise(MAX, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.MAXIMUM, DType.INT16, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 2) {
+            var x = aRun.get(JAVA_SHORT_UNALIGNED, i);
+            var y = bRun.get(JAVA_SHORT_UNALIGNED, i);
+            outRun.set(JAVA_SHORT_UNALIGNED, i, (short) (Math.max(x, y)));
         }
     }
 
@@ -497,8 +549,10 @@ final class NarrowLoops {
             var y = ShortVector.fromMemorySegment(SHORTS, bRun, i, ORDER);
             x.lanewise(MIN, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.MINIMUM, DType.INT16, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 2) {
+            var x = aRun.get(JAVA_SHORT_UNALIGNED, i);
+            var y = bRun.get(JAVA_SHORT_UNALIGNED, i);
+            outRun.set(JAVA_SHORT_UNALIGNED, i, (short) (Math.min(x, y)));
         }
     }
 
@@ -513,8 +567,10 @@ final class NarrowLoops {
             var y = ShortVector.fromMemorySegment(SHORTS, bRun, i, ORDER);
             x.lanewise(SUB, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.SUBTRACT, DType.INT16, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 2) {
+            var x = aRun.get(JAVA_SHORT_UNALIGNED, i);
+            var y = bRun.get(JAVA_SHORT_UNALIGNED, i);
+            outRun.set(JAVA_SHORT_UNALIGNED, i, (short) (x - y));
         }
     }
 
@@ -529,8 +585,10 @@ final class NarrowLoops {
             var y = ShortVector.fromMemorySegment(SHORTS, bRun, i, ORDER);
             x.lanewise(AND, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.BITWISE_AND, DType.INT16, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 2) {
+            var x = aRun.get(JAVA_SHORT_UNALIGNED, i);
+            var y = bRun.get(JAVA_SHORT_UNALIGNED, i);
+            outRun.set(JAVA_SHORT_UNALIGNED, i, (short) (x & y));
         }
     }
 
@@ -545,8 +603,10 @@ final class NarrowLoops {
             var y = ShortVector.fromMemorySegment(SHORTS, bRun, i, ORDER);
             x.lanewise(OR, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.BITWISE_OR, DType.INT16, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 2) {
+            var x = aRun.get(JAVA_SHORT_UNALIGNED, i);
+            var y = bRun.get(JAVA_SHORT_UNALIGNED, i);
+            outRun.set(JAVA_SHORT_UNALIGNED, i, (short) (x | y));
         }
     }
 
@@ -561,8 +621,10 @@ final class NarrowLoops {
             var y = ShortVector.fromMemorySegment(SHORTS, bRun, i, ORDER);
             x.lanewise(XOR, y).intoMemorySegment(outRun, i, ORDER);
         }
-        if (end < bytes) {
-            Loops.narrowTail(Op.BITWISE_XOR, DType.INT16, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+        for (long i = end; i < bytes; i += 2) {
+            var x = aRun.get(JAVA_SHORT_UNALIGNED, i);
+            var y = bRun.get(JAVA_SHORT_UNALIGNED, i);
+            outRun.set(JAVA_SHORT_UNALIGNED, i, (short) (x ^ y));
         }
     }
 }

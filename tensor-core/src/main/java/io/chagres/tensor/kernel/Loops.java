@@ -1,7 +1,6 @@
 package io.chagres.tensor.kernel;
 
 import io.chagres.tensor.DType;
-import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -84,18 +83,6 @@ public final class Loops {
     /** A loop whose operands and result are of a type narrower than its lane, if there is one. */
     public static @Nullable Loop narrow(Op op, DType type) {
         return VECTORS && type.byteSize() < Integer.BYTES && !type.isFloating() ? NarrowLoops.loop(op, type) : null;
-    }
-
-    /** What a narrow loop leaves over, through its lane. */
-    static void narrowTail(
-            Op op, DType type, MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, int bytes) {
-        int n = bytes / type.byteSize();
-        long second = (long) n * Integer.BYTES;
-        MemorySegment wide = MemorySegment.ofArray(new int[2 * n]);
-        cast(type, DType.INT32, false).run(wide, 0, a, p, a, p, a, p, n);
-        cast(type, DType.INT32, false).run(wide, second, b, q, b, q, b, q, n);
-        of(op, DType.INT32, false).run(wide, 0, wide, 0, wide, second, wide, 0, n);
-        cast(DType.INT32, type, false).run(out, o, wide, 0, wide, 0, wide, 0, n);
     }
 
     public static Loop cast(DType from, DType to) {

@@ -12,27 +12,41 @@ import java.util.List;
 final class NarrowSource {
     private NarrowSource() {}
 
-    /** In {@code x} and {@code y}, or null if the operation goes through 32 bits. */
-    private static String form(Op op, DType type) {
+    /** An operation on {@code x} and {@code y}. */
+    private record Form(String vector, String scalar) {
+        static Form of(String operator, String scalar) {
+            return new Form("x.lanewise(" + operator + ", y)", scalar);
+        }
+
+        static Form truth(String mask, String scalar) {
+            return new Form("ZERO.blend(ONE, " + mask + ")", scalar + " ? 1 : 0");
+        }
+    }
+
+    /** Null if the operation goes through 32 bits. */
+    private static Form form(Op op, DType type) {
         if (type == BOOL) { // In wrapped memory, any byte but 0 is true.
             return switch (op) {
-                case LOGICAL_AND, BITWISE_AND -> "ZERO.blend(ONE, x.compare(NE, ZERO).and(y.compare(NE, ZERO)))";
-                case LOGICAL_OR, BITWISE_OR -> "ONE.blend(ZERO, x.lanewise(OR, y).compare(EQ, ZERO))";
-                case LOGICAL_XOR, BITWISE_XOR -> "ZERO.blend(ONE, x.compare(EQ, ZERO).xor(y.compare(EQ, ZERO)))";
-                case LOGICAL_NOT -> "ZERO.blend(ONE, x.compare(EQ, ZERO))";
+                case LOGICAL_AND, BITWISE_AND ->
+                    Form.truth("x.compare(NE, ZERO).and(y.compare(NE, ZERO))", "x != 0 && y != 0");
+                case LOGICAL_OR, BITWISE_OR -> Form.truth("x.lanewise(OR, y).compare(NE, ZERO)", "(x | y) != 0");
+                case LOGICAL_XOR, BITWISE_XOR ->
+                    Form.truth("x.compare(EQ, ZERO).xor(y.compare(EQ, ZERO))", "(x == 0) != (y == 0)");
+                case LOGICAL_NOT -> Form.truth("x.compare(EQ, ZERO)", "x == 0");
                 default -> null;
             };
         }
-        String unsigned = type == UINT8 ? "U" : "";
         return switch (op) {
-            case ADD -> "x.lanewise(ADD, y)";
-            case SUBTRACT -> "x.lanewise(SUB, y)";
-            case MULTIPLY -> "x.lanewise(MUL, y)";
-            case MAXIMUM -> "x.lanewise(" + unsigned + "MAX, y)";
-            case MINIMUM -> "x.lanewise(" + unsigned + "MIN, y)";
-            case BITWISE_AND -> "x.lanewise(AND, y)";
-            case BITWISE_OR -> "x.lanewise(OR, y)";
-            case BITWISE_XOR -> "x.lanewise(XOR, y)";
+            case ADD -> Form.of("ADD", "x + y");
+            case SUBTRACT -> Form.of("SUB", "x - y");
+            case MULTIPLY -> Form.of("MUL", "x * y");
+            case MAXIMUM ->
+                type == UINT8 ? Form.of("UMAX", "Math.max(x & 0xff, y & 0xff)") : Form.of("MAX", "Math.max(x, y)");
+            case MINIMUM ->
+                type == UINT8 ? Form.of("UMIN", "Math.min(x & 0xff, y & 0xff)") : Form.of("MIN", "Math.min(x, y)");
+            case BITWISE_AND -> Form.of("AND", "x & y");
+            case BITWISE_OR -> Form.of("OR", "x | y");
+            case BITWISE_XOR -> Form.of("XOR", "x ^ y");
             default -> null;
         };
     }
@@ -90,10 +104,20 @@ final class NarrowSource {
                             var y = %4$s, bRun, i, ORDER);
                             %5$s.intoMemorySegment(outRun, i, ORDER);
                         }
-                        if (end < bytes) {
-                            Loops.narrowTail(Op.%6$s, DType.%7$s, out, o + end, a, p + end, b, q + end, (int) (bytes - end));
+                        for (long i = end; i < bytes; i += %3$s) {
+                            var x = aRun.get(%7$s, i);
+                            var y = bRun.get(%7$s, i);
+                            outRun.set(%7$s, i, (%8$s) (%6$s));
                         }
                     }
-                """.formatted(name, LoopSource.PARAMETERS, type.byteSize(), load, form(op, type), op, type.name());
+                """.formatted(
+                        name,
+                        LoopSource.PARAMETERS,
+                        type.byteSize(),
+                        load,
+                        form(op, type).vector,
+                        form(op, type).scalar,
+                        type == INT16 ? "JAVA_SHORT_UNALIGNED" : "JAVA_BYTE",
+                        type == INT16 ? "short" : "byte");
     }
 }

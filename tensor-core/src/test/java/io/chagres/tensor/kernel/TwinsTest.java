@@ -97,21 +97,23 @@ class TwinsTest {
                     Tensor a = Tensor.of(random.longs(200)
                             .map(bits -> bits & random.nextLong() & random.nextLong())
                             .toArray());
-                    compare(
-                            op,
-                            narrow,
-                            (out, o, x, p, y, q, _, _, n) ->
-                                    Loops.narrowTail(op, type, out, o, x, p, y, q, n * type.byteSize()),
-                            type,
-                            150,
-                            150,
-                            a,
-                            a);
+                    compare(op, narrow, widening(op, type), type, 150, 150, a, a);
                     compared++;
                 }
             }
         }
         assertThat(compared).isGreaterThan(20);
+    }
+
+    private static Loop widening(Op op, DType type) {
+        return (out, o, a, p, b, q, _, _, n) -> {
+            MemorySegment x = Tensor.zeros(DType.INT32, n).segment();
+            MemorySegment y = Tensor.zeros(DType.INT32, n).segment();
+            Loops.cast(type, DType.INT32, false).run(x, 0, a, p, a, p, a, p, n);
+            Loops.cast(type, DType.INT32, false).run(y, 0, b, q, b, q, b, q, n);
+            Loops.of(op, DType.INT32, false).run(x, 0, x, 0, y, 0, x, 0, n);
+            Loops.cast(DType.INT32, type, false).run(out, o, x, 0, x, 0, x, 0, n);
+        };
     }
 
     private static void compare(Op op, Loop vector, Loop scalar, DType result, int n, int written, Tensor a, Tensor b) {

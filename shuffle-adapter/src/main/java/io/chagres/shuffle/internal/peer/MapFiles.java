@@ -1,17 +1,55 @@
 package io.chagres.shuffle.internal.peer;
 
 import io.chagres.shuffle.internal.resource.MapFile;
+import io.chagres.shuffle.internal.resource.MapIndex;
 import java.io.IOException;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.SequencedMap;
+import org.apache.spark.SparkConf;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import scala.Option;
 
 /**
- * The shuffle files of one executor on this host.
- *
- * @param folders its local folders, or none if it is this executor
+ * The shuffle files of one executor on this host. Finding and reading a map's index costs twice what reading a small
+ * block does, so the latest stretches are kept, in up to 6 MiB of heap for all executors. Any thread may call.
  */
-public record MapFiles(IndexShuffleBlockResolver resolver, Option<String[]> folders) {
+public final class MapFiles {
+    private static final int MOST_KEPT = 4096;
+
+    private record Key(String folder, int shuffleId, long mapId) {}
+
+    private final IndexShuffleBlockResolver resolver;
+    private final Option<String[]> folders;
+    private final SequencedMap<Key, MapIndex> kept;
+    private final int mostKept;
+
+    /** This executor's own. */
+    MapFiles(IndexShuffleBlockResolver resolver, SparkConf conf) {
+        // Under the old protocol, a map that runs again keeps its id.
+        this(
+                resolver,
+                Option.empty(),
+                new LinkedHashMap<>(),
+                conf.getBoolean("spark.shuffle.useOldFetchProtocol", false) ? 0 : MOST_KEPT);
+    }
+
+    private MapFiles(
+            IndexShuffleBlockResolver resolver,
+            Option<String[]> folders,
+            SequencedMap<Key, MapIndex> kept,
+            int mostKept) {
+        this.resolver = resolver;
+        this.folders = folders;
+        this.kept = kept;
+        this.mostKept = mostKept;
+    }
+
+    /** Those of the executor with these local folders. */
+    MapFiles in(List<String> others) {
+        return new MapFiles(resolver, Option.apply(others.toArray(String[]::new)), kept, mostKept);
+    }
+
     /** The index after the last block that follows {@code first} in the same file. */
     public static int endOfMap(List<Block> blocks, int first) {
         int end = first + 1;
@@ -25,13 +63,33 @@ public record MapFiles(IndexShuffleBlockResolver resolver, Option<String[]> fold
 
     /** Opens the file of blocks that {@link #endOfMap} put together. */
     public MapFile open(int shuffleId, List<Block> blocks) throws IOException {
-        Block first = blocks.getFirst();
-        return MapFile.open(
-                resolver,
-                folders,
-                shuffleId,
-                first.mapId(),
-                first.partition(),
-                blocks.getLast().partition());
+        long mapId = blocks.getFirst().mapId();
+        int first = blocks.getFirst().partition();
+        int last = blocks.getLast().partition();
+        Key key = new Key(folders.isEmpty() ? "" : folders.get()[0], shuffleId, mapId);
+        MapIndex index;
+        synchronized (kept) {
+            index = kept.get(key);
+        }
+        if (index == null || !index.covers(first, last)) {
+            index = MapIndex.read(
+                    resolver.getIndexFile(shuffleId, mapId, folders).toPath(),
+                    resolver.getDataFile(shuffleId, mapId, folders).toPath(),
+                    first,
+                    last);
+            keep(key, index);
+        }
+        return new MapFile(index);
+    }
+
+    private void keep(Key key, MapIndex index) {
+        synchronized (kept) {
+            if (index.isShort()) {
+                kept.putLast(key, index);
+            }
+            if (kept.size() > mostKept) {
+                kept.pollFirstEntry();
+            }
+        }
     }
 }

@@ -24,7 +24,6 @@ import org.apache.spark.storage.BlockManagerId;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import scala.Option;
 
 /** This executor's ways to the blocks of the others, and theirs to its own. Any thread may call. */
 public final class Peers implements AutoCloseable {
@@ -56,7 +55,7 @@ public final class Peers implements AutoCloseable {
         this.settings = settings;
         this.budget = budget;
         this.buffers = buffers;
-        this.ownFiles = new MapFiles(resolver, Option.empty());
+        this.ownFiles = new MapFiles(resolver, env.conf());
         this.directory = new Directory(env.blockManager());
     }
 
@@ -103,7 +102,7 @@ public final class Peers implements AutoCloseable {
                 return null;
             }
             lastRoute = "direct file reads, because the executors share a host";
-            return new MapFiles(ownFiles.resolver(), Option.apply(folders.toArray(String[]::new)));
+            return ownFiles.in(folders);
         } catch (IOException e) {
             failed(location, e);
             return null;

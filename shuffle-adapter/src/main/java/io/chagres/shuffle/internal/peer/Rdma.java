@@ -20,7 +20,8 @@ final class Rdma {
         try (Endpoint _ = Listening.builder(settings).kind(Kind.VERBS).open()) {
             return "OK RDMA: a device opens";
         } catch (IOException | IllegalArgumentException e) {
-            return (hasDevice() ? "WARN" : "INFO") + " RDMA: " + String.valueOf(e.getMessage()).replace("open: verbs was asked for, but ", "");
+            return (hasDevice() ? "WARN" : "INFO") + " RDMA: "
+                    + String.valueOf(e.getMessage()).replace("open: verbs was asked for, but ", "");
         }
     }
 }

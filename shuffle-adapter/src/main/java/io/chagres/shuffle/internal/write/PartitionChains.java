@@ -36,6 +36,9 @@ final class PartitionChains {
     private int pageRoom;
     private long bytes;
 
+    @SuppressWarnings("unused") // Keeps the compiler from dropping the loads in prefetch.
+    private int touched;
+
     PartitionChains(int partitions) {
         heads = new int[partitions];
         tails = new int[partitions];
@@ -70,6 +73,21 @@ final class PartitionChains {
         }
         bytes += at - start;
         return at;
+    }
+
+    /** Loads where the batch will go. Each place is a cache miss, and a loop this short waits for many of them at once. */
+    void prefetch(Batch batch) {
+        int sum = 0;
+        for (int piece = 0, start = 0; piece < batch.pieces(); start = batch.end(piece++)) {
+            int partition = batch.partition(piece);
+            int reach = Math.min(batch.end(piece) - start, rooms[partition] - 1);
+            if (reach > 0) {
+                MemorySegment page = page(cursors[partition]);
+                int at = cursors[partition] & OFFSET_MASK;
+                sum += page.get(JAVA_BYTE, (long) at + reach / 2) + page.get(JAVA_BYTE, (long) at + reach);
+            }
+        }
+        touched = sum;
     }
 
     private boolean grow(int partition) {

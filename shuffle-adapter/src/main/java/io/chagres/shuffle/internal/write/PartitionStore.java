@@ -71,6 +71,9 @@ final class PartitionStore implements Batch.Target, Closeable {
             encoding = batch.encoding();
         }
         long began = System.nanoTime();
+        if (nextByte == 0) {
+            chains.prefetch(batch);
+        }
         for (; nextPiece < batch.pieces(); nextPiece++) {
             int end = batch.end(nextPiece);
             nextByte = chains.append(batch.partition(nextPiece), batch.bytes(), nextByte, end);

@@ -1,15 +1,15 @@
 package io.chagres.shuffle.internal.report;
 
 import java.util.HashMap;
-import java.util.Objects;
-import org.apache.spark.scheduler.SparkListenerStageSubmitted;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.spark.SparkContext;
 import org.apache.spark.executor.TaskMetrics;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerStageCompleted;
+import org.apache.spark.scheduler.SparkListenerStageSubmitted;
 import org.apache.spark.scheduler.StageInfo;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -22,12 +22,12 @@ import scala.Option;
 public final class Recorder extends SparkListener {
     private static final int LONGEST_NAME = 200;
 
-private final SparkContext spark;
+    private final SparkContext spark;
     private final Report report;
     private final Tally tally = new Tally();
 
-/** By running stage, where its job has one. */
-private final Map<Integer, String> descriptions = new HashMap<>();
+    /** By running stage, where its job has one. */
+    private final Map<Integer, String> descriptions = new HashMap<>();
 
     private Recorder(SparkContext spark, Report report) {
         this.spark = spark;
@@ -59,18 +59,22 @@ private final Map<Integer, String> descriptions = new HashMap<>();
     }
 
     @Override
-public void onStageSubmitted(SparkListenerStageSubmitted event) {
-String description = event.properties() == null ? null : event.properties().getProperty("spark.job.description");
-if (description != null) {
-descriptions.put(event.stageInfo().stageId(), description.substring(0, Math.min(description.length(), LONGEST_NAME)));
-}
-}
+    public void onStageSubmitted(SparkListenerStageSubmitted event) {
+        String description =
+                event.properties() == null ? null : event.properties().getProperty("spark.job.description");
+        if (description != null) {
+            descriptions.put(
+                    event.stageInfo().stageId(),
+                    description.substring(0, Math.min(description.length(), LONGEST_NAME)));
+        }
+    }
 
-@Override public void onStageCompleted(SparkListenerStageCompleted event) {
+    @Override
+    public void onStageCompleted(SparkListenerStageCompleted event) {
         StageInfo stage = event.stageInfo();
         Map<Integer, Counters> byShuffle = tally.take(stage.stageId());
         String name = Objects.requireNonNullElse(descriptions.remove(stage.stageId()), stage.name());
-TaskMetrics metrics = stage.taskMetrics();
+        TaskMetrics metrics = stage.taskMetrics();
         if (metrics == null) {
             return;
         }

@@ -58,7 +58,7 @@ class FetchTest {
                 .kind(Kind.TCP)
                 .listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
                 .open();
-        new BlockServer(endpoint, new MapFiles(resolver, Option.empty()), buffers).start();
+        new BlockServer(endpoint, new MapFiles(resolver, new SparkConf(false)), buffers).start();
     }
 
     @AfterEach

@@ -1,0 +1,55 @@
+package io.chagres.shuffle.internal.resource;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+
+/** A stretch of one map's index file, checked. Immutable. */
+public final class MapIndex {
+    /** Reducers start in order of their partitions, so the next ones will want these entries. */
+    private static final int READ_AHEAD = 64;
+
+    final Path data;
+    private final int first;
+    private final long[] offsets;
+
+    private MapIndex(Path data, int first, long[] offsets) {
+        this.data = data;
+        this.first = first;
+        this.offsets = offsets;
+    }
+
+    /** Reads the partitions from {@code first} to {@code last}, both included, and a few more. */
+    public static MapIndex read(Path index, Path data, int first, int last) throws IOException {
+        try (FileChannel file = FileChannel.open(index)) {
+            long entries = file.size() / Long.BYTES;
+            if (first < 0 || last < first || last + 2L > entries) {
+                throw new IOException(index.getFileName() + " has no partitions " + first + " to " + last);
+            }
+            long[] offsets = new long[(int) (Math.min(last + 2L + READ_AHEAD, entries) - first)];
+            ByteBuffer bytes = ByteBuffer.allocate(offsets.length * Long.BYTES);
+            FileWindow.readFully(file, (long) first * Long.BYTES, bytes);
+            bytes.flip().asLongBuffer().get(offsets);
+            for (int i = 0; i < offsets.length; i++) {
+                if (offsets[i] < (i == 0 ? 0 : offsets[i - 1])) {
+                    throw new IOException("damaged shuffle data: " + index.getFileName() + " is out of order");
+                }
+            }
+            return new MapIndex(data, first, offsets);
+        }
+    }
+
+    public boolean covers(int from, int last) {
+        return from >= first && last >= from && last - first < offsets.length - 1;
+    }
+
+    /** Whether it is small enough to keep. */
+    public boolean isShort() {
+        return offsets.length <= 2 * READ_AHEAD;
+    }
+
+    long start(int partition) {
+        return offsets[partition - first];
+    }
+}
