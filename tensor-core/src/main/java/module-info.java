@@ -9,4 +9,5 @@ module io.chagres.tensor {
     exports io.chagres.tensor;
     exports io.chagres.tensor.io;
     exports io.chagres.tensor.linalg;
+    exports io.chagres.tensor.nn;
 }

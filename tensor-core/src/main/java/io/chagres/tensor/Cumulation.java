@@ -37,6 +37,12 @@ final class Cumulation {
     }
 
     static Tensor of(String operation, Tensor input, int givenAxis, boolean add) {
+        if (add && input.requireOpen(operation).requiresGrad()) {
+            return Node.record(
+                    of(operation, input.detached(), givenAxis, true),
+                    input,
+                    slope -> slope.flip(givenAxis).cumulativeSum(givenAxis).flip(givenAxis));
+        }
         int axis = Shapes.axis(operation, givenAxis, Node.refuse(operation, input).layout.shape);
         Tensor result = Creation.uninitialized(operation, Reductions.widened(input.dtype()), input.layout.shape);
         if (result.size() == 0) {

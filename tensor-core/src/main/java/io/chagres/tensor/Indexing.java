@@ -1,10 +1,14 @@
 package io.chagres.tensor;
 
 import io.chagres.memory.Scope;
+import io.chagres.tensor.kernel.Loop;
+import io.chagres.tensor.kernel.Loops;
 import io.chagres.tensor.kernel.Moves;
+import io.chagres.tensor.kernel.Op;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** Reading and writing at positions that a tensor of integers gives. A negative one counts from the end. */
 final class Indexing {
@@ -13,7 +17,7 @@ final class Indexing {
     private Indexing() {}
 
     static Tensor take(Tensor source, Tensor indices, int givenAxis) {
-        int axis = Shapes.axis("take", givenAxis, Node.refuse("take", source).layout.shape);
+        int axis = Shapes.axis("take", givenAxis, source.requireOpen("take").layout.shape);
         long[] from = source.layout.shape;
         long[] line = new long[from.length];
         Arrays.fill(line, 1);
@@ -21,20 +25,34 @@ final class Indexing {
         long[] shape = Shapes.append(
                 Shapes.append(Arrays.copyOf(from, axis), indices.layout.shape),
                 Arrays.copyOfRange(from, axis + 1, from.length));
-        try (Scope temporary = Scope.open()) {
-            return temporary.keep(
-                    gather("take", source, indices.reshape(line), axis).reshape(shape));
-        }
+        return gather("take", source, indices.reshape(line), axis).reshape(shape);
     }
 
     static Tensor gather(String operation, Tensor source, Tensor indices, int givenAxis) {
-        int axis = Shapes.axis(operation, givenAxis, Node.refuse(operation, source).layout.shape);
+        int axis = Shapes.axis(operation, givenAxis, source.requireOpen(operation).layout.shape);
         long[] shape = shape(operation, source, indices, axis);
         Tensor result = Creation.uninitialized(operation, source.dtype(), shape);
         if (result.size() > 0) {
             read(operation, source, indices, result, axis);
         }
-        return result;
+        if (!source.requiresGrad()) {
+            return result;
+        }
+        Saved positions = new Saved(operation, indices);
+        long[] whole = Shapes.with(shape, axis, source.size(axis));
+        return Node.record(result, source, slope -> {
+            DType lane = Loops.lane(slope.dtype());
+            Tensor sums = Creation.zeros(operation, lane, whole);
+            if (slope.size() > 0) {
+                write(
+                        sums,
+                        positions.get(),
+                        slope.dtype() == lane ? slope : slope.astype(lane),
+                        axis,
+                        Loops.of(Op.ADD, lane));
+            }
+            return sums;
+        });
     }
 
     static void scatter(Tensor target, Tensor indices, Tensor values, int givenAxis) {
@@ -59,7 +77,7 @@ final class Indexing {
                         Copies.overlaps(indices, target) ? indices.copy() : indices,
                         source.broadcastTo(shape),
                         axis,
-                        temporary);
+                        null);
             }
         }
     }
@@ -111,10 +129,11 @@ final class Indexing {
         });
     }
 
-    private static void write(Tensor target, Tensor indices, Tensor values, int axis, Scope temporary) {
+    /** Replaces elements, or combines the values with them. Its scratch space stays in the caller's scope. */
+    private static void write(Tensor target, Tensor indices, Tensor values, int axis, @Nullable Loop combine) {
         int tile = (int) Math.min(LONGEST_RUN, values.size());
         StridedIterator run = new StridedIterator(tile, layouts("scatter", target, indices, values, axis));
-        MemorySegment scratch = temporary.allocateUninitialized(Stage.bytes(tile));
+        MemorySegment scratch = Scope.current().allocateUninitialized(Stage.bytes(tile));
         Lookup lookup = new Lookup(
                 "scatter",
                 target,
@@ -122,19 +141,20 @@ final class Indexing {
                 new Stage(indices.storage.bytes(), indices.dtype(), DType.INT64, tile, scratch, 0),
                 tile);
         int width = values.dtype().byteSize();
+        MemorySegment from = values.storage.bytes();
+        MemorySegment to = target.storage.bytes();
         while (run.next()) {
             long[] distances = lookup.distances(run);
-            int each = run.step(2) == 0 ? (int) run.count() : 1;
+            boolean oneIndex = run.step(2) == 0;
+            int each = oneIndex && (combine == null || (run.step(1) == 1 && run.step(3) == 1)) ? (int) run.count() : 1;
             for (int i = 0; i < run.count(); i += each) {
-                Moves.copy(
-                        width,
-                        values.storage.bytes(),
-                        (run.offset(3) + i * run.step(3)) * width,
-                        run.step(3),
-                        target.storage.bytes(),
-                        (run.offset(1) + distances[i]) * width,
-                        run.step(1),
-                        each);
+                long here = (run.offset(3) + i * run.step(3)) * width;
+                long there = (run.offset(1) + (oneIndex ? distances[0] + i * run.step(1) : distances[i])) * width;
+                if (combine == null) {
+                    Moves.copy(width, from, here, run.step(3), to, there, run.step(1), each);
+                } else {
+                    combine.run(to, there, to, there, from, here, from, here, each);
+                }
             }
         }
     }

@@ -1,5 +1,6 @@
 package io.chagres.tensor;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
@@ -35,7 +36,7 @@ final class Joins {
         DType dtype = parts.getFirst().dtype();
         long[] shape = Shapes.with(first.shape, axis, 0);
         for (Tensor part : parts) {
-            if (Node.refuse(operation, part).ndim() != first.rank()
+            if (part.requireOpen(operation).ndim() != first.rank()
                     || !Arrays.equals(Shapes.without(part.layout.shape, axis), Shapes.without(shape, axis))) {
                 throw new IllegalArgumentException(
                         operation + ": the shapes " + first + " and " + part.layout + " differ outside axis " + axis);
@@ -45,11 +46,17 @@ final class Joins {
             Shapes.size(operation, shape);
         }
         Tensor result = Creation.uninitialized(operation, dtype, shape);
+        List<Node.Edge> edges = new ArrayList<>();
         long start = 0;
         for (Tensor part : parts) {
             Copies.transfer(part, result.view(result.layout.slice(axis, start, part.size(axis), 1)));
-            start += part.size(axis);
+            long from = start;
+            long length = part.size(axis);
+            if (part.node != null) {
+                edges.add(new Node.Edge(part.node, slope -> slope.narrow(axis, from, length)));
+            }
+            start += length;
         }
-        return result;
+        return Node.record(result, edges);
     }
 }

@@ -57,12 +57,16 @@ final class Matmul {
         }
         Saved left = new Saved("matmul", a);
         Saved right = new Saved("matmul", b);
+        // The slope of a transposed matrix is made in the order of its memory, which saves a transposing copy later.
+        boolean turned = b.ndim() == 2 && !b.isContiguous() && b.layout.strides[0] == 1;
         return Node.record(
                 result,
                 a,
                 slope -> slope.matmul(right.get().matrixTranspose()),
                 b,
-                slope -> rightSlope(left.get(), slope, right.rank()));
+                slope -> turned
+                        ? rightSlope(slope, left.get(), 2).matrixTranspose()
+                        : rightSlope(left.get(), slope, right.rank()));
     }
 
     /** For one matrix shared by a batch, a single tall product replaces one for each member and their sum. */

@@ -57,6 +57,10 @@ final class Node {
         if (b.node != null) {
             edges.add(new Edge(b.node, ofB));
         }
+        return record(result, edges);
+    }
+
+    static Tensor record(Tensor result, List<Edge> edges) {
         return edges.isEmpty() ? result : attach(result, edges);
     }
 

@@ -400,6 +400,11 @@ public abstract sealed class Operand<T> permits Tensor, Expression {
         return apply(Op.SIGMOID);
     }
 
+    /** {@code x} times the normal distribution function of {@code x}: the exact form, as in PyTorch. */
+    public final T gelu() {
+        return apply(Op.GELU);
+    }
+
     /** {@code maximum(x, 0)}. */
     public final T relu() {
         return apply(Op.RELU);

@@ -34,15 +34,41 @@ final class Reductions {
     }
 
     static Tensor prod(Tensor input, int[] axes) {
-        return fold("prod", Op.MULTIPLY, input, mark("prod", input, axes), widened(input.dtype()));
+        boolean[] reduced = mark("prod", input, axes);
+        Tensor result = fold("prod", Op.MULTIPLY, input, reduced, widened(input.dtype()));
+        return record(
+                "prod", result, input, reduced, (slope, x, _) -> { // The product of the others, with no division by 0.
+                    Tensor zero = x.equal(0);
+                    Tensor safe = zero.where(Typing.real(x.dtype(), 1), x);
+                    Expression alone =
+                            spread(Op.ADD, zero, reduced, DType.INT64).lazy().equal(zero);
+                    return alone.where(
+                            slope.lazy()
+                                    .multiply(spread(Op.MULTIPLY, safe, reduced, x.dtype()))
+                                    .divide(safe),
+                            Typing.real(x.dtype(), 0));
+                });
     }
 
     static Tensor max(Tensor input, int[] axes) {
-        return fold("max", Op.MAXIMUM, input, mark("max", input, axes), input.dtype());
+        return extreme("max", Op.MAXIMUM, input, axes);
     }
 
     static Tensor min(Tensor input, int[] axes) {
-        return fold("min", Op.MINIMUM, input, mark("min", input, axes), input.dtype());
+        return extreme("min", Op.MINIMUM, input, axes);
+    }
+
+    /** Equal extremes share the slope. */
+    private static Tensor extreme(String operation, Op op, Tensor input, int[] axes) {
+        boolean[] reduced = mark(operation, input, axes);
+        return record(
+                operation, fold(operation, op, input, reduced, input.dtype()), input, reduced, (slope, x, out) -> {
+                    Tensor found = x.equal(out);
+                    return found.lazy()
+                            .where(
+                                    slope.divide(spread(Op.ADD, found, reduced, DType.INT64)),
+                                    Typing.real(x.dtype(), 0));
+                });
     }
 
     static Tensor all(Tensor input, int[] axes) {
@@ -72,7 +98,12 @@ final class Reductions {
         try (Scope temporary = Scope.open()) {
             Copies.transfer(average("mean", input, reduced, Loops.lane(dtype), 0), result);
         }
-        return result;
+        long[] shape = input.layout.shape;
+        double count = (double) input.size() / result.size();
+        return Node.record(
+                result,
+                input,
+                slope -> slope.divide(count).reshape(collapsed(shape, reduced)).broadcastTo(shape));
     }
 
     /** Two passes, since the mean of the squares less the square of the mean cancels. */
@@ -80,12 +111,19 @@ final class Reductions {
         boolean[] reduced = mark(operation, input, axes);
         DType dtype = input.dtype().isFloating() ? input.dtype() : DType.FLOAT64;
         DType lane = Loops.lane(dtype);
+        boolean root = operation.equals("std");
+        Tensor result;
         try (Scope temporary = Scope.open()) {
             Tensor mean = average(operation, input, reduced, lane, 0).reshape(collapsed(input.layout.shape, reduced));
-            Tensor squares = input.lazy().subtract(mean).square().evaluate();
+            Tensor squares = input.detached().lazy().subtract(mean).square().evaluate();
             Tensor variance = average(operation, squares, reduced, lane, correction);
-            return kept(temporary, operation.equals("std") ? variance.sqrt() : variance, dtype);
+            result = kept(temporary, root ? variance.sqrt() : variance, dtype);
         }
+        return record(operation, result, input, reduced, (slope, x, out) -> {
+            Tensor mean = average(operation, x, reduced, lane, 0).reshape(out.layout.shape);
+            Tensor scale = root ? out.equal(0).where(out, slope.divide(out)) : slope.multiply(2);
+            return x.lazy().subtract(mean).multiply(scale.divide((double) x.size() / out.size() - correction));
+        });
     }
 
     private static Tensor average(String operation, Tensor input, boolean[] reduced, DType lane, double correction) {
@@ -98,9 +136,34 @@ final class Reductions {
         return temporary.keep(result.dtype() == dtype ? result : result.astype(dtype));
     }
 
-    /** The axes to reduce, for an operation without a derivative. */
+    /** The slope and the result come with the reduced axes at size 1. */
+    interface Derivative {
+        Expression of(Tensor slope, Tensor input, Tensor result);
+    }
+
+    static Tensor record(String operation, Tensor result, Tensor input, boolean[] reduced, Derivative derivative) {
+        if (!input.requiresGrad()) {
+            return result;
+        }
+        long[] shape = collapsed(input.layout.shape, reduced);
+        Saved in = new Saved(operation, input);
+        Saved out = new Saved(operation, result);
+        return Node.record(
+                result,
+                input,
+                slope -> derivative
+                        .of(slope.reshape(shape), in.get(), out.get().reshape(shape))
+                        .evaluate());
+    }
+
+    /** A reduction that broadcasts against its input. */
+    static Tensor spread(Op op, Tensor input, boolean[] reduced, DType dtype) {
+        return fold("reduce", op, input, reduced, dtype).reshape(collapsed(input.layout.shape, reduced));
+    }
+
+    /** The axes to reduce. */
     static boolean[] mark(String operation, Tensor input, int[] axes) {
-        return Shapes.mark(operation, axes, Node.refuse(operation, input).layout.shape);
+        return Shapes.mark(operation, axes, input.requireOpen(operation).layout.shape);
     }
 
     static DType widened(DType dtype) {

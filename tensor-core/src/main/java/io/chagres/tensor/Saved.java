@@ -19,8 +19,8 @@ final class Saved {
     Tensor get() {
         value.requireOpen("backward of " + operation);
         if (value.storage.writes() != writes) {
-            throw new IllegalStateException("backward: " + operation + " needs its " + value.layout
-                    + " input, which has been written in place since. Write after backward(), or to a copy().");
+            throw new IllegalStateException("backward: " + operation + " needs a " + value.layout
+                    + " value that has been written in place since. Write after backward(), or to a copy().");
         }
         return value;
     }

@@ -18,6 +18,21 @@ final class Softmax {
 
     static Tensor of(String operation, Tensor input, int givenAxis, boolean logarithm) {
         boolean[] reduced = Reductions.mark(operation, input, new int[] {givenAxis});
+        Tensor result = compute(operation, input.detached(), givenAxis, reduced, logarithm);
+        if (!input.requiresGrad()) {
+            return result;
+        }
+        Saved saved = new Saved(operation, result);
+        return Node.record(result, input, slope -> {
+            Tensor out = saved.get();
+            Tensor total = Reductions.spread(Op.ADD, logarithm ? slope : slope.multiply(out), reduced, out.dtype());
+            return logarithm
+                    ? slope.subtract(out.lazy().exp().multiply(total))
+                    : out.multiply(slope.lazy().subtract(total));
+        });
+    }
+
+    private static Tensor compute(String operation, Tensor input, int givenAxis, boolean[] reduced, boolean logarithm) {
         DType dtype = Typing.floating(input.dtype());
         DType lane = Loops.lane(dtype);
         Tensor result = Creation.uninitialized(operation, dtype, input.layout.shape);
@@ -37,10 +52,10 @@ final class Softmax {
         }
         try (Scope temporary = Scope.open()) {
             Expression shifted =
-                    input.lazy().astype(lane).subtract(spread(operation, Op.MAXIMUM, input, reduced, lane));
+                    input.lazy().astype(lane).subtract(Reductions.spread(Op.MAXIMUM, input, reduced, lane));
             Tensor powers =
                     dtype == lane ? shifted.exp().into(result) : shifted.exp().evaluate();
-            Tensor total = spread(operation, Op.ADD, powers, reduced, lane);
+            Tensor total = Reductions.spread(Op.ADD, powers, reduced, lane);
             (logarithm ? shifted.subtract(total.log()) : powers.lazy().divide(total)).into(result);
         }
         return result;
@@ -48,6 +63,15 @@ final class Softmax {
 
     static Tensor logsumexp(Tensor input, int[] axes) {
         boolean[] reduced = Reductions.mark("logsumexp", input, axes);
+        return Reductions.record(
+                "logsumexp",
+                logsumexp(input.detached(), reduced),
+                input,
+                reduced,
+                (slope, x, out) -> x.lazy().subtract(out).exp().multiply(slope));
+    }
+
+    private static Tensor logsumexp(Tensor input, boolean[] reduced) {
         DType dtype = Typing.floating(input.dtype());
         DType lane = Loops.lane(dtype);
         long[] shape = Shapes.only(input.layout.shape, reduced, false);
@@ -55,22 +79,16 @@ final class Softmax {
             return Creation.full(dtype, Double.NEGATIVE_INFINITY, shape);
         }
         try (Scope temporary = Scope.open()) {
-            Tensor largest = spread("logsumexp", Op.MAXIMUM, input, reduced, lane);
+            Tensor largest = Reductions.spread(Op.MAXIMUM, input, reduced, lane);
             Tensor shift = largest.lazy()
                     .isfinite()
                     .where(largest, Typing.real(lane, 0))
                     .evaluate();
             Tensor powers = input.lazy().astype(lane).subtract(shift).exp().evaluate();
-            Tensor total = spread("logsumexp", Op.ADD, powers, reduced, lane);
+            Tensor total = Reductions.spread(Op.ADD, powers, reduced, lane);
             return Reductions.kept(
                     temporary, total.lazy().log().add(shift).evaluate().reshape(shape), dtype);
         }
-    }
-
-    /** A reduction that broadcasts against its input. */
-    private static Tensor spread(String operation, Op op, Tensor input, boolean[] reduced, DType lane) {
-        return Reductions.fold(operation, op, input, reduced, lane)
-                .reshape(Reductions.collapsed(input.layout.shape, reduced));
     }
 
     private static void byRows(Tensor input, Tensor result, int length, boolean logarithm) {

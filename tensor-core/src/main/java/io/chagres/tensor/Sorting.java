@@ -9,7 +9,10 @@ final class Sorting {
     private Sorting() {}
 
     static Tensor sort(Tensor input, int givenAxis, boolean descending) {
-        int axis = Shapes.axis("sort", givenAxis, Node.refuse("sort", input).layout.shape);
+        int axis = Shapes.axis("sort", givenAxis, input.requireOpen("sort").layout.shape);
+        if (input.requiresGrad()) { // The derivative needs the positions to stay.
+            return Indexing.gather("sort", input, order("sort", input, axis, descending, input.size(axis)), axis);
+        }
         try (Scope temporary = Scope.open()) {
             if (axis == input.ndim() - 1 && input.size() > 0 && ValueSort.suits(input.dtype(), input.size(axis))) {
                 Tensor result = input.copy();
@@ -44,7 +47,7 @@ final class Sorting {
     }
 
     static TopK topK(Tensor input, long k, int givenAxis) {
-        int axis = Shapes.axis("topK", givenAxis, Node.refuse("topK", input).layout.shape);
+        int axis = Shapes.axis("topK", givenAxis, input.requireOpen("topK").layout.shape);
         if (k < 0 || k > input.size(axis)) {
             throw new IllegalArgumentException(
                     "topK: axis " + axis + " of " + input.layout + " does not have " + k + " values");

@@ -8,6 +8,9 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
+import io.chagres.tensor.kernel.Op;
+import java.util.EnumSet;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BinaryOperator;
@@ -84,6 +87,70 @@ class AutogradTest {
                                 .matmul(b.broadcastTo(2, 2).contiguous())
                                 .sum(1)
                                 .add(a.select(1, 2).sum())));
+    }
+
+    @Test
+    void everyElementwiseOperationAgreesWithFiniteDifferences() {
+        for (Op op : Op.values()) {
+            if (EnumSet.of(Op.Rule.TEST, Op.Rule.LOGIC, Op.Rule.BITS, Op.Rule.SHIFT)
+                            .contains(op.rule())
+                    || op == Op.GELU_SLOPE) {
+                continue;
+            }
+            Samples.forSeeds(
+                    2,
+                    random -> check(random, new long[] {2, 3}, new long[] {3}, (a, b) -> {
+                        Tensor x = switch (op) {
+                            case SQRT, LOG, LOG1P, LOG2, LOG10, POW, ACOSH, RECIPROCAL ->
+                                a.abs().add(1.1);
+                            case ASIN, ACOS, ATANH, TAN -> a.tanh().multiply(0.9);
+                            default -> a;
+                        };
+                        Expression y = (op == Op.DIVIDE ? b.abs().add(0.5) : b).expression();
+                        return op == Op.WHERE
+                                ? a.greater(0).where(a, b)
+                                : Arithmetic.compute(
+                                        op.arity() == 1
+                                                ? Typing.apply(op, x.expression())
+                                                : Typing.apply(op, x.expression(), y));
+                    }));
+        }
+    }
+
+    @Test
+    void operationsAlongAxesAgreeWithFiniteDifferences() {
+        Tensor rows = Tensor.of(new int[] {2, 0, 2, -1});
+        List<BinaryOperator<Tensor>> functions = List.of(
+                (a, b) -> a.mean(0).add(b.mean()),
+                (a, b) -> a.prod(1).multiply(b.prod()),
+                (a, b) -> a.max(0).multiply(b.min()),
+                (a, b) -> a.var(0).add(b.std(new int[0], 1)),
+                (a, b) -> a.logsumexp(1).multiply(b.logsumexp()),
+                (a, b) -> a.softmax(0).multiply(b.logSoftmax(0)),
+                (a, b) -> a.cumulativeSum(0).add(b.sort(0, true)),
+                (a, b) -> a.take(rows, 0).add(b.take(rows, 0)),
+                (a, b) -> a.take(rows, 1).add(a.topK(1, 1).values()),
+                (a, b) -> b.expandDims(0).takeAlongAxis(rows.reshape(2, 2), 1),
+                (a, b) -> Tensor.concat(List.of(a, Tensor.stack(List.of(b, b.exp()), 0)), 0),
+                (a, b) -> a.clip(-0.5, 0.5).add(a.clip(b, b.add(1))),
+                (a, b) -> a.expandDims(0).matmul(a.multiply(b).matrixTranspose()));
+        for (BinaryOperator<Tensor> function : functions) {
+            Samples.forSeeds(2, random -> check(random, new long[] {3, 4}, new long[] {4}, function));
+        }
+    }
+
+    @Test
+    void cornersFollowPyTorch() {
+        Tensor x = Tensor.of(new float[] {0, 2, 2}).withGrad();
+        assertThat(x.relu().sum().backward().of(x).toFloatArray()).containsExactly(0, 1, 1);
+        assertThat(x.max().backward().of(x).toFloatArray()).containsExactly(0, 0.5f, 0.5f);
+        assertThat(x.maximum(2).sum().backward().of(x).toFloatArray()).containsExactly(0, 0.5f, 0.5f);
+        assertThat(x.clip(0, 2).sum().backward().of(x).toFloatArray()).containsExactly(1, 1, 1);
+        assertThat(x.prod().backward().of(x).toFloatArray()).containsExactly(4, 0, 0);
+        assertThat(x.pow(0).sum().backward().of(x).toFloatArray()).containsExactly(0, 0, 0);
+        Tensor y = x.exp();
+        y.detach().addInPlace(1);
+        assertThatThrownBy(y.sum()::backward).hasMessageContainingAll("exp", "written in place");
     }
 
     @Test

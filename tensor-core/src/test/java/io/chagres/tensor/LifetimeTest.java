@@ -89,11 +89,11 @@ class LifetimeTest {
                     .cause()
                     .hasMessageContainingAll(method.getName(), "detach()");
         }
-        assertThatThrownBy(tracked::exp).hasMessage("exp: gradients cannot flow through it; pass detach()");
+        assertThatThrownBy(() -> tracked.cumulativeProd(0))
+                .hasMessage("cumulativeProd: gradients cannot flow through it; pass detach()");
         assertThatThrownBy(() -> plain.lazy().multiply(tracked).evaluate())
                 .hasMessageContainingAll("multiply", "detach()");
-        assertThatThrownBy(() -> Tensor.concat(List.of(plain, tracked), 0))
-                .hasMessageContainingAll("concat", "detach()");
+        assertThat(Tensor.concat(List.of(plain, tracked), 0).requiresGrad()).isTrue();
     }
 
     private static void checkGradients(Method method, Tensor receiver, Object[] arguments)

@@ -106,6 +106,7 @@ class ArchitectureTest {
                 "io.chagres.tensor",
                 "io.chagres.tensor.io",
                 "io.chagres.tensor.linalg",
+                "io.chagres.tensor.nn",
                 "io.chagres.verbs",
                 "io.chagres.transport",
                 "io.chagres.collectives");

@@ -107,7 +107,20 @@ final class VectorFloatLoops {
     private static final FloatVector K89 = FloatVector.broadcast(S, 0.13333334f);
     private static final FloatVector K90 = FloatVector.broadcast(S, 0.55f);
     private static final FloatVector K91 = FloatVector.broadcast(S, 1.0E18f);
-    private static final FloatVector K92 = FloatVector.broadcast(S, 1.0E-15f);
+    private static final FloatVector K92 = FloatVector.broadcast(S, 3.0f);
+    private static final FloatVector K93 = FloatVector.broadcast(S, 1.2642999E-5f);
+    private static final FloatVector K94 = FloatVector.broadcast(S, -7.3503485E-5f);
+    private static final FloatVector K95 = FloatVector.broadcast(S, 3.3758118E-4f);
+    private static final FloatVector K96 = FloatVector.broadcast(S, -0.0034867653f);
+    private static final FloatVector K97 = FloatVector.broadcast(S, 0.07667253f);
+    private static final FloatVector K98 = FloatVector.broadcast(S, 0.2430279f);
+    private static final FloatVector K99 = FloatVector.broadcast(S, -3.733345E-5f);
+    private static final FloatVector K100 = FloatVector.broadcast(S, 3.3428078E-4f);
+    private static final FloatVector K101 = FloatVector.broadcast(S, -0.0023179397f);
+    private static final FloatVector K102 = FloatVector.broadcast(S, 0.015753224f);
+    private static final FloatVector K103 = FloatVector.broadcast(S, 0.16977738f);
+    private static final FloatVector K104 = FloatVector.broadcast(S, 0.3989423f);
+    private static final FloatVector K105 = FloatVector.broadcast(S, 1.0E-15f);
 
     private VectorFloatLoops() {}
 
@@ -152,6 +165,8 @@ final class VectorFloatLoops {
             case ACOSH -> VectorFloatLoops::acosh;
             case ATANH -> VectorFloatLoops::atanh;
             case SIGMOID -> VectorFloatLoops::sigmoid;
+            case GELU -> VectorFloatLoops::gelu;
+            case GELU_SLOPE -> VectorFloatLoops::geluSlope;
             case ATAN2 -> VectorFloatLoops::atan2;
             case HYPOT -> VectorFloatLoops::hypot;
             case COPYSIGN -> VectorFloatLoops::copysign;
@@ -1822,6 +1837,189 @@ final class VectorFloatLoops {
         }
     }
 
+    static void gelu(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.compare(GT, K82);
+            var t1 = x.compare(LT, K24);
+            var t2 = x.blend(K24, t1);
+            var t3 = t2.blend(K82, t0);
+            var t4 = t3.lanewise(ABS);
+            var t5 = t4.lanewise(ADD, K92);
+            var t6 = K92.lanewise(DIV, t5);
+            var t7 = t3.lanewise(MUL, t3);
+            var t8 = t7.lanewise(MUL, K52);
+            var t9 = t8.compare(GT, K8);
+            var t10 = t8.compare(LT, K9);
+            var t11 = t8.blend(K9, t10);
+            var t12 = t11.blend(K8, t9);
+            var t13 = t12.lanewise(MUL, K10);
+            var t14 = t13.lanewise(ADD, K11);
+            var t15 = t14.lanewise(ADD, K12);
+            var t16 = t15.lanewise(MUL, K13);
+            var t17 = t16.lanewise(ADD, K14);
+            var t18 = t15.lanewise(ADD, K15);
+            var t19 = t18.lanewise(SUB, t17);
+            var t20 = t19.lanewise(ADD, K11);
+            var t21 = t15.lanewise(MUL, K16);
+            var t22 = t12.lanewise(SUB, t21);
+            var t23 = t15.lanewise(MUL, K17);
+            var t24 = t22.lanewise(SUB, t23);
+            var t25 = t24.lanewise(MUL, t24);
+            var t26 = t24.lanewise(MUL, K18);
+            var t27 = t26.lanewise(ADD, K19);
+            var t28 = t24.lanewise(MUL, t27);
+            var t29 = t28.lanewise(ADD, K20);
+            var t30 = t24.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K21);
+            var t32 = t24.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K22);
+            var t34 = t24.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, K13);
+            var t36 = t25.lanewise(MUL, t35);
+            var t37 = t36.lanewise(ADD, t24);
+            var t38 = t37.lanewise(ADD, K4);
+            var t39 = t17.reinterpretAsInts();
+            var t40 = t39.lanewise(LSHL, 23);
+            var t41 = t40.reinterpretAsFloats();
+            var t42 = t38.lanewise(MUL, t41);
+            var t43 = t20.reinterpretAsInts();
+            var t44 = t43.lanewise(LSHL, 23);
+            var t45 = t44.reinterpretAsFloats();
+            var t46 = t42.lanewise(MUL, t45);
+            var t47 = t6.lanewise(ADD, t6);
+            var t48 = t47.lanewise(ADD, K3);
+            var t49 = t48.lanewise(MUL, t48);
+            var t50 = t49.lanewise(MUL, K93);
+            var t51 = t50.lanewise(ADD, K94);
+            var t52 = t49.lanewise(MUL, t51);
+            var t53 = t52.lanewise(ADD, K95);
+            var t54 = t49.lanewise(MUL, t53);
+            var t55 = t54.lanewise(ADD, K96);
+            var t56 = t49.lanewise(MUL, t55);
+            var t57 = t56.lanewise(ADD, K97);
+            var t58 = t49.lanewise(MUL, t57);
+            var t59 = t58.lanewise(ADD, K98);
+            var t60 = t49.lanewise(MUL, K99);
+            var t61 = t60.lanewise(ADD, K100);
+            var t62 = t49.lanewise(MUL, t61);
+            var t63 = t62.lanewise(ADD, K101);
+            var t64 = t49.lanewise(MUL, t63);
+            var t65 = t64.lanewise(ADD, K102);
+            var t66 = t49.lanewise(MUL, t65);
+            var t67 = t66.lanewise(ADD, K103);
+            var t68 = t48.lanewise(MUL, t67);
+            var t69 = t59.lanewise(ADD, t68);
+            var t70 = t69.lanewise(MUL, t6);
+            var t71 = t70.lanewise(MUL, t46);
+            var t72 = t3.compare(LT, K0);
+            var t73 = K4.lanewise(SUB, t71);
+            var t74 = t73.blend(t71, t72);
+            var t75 = x.blend(t3, t72);
+            var t76 = t75.lanewise(MUL, t74);
+            t76.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.gelu(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
+    static void geluSlope(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+        int end = n & -LANES;
+        var outRun = out.asSlice(o, (long) n * 4);
+        var aRun = a.asSlice(p, (long) n * 4);
+        for (long i = 0; i < end; i += LANES) {
+            var x = FloatVector.fromMemorySegment(S, aRun, i * 4, ORDER);
+            var t0 = x.compare(GT, K82);
+            var t1 = x.compare(LT, K24);
+            var t2 = x.blend(K24, t1);
+            var t3 = t2.blend(K82, t0);
+            var t4 = t3.lanewise(ABS);
+            var t5 = t4.lanewise(ADD, K92);
+            var t6 = K92.lanewise(DIV, t5);
+            var t7 = t3.lanewise(MUL, t3);
+            var t8 = t7.lanewise(MUL, K52);
+            var t9 = t8.compare(GT, K8);
+            var t10 = t8.compare(LT, K9);
+            var t11 = t8.blend(K9, t10);
+            var t12 = t11.blend(K8, t9);
+            var t13 = t12.lanewise(MUL, K10);
+            var t14 = t13.lanewise(ADD, K11);
+            var t15 = t14.lanewise(ADD, K12);
+            var t16 = t15.lanewise(MUL, K13);
+            var t17 = t16.lanewise(ADD, K14);
+            var t18 = t15.lanewise(ADD, K15);
+            var t19 = t18.lanewise(SUB, t17);
+            var t20 = t19.lanewise(ADD, K11);
+            var t21 = t15.lanewise(MUL, K16);
+            var t22 = t12.lanewise(SUB, t21);
+            var t23 = t15.lanewise(MUL, K17);
+            var t24 = t22.lanewise(SUB, t23);
+            var t25 = t24.lanewise(MUL, t24);
+            var t26 = t24.lanewise(MUL, K18);
+            var t27 = t26.lanewise(ADD, K19);
+            var t28 = t24.lanewise(MUL, t27);
+            var t29 = t28.lanewise(ADD, K20);
+            var t30 = t24.lanewise(MUL, t29);
+            var t31 = t30.lanewise(ADD, K21);
+            var t32 = t24.lanewise(MUL, t31);
+            var t33 = t32.lanewise(ADD, K22);
+            var t34 = t24.lanewise(MUL, t33);
+            var t35 = t34.lanewise(ADD, K13);
+            var t36 = t25.lanewise(MUL, t35);
+            var t37 = t36.lanewise(ADD, t24);
+            var t38 = t37.lanewise(ADD, K4);
+            var t39 = t17.reinterpretAsInts();
+            var t40 = t39.lanewise(LSHL, 23);
+            var t41 = t40.reinterpretAsFloats();
+            var t42 = t38.lanewise(MUL, t41);
+            var t43 = t20.reinterpretAsInts();
+            var t44 = t43.lanewise(LSHL, 23);
+            var t45 = t44.reinterpretAsFloats();
+            var t46 = t42.lanewise(MUL, t45);
+            var t47 = t6.lanewise(ADD, t6);
+            var t48 = t47.lanewise(ADD, K3);
+            var t49 = t48.lanewise(MUL, t48);
+            var t50 = t49.lanewise(MUL, K93);
+            var t51 = t50.lanewise(ADD, K94);
+            var t52 = t49.lanewise(MUL, t51);
+            var t53 = t52.lanewise(ADD, K95);
+            var t54 = t49.lanewise(MUL, t53);
+            var t55 = t54.lanewise(ADD, K96);
+            var t56 = t49.lanewise(MUL, t55);
+            var t57 = t56.lanewise(ADD, K97);
+            var t58 = t49.lanewise(MUL, t57);
+            var t59 = t58.lanewise(ADD, K98);
+            var t60 = t49.lanewise(MUL, K99);
+            var t61 = t60.lanewise(ADD, K100);
+            var t62 = t49.lanewise(MUL, t61);
+            var t63 = t62.lanewise(ADD, K101);
+            var t64 = t49.lanewise(MUL, t63);
+            var t65 = t64.lanewise(ADD, K102);
+            var t66 = t49.lanewise(MUL, t65);
+            var t67 = t66.lanewise(ADD, K103);
+            var t68 = t48.lanewise(MUL, t67);
+            var t69 = t59.lanewise(ADD, t68);
+            var t70 = t69.lanewise(MUL, t6);
+            var t71 = t70.lanewise(MUL, t46);
+            var t72 = t3.compare(LT, K0);
+            var t73 = K4.lanewise(SUB, t71);
+            var t74 = t73.blend(t71, t72);
+            var t75 = t3.lanewise(MUL, t46);
+            var t76 = t75.lanewise(MUL, K104);
+            var t77 = t74.lanewise(ADD, t76);
+            t77.intoMemorySegment(outRun, i * 4, ORDER);
+        }
+        if (end < n) {
+            long done = (long) end * 4;
+            ScalarFloatLoops.geluSlope(out, o + done, a, p + done, b, q + done, c, r + done, n - end);
+        }
+    }
+
     static void atan2(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
         int end = n & -LANES;
         var outRun = out.asSlice(o, (long) n * 4);
@@ -1911,7 +2109,7 @@ final class VectorFloatLoops {
             var t2 = t0.lanewise(ADD, t1);
             var t3 = t2.compare(EQ, K0);
             var t4 = t2.blend(K4, t3);
-            var t5 = t4.compare(GE, K92);
+            var t5 = t4.compare(GE, K105);
             var t6 = t4.compare(LE, K91);
             var t7 = t5.and(t6);
             var t8 = t7.not();

@@ -44,6 +44,8 @@ public enum Op {
     ACOSH(1, Rule.REAL),
     ATANH(1, Rule.REAL),
     SIGMOID(1, Rule.REAL),
+    GELU(1, Rule.REAL),
+    GELU_SLOPE(1, Rule.REAL),
     ATAN2(2, Rule.REAL),
     HYPOT(2, Rule.REAL),
     COPYSIGN(2, Rule.REAL),

@@ -64,6 +64,7 @@ final class Formulas {
             case EXP -> Exponentials.exp(b, x);
             case EXPM1 -> Exponentials.expm1(b);
             case SIGMOID -> Exponentials.sigmoid(b);
+            case GELU, GELU_SLOPE -> Gaussian.gelu(b, op == Op.GELU_SLOPE);
             case SINH -> Exponentials.sinh(b);
             case COSH -> Exponentials.cosh(b);
             case TANH -> Exponentials.tanh(b);

@@ -1,0 +1,62 @@
+package io.chagres.tensor.nn;
+
+import io.chagres.tensor.Tensor;
+import java.io.Serializable;
+import java.util.Arrays;
+
+/**
+ * How wrong a prediction is. Your own is a lambda, such as {@code (p, t) -> p.subtract(t).abs()}. It is serializable
+ * only so that Spark can send it; no file holds one.
+ */
+@FunctionalInterface
+public interface Loss extends Serializable {
+    /** Any tensor whose mean is the loss. A trainer hands over a target of the prediction's shape, if it has its size. */
+    Tensor of(Tensor prediction, Tensor target);
+
+    static Loss squared() {
+        return (prediction, target) ->
+                prediction.subtract(alike("squared", prediction, target)).square();
+    }
+
+    static Loss absolute() {
+        return (prediction, target) ->
+                prediction.subtract(alike("absolute", prediction, target)).abs();
+    }
+
+    /** The prediction is a logit for each class, along its last axis. The target is the class, counted from 0. */
+    static Loss crossEntropy() {
+        return (logits, target) -> {
+            long[] rows = logits.shape();
+            if (rows.length == 0 || target.size() * logits.size(-1) != logits.size()) {
+                throw new IllegalArgumentException("crossEntropy: logits of " + Arrays.toString(rows)
+                        + " need one label for each row, but the labels are " + Arrays.toString(target.shape()));
+            }
+            rows[rows.length - 1] = 1;
+            Tensor labels = Ids.checked("crossEntropy", "label", target, logits.size(-1));
+            return logits.logSoftmax(-1).takeAlongAxis(labels.reshape(rows), -1).negative();
+        };
+    }
+
+    /** The prediction is a logit, with no sigmoid applied. The target is from 0 to 1. */
+    static Loss binaryCrossEntropy() {
+        return (logits, given) -> {
+            Tensor target = alike("binaryCrossEntropy", logits, given);
+            Tensor values = target.detach();
+            if (values.size() > 0 && !(values.min().item() >= 0 && values.max().item() <= 1)) {
+                throw new IllegalArgumentException("binaryCrossEntropy: the labels go from "
+                        + values.min().item() + " to " + values.max().item() + ", but must be from 0 to 1");
+            }
+            return logits.logaddexp(Tensor.zeros(logits.dtype())).subtract(logits.multiply(target));
+        };
+    }
+
+    /** Broadcasting would compare every row with every other, and say nothing. */
+    private static Tensor alike(String loss, Tensor prediction, Tensor target) {
+        if (target.size() != prediction.size()) {
+            throw new IllegalArgumentException(loss + ": the prediction is " + Arrays.toString(prediction.shape())
+                    + ", but the target is " + Arrays.toString(target.shape()));
+        }
+        Tensor shaped = target.reshape(prediction.shape());
+        return shaped.dtype() == prediction.dtype() ? shaped : shaped.astype(prediction.dtype());
+    }
+}

@@ -1,0 +1,189 @@
+package io.chagres.tensor.nn;
+
+import io.chagres.memory.Scope;
+import io.chagres.tensor.DType;
+import io.chagres.tensor.Tensor;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+
+/**
+ * A network with its weights, which it owns until it is closed. They are charged to the budget of the scope in which it
+ * was made. Any number of threads may predict at once, but not while the weights change.
+ */
+public final class Model implements AutoCloseable {
+    final Structure structure;
+
+    /** All weights, one after another, so that an optimizer or an all-reduce takes them in one call. */
+    final Tensor flat;
+
+    private final Layer network;
+    private final Scope memory;
+    private final List<Tensor> views;
+
+    private Model(Layer network, Structure structure, Scope memory, Tensor flat) {
+        this.network = network;
+        this.structure = structure;
+        this.memory = memory;
+        this.flat = flat;
+        this.views = split(flat);
+    }
+
+    /** With float32 weights. The same seed gives the same ones. */
+    public static Model create(Layer network, long seed) {
+        return create(network, seed, DType.FLOAT32);
+    }
+
+    /** With weights of float32 or float64. */
+    public static Model create(Layer network, long seed, DType dtype) {
+        return build(network, dtype, model -> {
+            SplittableRandom random = new SplittableRandom(seed);
+            for (int i = 0; i < model.views.size(); i++) {
+                try (Scope temporary = Scope.open()) {
+                    model.views
+                            .get(i)
+                            .copyFrom(model.structure.weights.get(i).initial.apply(random));
+                }
+            }
+        });
+    }
+
+    /**
+     * With a copy of the given weights, such as a {@code state_dict} of PyTorch. It is float64 if any of them is, else
+     * float32.
+     *
+     * @throws IllegalArgumentException naming every weight that is missing, extra or of another shape
+     */
+    public static Model of(Layer network, Map<String, Tensor> weights) {
+        boolean wide = weights.values().stream().anyMatch(weight -> weight.dtype() == DType.FLOAT64);
+        check(new Structure(network), weights); // Before anything is allocated on the network's word.
+        return build(network, wide ? DType.FLOAT64 : DType.FLOAT32, model -> model.setWeights(weights));
+    }
+
+    /**
+     * Reads what {@link #save} wrote, or the model in a trainer's checkpoint.
+     *
+     * @throws UncheckedIOException if the file is missing, damaged, no model, or of a later format
+     */
+    public static Model load(Path file) {
+        return ModelFile.read(file, contents -> of(contents.network(), contents.weights()));
+    }
+
+    private static Model build(Layer network, DType dtype, Consumer<Model> fill) {
+        if (dtype != DType.FLOAT32 && dtype != DType.FLOAT64) {
+            throw new IllegalArgumentException("Model.create: weights are float32 or float64, not " + dtype);
+        }
+        Structure structure = new Structure(network);
+        long size = structure.weights.stream().mapToLong(Weight::size).reduce(0, Math::addExact);
+        Scope memory = Scope.openDetached("model", Scope.current().budget());
+        try (Scope.Entry _ = memory.enter()) {
+            Model model = new Model(network, structure, memory, Tensor.zeros(dtype, size));
+            fill.accept(model);
+            return model;
+        } catch (RuntimeException | Error e) {
+            memory.close();
+            throw e;
+        }
+    }
+
+    /** Views of a tensor that is laid out as the weights are. */
+    List<Tensor> split(Tensor all) {
+        List<Tensor> parts = new ArrayList<>();
+        long start = 0;
+        for (Weight weight : structure.weights) {
+            parts.add(all.narrow(0, start, weight.size()).reshape(weight.shape));
+            start += weight.size();
+        }
+        return parts;
+    }
+
+    public Layer network() {
+        return network;
+    }
+
+    /** Runs the network on rows of input, with no gradients and no dropout. The result is in the caller's scope. */
+    public Tensor predict(Tensor input) {
+        flat.requireOpen("predict");
+        try (Scope temporary = Scope.open()) {
+            return temporary.keep(network.forward(new Forward(structure, views, null), input.detach()));
+        }
+    }
+
+    /** Views of the weights themselves, under PyTorch's names. A tied weight is there under each of its names. */
+    public Map<String, Tensor> weights() {
+        flat.requireOpen("weights");
+        Map<String, Tensor> named = new LinkedHashMap<>();
+        structure.names.forEach((name, index) -> named.put(name, views.get(index)));
+        return named;
+    }
+
+    /** Overwrites all weights, or throws as {@link #of} does and changes none. A tied weight needs one of its names. */
+    public void setWeights(Map<String, Tensor> weights) {
+        Tensor[] sources = check(structure, weights);
+        for (int i = 0; i < sources.length; i++) {
+            views.get(i).copyFrom(sources[i]);
+        }
+    }
+
+    private static Tensor[] check(Structure structure, Map<String, Tensor> given) {
+        Tensor[] sources = new Tensor[structure.weights.size()];
+        List<String> flaws = new ArrayList<>();
+        structure.names.forEach((name, index) -> {
+            Tensor weight = given.get(name);
+            if (weight == null) {
+                return;
+            }
+            long[] shape = structure.weights.get(index).shape;
+            if (!Arrays.equals(weight.shape(), shape)) {
+                flaws.add(name + " is " + Arrays.toString(weight.shape()) + " and must be " + Arrays.toString(shape));
+            } else if (sources[index] != null && flaws.isEmpty() && !haveEqualValues(sources[index], weight.detach())) {
+                flaws.add(name + " differs from the weight that it is tied to");
+            }
+            sources[index] = weight.detach();
+        });
+        List<String> missing = structure.names.entrySet().stream()
+                .filter(entry -> sources[entry.getValue()] == null)
+                .map(Map.Entry::getKey)
+                .toList();
+        TreeSet<String> extra = new TreeSet<>(given.keySet());
+        extra.removeAll(structure.names.keySet());
+        if (!missing.isEmpty()) {
+            flaws.add("missing are " + missing);
+        }
+        if (!extra.isEmpty()) {
+            flaws.add("extra are " + extra);
+        }
+        if (!flaws.isEmpty()) {
+            throw new IllegalArgumentException("the weights do not fit the network: " + String.join("; ", flaws));
+        }
+        return sources;
+    }
+
+    private static boolean haveEqualValues(Tensor a, Tensor b) {
+        try (Scope temporary = Scope.open()) {
+            return a.equal(b).logicalOr(a.isnan().logicalAnd(b.isnan())).all().getLong() != 0;
+        }
+    }
+
+    /** Writes one safetensors file, atomically. Its tensors are a {@code state_dict} for PyTorch. */
+    public void save(Path file) {
+        ModelFile.write(file, this, Map.of(), Map.of());
+    }
+
+    @Override
+    public void close() {
+        memory.close();
+    }
+
+    @Override
+    public String toString() {
+        return "Model(" + structure.text() + ", " + flat.size() + " " + flat.dtype() + " weights)";
+    }
+}

@@ -1,0 +1,121 @@
+package io.chagres.tensor.nn;
+
+import io.chagres.tensor.Expression;
+import io.chagres.tensor.Tensor;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+
+/** A rule for changing weights, with PyTorch's formulas and defaults. Immutable: a {@link Trainer} holds the state. */
+public final class Optimizer implements Serializable {
+    private static final long serialVersionUID = 1L;
+    private static final double EPSILON = 1e-8;
+    private static final String MEAN = "mean";
+    private static final String SQUARES = "squares";
+    private static final String VELOCITY = "velocity";
+
+    private final boolean adam;
+    private final double rate;
+    private final double momentum;
+    private final double beta2;
+    private final double decay;
+    private final double mostNorm;
+    private final Schedule schedule;
+
+    private Optimizer(
+            boolean adam,
+            double rate,
+            double momentum,
+            double beta2,
+            double decay,
+            double mostNorm,
+            Schedule schedule) {
+        require(rate > 0 && Double.isFinite(rate), "the learning rate", rate, "above 0");
+        require(momentum >= 0 && momentum < 1, adam ? "beta1" : "the momentum", momentum, "from 0 to below 1");
+        require(beta2 >= 0 && beta2 < 1, "beta2", beta2, "from 0 to below 1");
+        require(decay >= 0 && Double.isFinite(decay), "the weight decay", decay, "0 or more");
+        require(mostNorm > 0, "the norm to clip at", mostNorm, "above 0");
+        this.adam = adam;
+        this.rate = rate;
+        this.momentum = momentum;
+        this.beta2 = beta2;
+        this.decay = decay;
+        this.mostNorm = mostNorm;
+        this.schedule = schedule;
+    }
+
+    private static void require(boolean holds, String name, double value, String expected) {
+        if (!holds) {
+            throw new IllegalArgumentException("Optimizer: " + name + " is " + value + ", but must be " + expected);
+        }
+    }
+
+    /** With no weight decay. A momentum of 0 gives plain gradient descent. */
+    public static Optimizer sgd(double learningRate, double momentum) {
+        return new Optimizer(false, learningRate, momentum, 0, 0, Double.POSITIVE_INFINITY, Schedule.constant());
+    }
+
+    /** With betas of 0.9 and 0.999. */
+    public static Optimizer adamW(double learningRate) {
+        return adamW(learningRate, 0.9, 0.999);
+    }
+
+    /** With a weight decay of 0.01 and an epsilon of 1e-8. */
+    public static Optimizer adamW(double learningRate, double beta1, double beta2) {
+        return new Optimizer(true, learningRate, beta1, beta2, 0.01, Double.POSITIVE_INFINITY, Schedule.constant());
+    }
+
+    /** SGD adds it to the gradient; AdamW shrinks the weights by it. */
+    public Optimizer withWeightDecay(double weightDecay) {
+        return new Optimizer(adam, rate, momentum, beta2, weightDecay, mostNorm, schedule);
+    }
+
+    /** Scales a gradient down whose Euclidean norm, over all weights, is larger. */
+    public Optimizer withClipping(double norm) {
+        return new Optimizer(adam, rate, momentum, beta2, decay, norm, schedule);
+    }
+
+    public Optimizer withSchedule(Schedule factors) {
+        return new Optimizer(adam, rate, momentum, beta2, decay, mostNorm, factors);
+    }
+
+    /** The names of the tensors that it carries from step to step. Checkpoints hold them. */
+    List<String> stateNames() {
+        return adam ? List.of(MEAN, SQUARES) : momentum > 0 ? List.of(VELOCITY) : List.of();
+    }
+
+    void update(Tensor weights, Tensor gradient, Map<String, Tensor> state, long step) {
+        double now = rate * schedule.factor(step);
+        require(now >= 0 && Double.isFinite(now), "the scheduled learning rate", now, "0 or more");
+        if (Double.isFinite(mostNorm)) {
+            double scale = mostNorm / (Math.sqrt(gradient.square().sum().item()) + 1e-6);
+            if (scale < 1) {
+                gradient.multiplyInPlace(scale);
+            }
+        }
+        Tensor mean = state.get(MEAN);
+        Tensor squares = state.get(SQUARES);
+        if (mean != null && squares != null) {
+            gradient.lazy().subtract(mean).multiply(1 - momentum).add(mean).into(mean);
+            gradient.lazy()
+                    .square()
+                    .subtract(squares)
+                    .multiply(1 - beta2)
+                    .add(squares)
+                    .into(squares);
+            double root = Math.sqrt(1 - StrictMath.pow(beta2, step + 1.0));
+            Expression change = mean.lazy()
+                    .multiply(now * root / (1 - StrictMath.pow(momentum, step + 1.0)))
+                    .divide(squares.lazy().sqrt().add(EPSILON * root));
+            weights.lazy().multiply(1 - now * decay).subtract(change).into(weights);
+            return;
+        }
+        Expression slope =
+                decay == 0 ? gradient.lazy() : weights.lazy().multiply(decay).add(gradient);
+        Tensor velocity = state.get(VELOCITY);
+        if (velocity != null) {
+            slope = velocity.lazy().multiply(momentum).add(slope).into(velocity).lazy();
+        }
+        weights.subtractInPlace(slope.multiply(now));
+    }
+}

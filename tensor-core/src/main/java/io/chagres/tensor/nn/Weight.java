@@ -1,0 +1,53 @@
+package io.chagres.tensor.nn;
+
+import io.chagres.tensor.DType;
+import io.chagres.tensor.Tensor;
+import java.util.Arrays;
+import java.util.function.Function;
+import java.util.random.RandomGenerator;
+
+/** The name, the shape and the first values of one of a layer's weights. Immutable. */
+public final class Weight {
+    final String name;
+    final long[] shape;
+    final Function<RandomGenerator, Tensor> initial;
+
+    private Weight(String name, long[] shape, Function<RandomGenerator, Tensor> initial) {
+        if (!name.matches("[A-Za-z_]\\w*") || Arrays.stream(shape).anyMatch(size -> size < 1)) {
+            throw new IllegalArgumentException(
+                    "a weight needs a name of letters, digits and _, and sizes above 0, but it is '" + name + "' of "
+                            + Arrays.toString(shape));
+        }
+        this.name = name;
+        this.shape = shape;
+        this.initial = initial;
+    }
+
+    public static Weight filled(String name, double value, long... shape) {
+        long[] sizes = shape.clone();
+        return new Weight(name, sizes, _ -> Tensor.full(DType.FLOAT64, value, sizes));
+    }
+
+    /** Drawn evenly between {@code -bound} and {@code bound}. */
+    public static Weight uniform(String name, double bound, long... shape) {
+        long[] sizes = shape.clone();
+        return new Weight(
+                name,
+                sizes,
+                random -> Tensor.uniform(DType.FLOAT64, random, sizes)
+                        .multiplyInPlace(2 * bound)
+                        .subtractInPlace(bound));
+    }
+
+    public static Weight normal(String name, double deviation, long... shape) {
+        long[] sizes = shape.clone();
+        return new Weight(
+                name,
+                sizes,
+                random -> Tensor.normal(DType.FLOAT64, random, sizes).multiplyInPlace(deviation));
+    }
+
+    long size() {
+        return Arrays.stream(shape).reduce(1, Math::multiplyExact);
+    }
+}
