@@ -258,7 +258,7 @@ public final class Tensor extends Operand<Tensor> implements Keepable {
 
     /**
      * A contiguous copy in another type. Floating types round to nearest and integers wrap. A floating value becomes an
-     * integer as by Java's cast to {@code long}, and then wraps. Anything but zero is true.
+     * int32 or int64 as by Java's cast, and a narrower integer by way of int64. Anything but zero is true.
      */
     public Tensor astype(DType type) {
         return Copies.astype("astype", this, type);
