@@ -8,8 +8,8 @@ final class Blocks {
     /** The most elements in a run that passes through tiles: a few of them fit the first-level cache. */
     static final int TILE = 1024;
 
-    private static final int TRANSPOSED_COLUMNS = 128;
-    private static final int TRANSPOSED_ROWS = 256;
+    private static final int TRANSPOSED_COLUMNS = 256;
+    private static final int TRANSPOSED_ROWS = 128;
     private static final int ROWS = 32;
 
     /** Below this length, a run costs more to start than gathering its elements along the next axis does. */
