@@ -10,6 +10,10 @@
   <artifactId>chagres-collectives</artifactId>
   <description>Tensors between ranks</description>
 
+  <properties>
+    <test.flags>--add-modules jdk.incubator.vector</test.flags>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.chagres</groupId>

@@ -1,4 +1,5 @@
 /** Off-heap tensors on OpenBLAS. */
+@SuppressWarnings("module") // The module named below is built after this one.
 @org.jspecify.annotations.NullMarked
 module io.chagres.tensor {
     requires static org.jspecify;
@@ -8,6 +9,8 @@ module io.chagres.tensor {
 
     exports io.chagres.tensor;
     exports io.chagres.tensor.io;
+    exports io.chagres.tensor.kernel to
+            io.chagres.collectives;
     exports io.chagres.tensor.linalg;
     exports io.chagres.tensor.nn;
 }

@@ -40,31 +40,33 @@ final class Agreement {
         int core = Integer.highestOneBit(mesh.size);
         if (mesh.rank >= core) {
             int partner = mesh.rank - core;
-            if (hear(partner, mesh.exchangeAny(partner, ours, length, space.incoming))) {
-                MemorySegment.copy(space.incoming, 0, ours, 0, length);
+            if (hear(partner, mesh.exchangeAny(partner, ours, length, space.incoming)) && length > Claim.BYTES) {
+                MemorySegment.copy(space.incoming, Claim.BYTES, data, 0, data.byteSize());
             }
         } else {
-            doubleUp(core);
+            doubleUp(core, data);
         }
         if (disputed) {
             throw new DisagreementException(mesh.operation + ": the ranks disagree: " + gatherClaims());
         }
-        if (length > Claim.BYTES) {
-            space.combiner.finish(ours, Claim.BYTES, data.byteSize(), mesh.size);
-            MemorySegment.copy(ours, Claim.BYTES, data, 0, data.byteSize());
-        }
+        space.combiner.finish(data, 0, data.byteSize(), mesh.size);
     }
 
-    /** Each rank beyond the largest power of two has a partner within it, who speaks for both. */
-    private void doubleUp(int core) throws IOException {
+    /** Each rank beyond the largest power of two has a partner within it, who speaks for both. Only the last step, after which all have been heard, writes to the data. */
+    private void doubleUp(int core, MemorySegment data) throws IOException {
         int extra = mesh.rank + core;
         if (extra < mesh.size) {
-            absorb(extra, mesh.receiveAny(extra, space.incoming));
+            absorb(extra, mesh.receiveAny(extra, space.incoming), space.outgoing, Claim.BYTES);
         }
         for (int bit = 1; bit < core; bit <<= 1) {
-            absorb(mesh.rank ^ bit, mesh.exchangeAny(mesh.rank ^ bit, space.outgoing, length, space.incoming));
+            long received = mesh.exchangeAny(mesh.rank ^ bit, space.outgoing, length, space.incoming);
+            boolean last = 2 * bit == core;
+            absorb(mesh.rank ^ bit, received, last ? data : space.outgoing, last ? 0 : Claim.BYTES);
         }
         if (extra < mesh.size) {
+            if (length > Claim.BYTES) {
+                MemorySegment.copy(data, 0, space.outgoing, Claim.BYTES, data.byteSize());
+            }
             mesh.send(extra, space.outgoing, 0, length);
         }
     }
@@ -94,11 +96,10 @@ final class Agreement {
         return space.incoming.get(Claim.WORD, 0);
     }
 
-    private void absorb(int peer, long received) throws RankFailedException {
+    private void absorb(int peer, long received, MemorySegment result, long at) throws RankFailedException {
         if (hear(peer, received) && length > Claim.BYTES) {
-            MemorySegment ours = space.outgoing;
             space.combiner.combine(
-                    ours, Claim.BYTES, space.incoming, Claim.BYTES, ours, Claim.BYTES, length - Claim.BYTES);
+                    space.outgoing, Claim.BYTES, space.incoming, Claim.BYTES, result, at, length - Claim.BYTES);
         }
     }
 

@@ -2,6 +2,7 @@ package io.chagres.collectives;
 
 import io.chagres.tensor.DType;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** Reduces ranges of memory, a tile at a time, in the type and the way that were last chosen. */
 final class Combiner {
@@ -9,8 +10,13 @@ final class Combiner {
 
     private final Tile left = new Tile();
     private final Tile right = new Tile();
+    private final @Nullable VectorSum vectorSum;
     private DType type = DType.FLOAT32;
     private Reduction reduction = Reduction.SUM;
+
+    Combiner(MemorySegment scratch) {
+        vectorSum = io.chagres.tensor.kernel.Loops.areVectorized() ? new VectorSum(scratch) : null;
+    }
 
     void choose(DType chosenType, Reduction chosenReduction) {
         type = chosenType;
@@ -35,6 +41,15 @@ final class Combiner {
         int width = width();
         for (long done = 0; done < bytes; done += (long) Tile.LENGTH * width) {
             int count = (int) Math.min(Tile.LENGTH, (bytes - done) / width);
+            if (vectorSum != null
+                    && type == DType.FLOAT32
+                    && (reduction == Reduction.SUM || reduction == Reduction.MEAN)) {
+                if (!vectorSum.add(a, aAt + done, b, bAt + done, result, at + done, count)) {
+                    left.load(type, result, at + done, count);
+                    store(result, at + done, count);
+                }
+                continue;
+            }
             left.load(type, a, aAt + done, count);
             right.load(type, b, bAt + done, count);
             switch (type) {

@@ -12,7 +12,7 @@ final class Workspace implements AutoCloseable {
 
     final MemorySegment incoming;
     final MemorySegment outgoing;
-    final Combiner combiner = new Combiner();
+    final Combiner combiner;
 
     /** Held for good, so that the transport need not take one for each message. */
     private final Loan loan;
@@ -20,10 +20,11 @@ final class Workspace implements AutoCloseable {
     @SuppressWarnings("MustBeClosedChecker") // close() closes the loan.
     Workspace(Budget budget) {
         try (Scope scope = Scope.open(budget)) {
-            loan = Loan.of(scope.allocateUninitialized(2 * CHUNK));
+            loan = Loan.of(scope.allocateUninitialized(2 * CHUNK + VectorSum.SCRATCH));
         }
         incoming = loan.segment().asSlice(0, CHUNK);
-        outgoing = loan.segment().asSlice(CHUNK);
+        outgoing = loan.segment().asSlice(CHUNK, CHUNK);
+        combiner = new Combiner(loan.segment().asSlice(2 * CHUNK));
     }
 
     /** Nothing guards the segments, so no call may be under way or follow. */

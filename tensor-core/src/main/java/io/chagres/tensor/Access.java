@@ -95,7 +95,10 @@ final class Access {
                     + Shapes.text(layout.strides) + " is not one range in C order; use contiguous().segment()");
         }
         int width = tensor.dtype().byteSize();
-        return tensor.storage.bytes().asSlice(layout.size == 0 ? 0 : layout.offset * width, layout.size * width);
+        MemorySegment all = tensor.storage.bytes();
+        return layout.size * width == all.byteSize()
+                ? all
+                : all.asSlice(layout.size == 0 ? 0 : layout.offset * width, layout.size * width);
     }
 
     static <A> A export(String operation, Tensor tensor, DType as, Function<MemorySegment, A> toArray) {

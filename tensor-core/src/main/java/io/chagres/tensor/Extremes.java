@@ -32,7 +32,7 @@ final class Extremes {
             across(input.detached(), axis, largest, result);
             return result;
         }
-        int tile = (int) Math.min(length, Blocks.TILE / 2);
+        int tile = (int) Math.min(length, Blocks.TILE);
         DType lane = Loops.lane(input.dtype());
         Tensor[] tensors = {input, result};
         Parallel.run(result.size(), input.size(), Fold.SCRATCH + Stage.bytes(tile), tensors, (memory, scratch) -> {

@@ -9,6 +9,8 @@ import java.util.Arrays;
  * gathered into a tile first, or scattered from one afterwards.
  */
 final class Pass implements Blocks.Visitor {
+    private static final int LONGEST_RUN = 1 << 16;
+
     private final Program.Step[] steps;
     private final MemorySegment[] memory;
     private final Blocks blocks;
@@ -61,11 +63,20 @@ final class Pass implements Blocks.Visitor {
             operands[i] = i == 0 ? out : inputs[i - 1];
             layouts[i] = operands[i].layout.broadcastTo("evaluate", out.layout.shape);
         }
-        Blocks blocks = new Blocks(Blocks.TILE, layouts);
-        Parallel.run(blocks.count(), out.size(), program.tiles * tileBytes(blocks), operands, (memory, scratch) -> {
-            Pass pass = new Pass(program, operands, blocks, memory, scratch);
-            return (from, to) -> blocks.visit(from, to, pass);
-        });
+        boolean needsTiles = program.steps.size() > 1 || !program.constants.isEmpty() || out.size() <= Blocks.TILE;
+        for (Layout layout : layouts) {
+            needsTiles |= !layout.isContiguous();
+        }
+        Blocks blocks = new Blocks(needsTiles ? Blocks.TILE : LONGEST_RUN, layouts);
+        Parallel.run(
+                blocks.count(),
+                out.size(),
+                needsTiles ? program.tiles * tileBytes(blocks) : 0,
+                operands,
+                (memory, scratch) -> {
+                    Pass pass = new Pass(program, operands, blocks, memory, scratch);
+                    return (from, to) -> blocks.visit(from, to, pass);
+                });
     }
 
     /** Tiles lie a few cache lines more than a power of two apart, so that loads are not mistaken for recent stores. */

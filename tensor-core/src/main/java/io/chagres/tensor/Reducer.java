@@ -41,10 +41,10 @@ final class Reducer {
         Layout kept = input.layout.only(reduced, false);
         Layout folded = input.layout.only(reduced, true);
         // With few results, only cutting the folded axes gives every thread work.
-        long parts =
-                kept.size > 4 * COLUMNS ? 1 : Math.clamp(Math.min(input.size() >> 17, folded.size >> 7), 1, MOST_PARTS);
-        if (parts == 1) {
-            new Reducer(op, input, kept, folded, result, 1).run();
+        long parts = Math.clamp(Math.min(input.size() >> 17, folded.size >> 7), 1, MOST_PARTS);
+        Reducer whole = new Reducer(op, input, kept, folded, result, 1);
+        if (parts == 1 || kept.size > (whole.foldsAlongMemory() ? MOST_PARTS : 4 * COLUMNS)) {
+            whole.run();
             return;
         }
         try (Scope temporary = Scope.open()) {
@@ -57,7 +57,10 @@ final class Reducer {
     private void run() {
         Tensor[] tensors = {input, target};
         if (kept.size == 1 || foldsAlongMemory()) {
-            int tile = (int) Math.min(Blocks.TILE, folded.size);
+            // Only rounding keeps a run short: extremes and integers have none.
+            boolean exact =
+                    op == Op.MAXIMUM || op == Op.MINIMUM || !target.dtype().isFloating();
+            int tile = (int) Math.min(exact ? COLUMNS : Blocks.TILE, folded.size);
             Parallel.run(
                     parts * kept.size,
                     input.size(),

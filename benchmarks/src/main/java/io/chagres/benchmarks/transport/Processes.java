@@ -37,6 +37,7 @@ public final class Processes {
             List<String> command = new ArrayList<>(List.of(
                     Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                     "--enable-native-access=ALL-UNNAMED",
+                    "--add-modules=jdk.incubator.vector",
                     "-XX:-UsePerfData",
                     "-Xmx256m",
                     "-cp",

@@ -50,7 +50,12 @@ final class PerftestRace {
             double[] theirs = new double[turns];
             ours(test, options, turns == 1 ? "0" : "3");
             for (int turn = 0; turn < turns; turn++) {
-                theirs[turn] = figure(test, theirs(test, options));
+                String output = theirs(test, options);
+                // Under emulation perftest sometimes fails to calibrate its clock, and prints no figure.
+                for (int tries = 0; tries < 5 && output.contains("Correlation coefficient"); tries++) {
+                    output = theirs(test, options);
+                }
+                theirs[turn] = figure(test, output);
                 ours[turn] = figure(test, ours(test, options, "0"));
             }
             System.out.println(test + ": ours " + Arrays.toString(ours) + ", perftest " + Arrays.toString(theirs));

@@ -53,7 +53,7 @@ public final class VerbsSuite implements Suite {
         Programs.output(List.of("gcc", "-O2", "-shared", "-fPIC", "-o", library, source("provider.c", folder)));
         Programs.output(List.of("gcc", "-O2", "-o", program, source("calls.c", folder), library));
         String batches = run.quick() ? "100" : "20000";
-        int turns = run.quick() ? 1 : 3;
+        int turns = run.quick() ? 1 : 9;
         double[][] ours = new double[CALLS.size()][turns];
         double[][] theirs = new double[CALLS.size()][turns];
         for (int turn = 0; turn < turns; turn++) {
@@ -109,7 +109,7 @@ public final class VerbsSuite implements Suite {
         System.out.println("verbs: taking turns with perftest "
                 + (emulated ? "in the lab, where only ratios mean anything" : "on this host's device"));
         List<String> arguments =
-                new ArrayList<>(run.quick() ? List.of("1", "1") : List.of("5", emulated ? "5" : "500"));
+                new ArrayList<>(run.quick() ? List.of("1", "1") : List.of("11", emulated ? "5" : "500"));
         arguments.addAll(tests);
         List<String> java = Programs.java(List.of("-XX:+UseSerialGC"), PerftestRace.class, arguments);
         Process race = new ProcessBuilder(

@@ -26,6 +26,10 @@ public final class Loops {
         return !mode.contains("emulated-client") && !mode.contains("interpreted");
     }
 
+    public static boolean areVectorized() {
+        return VECTORS;
+    }
+
     /** Tells the user, once, of the missing flag. Called for work that is large enough to gain from it. */
     public static void hint() {
         if (VECTOR_MODULE.isEmpty() && !HINTED.get() && HINTED.compareAndSet(false, true)) {
