@@ -1,6 +1,8 @@
 package io.chagres.ffi.verbs;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.chagres.ffi.generated.verbs.ibv_comp_channel;
 import io.chagres.ffi.generated.verbs.ibv_context_ops;
@@ -15,11 +17,13 @@ public final class IbvCq extends Handle {
     /** The most completions that one {@link #poll} takes. */
     public static final int BATCH = 32;
 
+    private static final long WC_BYTES = ibv_wc.sizeof();
+
     private final MemorySegment channel;
     private final int descriptor;
     private final MemorySegment pollFunction;
     private final MemorySegment notifyFunction;
-    private final Structs completions = new Structs(BATCH, ibv_wc.sizeof());
+    private final MemorySegment completions = ibv_wc.allocateArray(BATCH, Arena.ofAuto());
 
     private IbvCq(MemorySegment pointer, MemorySegment channel, IbvContext context) {
         super(pointer);
@@ -51,7 +55,7 @@ public final class IbvCq extends Handle {
     public int poll(int max) {
         int count;
         try {
-            count = Provider.poll(pollFunction, address(), Math.clamp(max, 0, BATCH), completions.address(0));
+            count = Provider.poll(pollFunction, address(), Math.clamp(max, 0, BATCH), completions.address());
         } finally {
             Reference.reachabilityFence(completions);
         }
@@ -62,7 +66,7 @@ public final class IbvCq extends Handle {
     }
 
     public long requestId(int index) {
-        return completions.getLong(index, ibv_wc.wr_id$offset());
+        return completions.get(JAVA_LONG, index * WC_BYTES + ibv_wc.wr_id$offset());
     }
 
     /** An {@code ibv_wc_status}. */
@@ -102,7 +106,7 @@ public final class IbvCq extends Handle {
     }
 
     private int field(int index, long offset) {
-        return completions.getInt(index, offset);
+        return completions.get(JAVA_INT, index * WC_BYTES + offset);
     }
 
     /** How an asynchronous event names this. */

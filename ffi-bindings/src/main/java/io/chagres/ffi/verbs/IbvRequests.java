@@ -1,5 +1,8 @@
 package io.chagres.ffi.verbs;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
 import io.chagres.ffi.generated.verbs.ibv_recv_wr;
 import io.chagres.ffi.generated.verbs.ibv_send_wr;
 import io.chagres.ffi.generated.verbs.ibv_sge;
@@ -35,81 +38,100 @@ public final class IbvRequests {
 
     private static final long BUFFER_BYTES = ibv_sge.sizeof();
 
-    private final Structs requests;
-    private final Structs buffers;
-    private final Structs refused = new Structs(1, Long.BYTES);
-    private final MemorySegment inlineCopy;
+    /** The requests, the buffers, the pointer to a refused request, and the inline bytes. */
+    private final MemorySegment memory;
+
+    private final long base;
+    private final long buffers;
+    private final long refused;
+    private final long inlineCopy;
 
     public IbvRequests(int requestCount, int bufferCount, int inlineBytes) {
-        requests = new Structs(requestCount, REQUEST_BYTES);
-        buffers = new Structs(bufferCount, BUFFER_BYTES);
-        inlineCopy = Arena.ofAuto().allocate(inlineBytes, 64);
+        buffers = requestCount * REQUEST_BYTES;
+        refused = buffers + bufferCount * BUFFER_BYTES;
+        inlineCopy = refused + Long.BYTES;
+        memory = Arena.ofAuto().allocate(inlineCopy + inlineBytes, 64);
+        base = memory.address();
     }
 
     /** Names registered memory, which must stay allocated until the request is over. */
     public void buffer(int index, long address, long length, int localKey) {
-        buffers.setLong(index, ibv_sge.addr$offset(), address);
-        buffers.setInt(index, ibv_sge.length$offset(), Ranges.u32("length", length));
-        buffers.setInt(index, ibv_sge.lkey$offset(), localKey);
+        long at = buffers + index * BUFFER_BYTES;
+        putLong(at + ibv_sge.addr$offset(), address);
+        putInt(at + ibv_sge.length$offset(), Ranges.u32("length", length));
+        putInt(at + ibv_sge.lkey$offset(), localKey);
     }
 
     /** Makes buffer 0 a copy of these bytes, for an {@link #INLINE} request. */
     public void inlineBuffer(MemorySegment source, long offset, long length) {
-        MemorySegment.copy(source, offset, inlineCopy, 0, length);
-        buffer(0, inlineCopy.address(), length, 0);
+        MemorySegment.copy(source, offset, memory, inlineCopy, length);
+        buffer(0, base + inlineCopy, length, 0);
     }
 
     public void receive(int index, long id, int firstBuffer, int bufferCount, boolean last) {
-        requests.setLong(index, ibv_recv_wr.wr_id$offset(), id);
-        requests.setLong(index, ibv_recv_wr.next$offset(), last ? 0 : requests.address(index + 1));
-        requests.setLong(index, ibv_recv_wr.sg_list$offset(), buffers.address(firstBuffer));
-        requests.setInt(index, ibv_recv_wr.num_sge$offset(), bufferCount);
+        long at = index * REQUEST_BYTES;
+        putLong(at + ibv_recv_wr.wr_id$offset(), id);
+        putLong(at + ibv_recv_wr.next$offset(), last ? 0 : base + at + REQUEST_BYTES);
+        putLong(at + ibv_recv_wr.sg_list$offset(), base + buffers + firstBuffer * BUFFER_BYTES);
+        putInt(at + ibv_recv_wr.num_sge$offset(), bufferCount);
     }
 
     public void send(int index, long id, int opcode, int flags, int firstBuffer, int bufferCount, boolean last) {
-        requests.setLong(index, ibv_send_wr.wr_id$offset(), id);
-        requests.setLong(index, ibv_send_wr.next$offset(), last ? 0 : requests.address(index + 1));
-        requests.setLong(index, ibv_send_wr.sg_list$offset(), buffers.address(firstBuffer));
-        requests.setInt(index, ibv_send_wr.num_sge$offset(), bufferCount);
-        requests.setInt(index, ibv_send_wr.opcode$offset(), opcode);
-        requests.setInt(index, ibv_send_wr.send_flags$offset(), flags);
+        long at = index * REQUEST_BYTES;
+        putLong(at + ibv_send_wr.wr_id$offset(), id);
+        putLong(at + ibv_send_wr.next$offset(), last ? 0 : base + at + REQUEST_BYTES);
+        putLong(at + ibv_send_wr.sg_list$offset(), base + buffers + firstBuffer * BUFFER_BYTES);
+        putInt(at + ibv_send_wr.num_sge$offset(), bufferCount);
+        putInt(at + ibv_send_wr.opcode$offset(), opcode);
+        putInt(at + ibv_send_wr.send_flags$offset(), flags);
     }
 
     public void immediate(int index, int value) {
-        requests.setInt(index, ibv_send_wr.imm_data$offset(), Integer.reverseBytes(value));
+        putInt(index * REQUEST_BYTES + ibv_send_wr.imm_data$offset(), Integer.reverseBytes(value));
     }
 
     public void remote(int index, long address, int key) {
-        requests.setLong(index, RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), address);
-        requests.setInt(index, RDMA + ibv_send_wr.wr.rdma.rkey$offset(), key);
+        long at = index * REQUEST_BYTES + RDMA;
+        putLong(at + ibv_send_wr.wr.rdma.remote_addr$offset(), address);
+        putInt(at + ibv_send_wr.wr.rdma.rkey$offset(), key);
     }
 
     public void atomic(int index, long address, int key, long compareOrAdd, long swap) {
-        requests.setLong(index, ATOMIC + ibv_send_wr.wr.atomic.remote_addr$offset(), address);
-        requests.setLong(index, ATOMIC + ibv_send_wr.wr.atomic.compare_add$offset(), compareOrAdd);
-        requests.setLong(index, ATOMIC + ibv_send_wr.wr.atomic.swap$offset(), swap);
-        requests.setInt(index, ATOMIC + ibv_send_wr.wr.atomic.rkey$offset(), key);
+        long at = index * REQUEST_BYTES + ATOMIC;
+        putLong(at + ibv_send_wr.wr.atomic.remote_addr$offset(), address);
+        putLong(at + ibv_send_wr.wr.atomic.compare_add$offset(), compareOrAdd);
+        putLong(at + ibv_send_wr.wr.atomic.swap$offset(), swap);
+        putInt(at + ibv_send_wr.wr.atomic.rkey$offset(), key);
     }
 
     /** The handle must outlive the post. */
     public void destination(int index, IbvAh handle, int queuePairNumber, int queueKey) {
-        requests.setLong(index, DATAGRAM + ibv_send_wr.wr.ud.ah$offset(), handle.address());
-        requests.setInt(index, DATAGRAM + ibv_send_wr.wr.ud.remote_qpn$offset(), queuePairNumber);
-        requests.setInt(index, DATAGRAM + ibv_send_wr.wr.ud.remote_qkey$offset(), queueKey);
+        long at = index * REQUEST_BYTES + DATAGRAM;
+        putLong(at + ibv_send_wr.wr.ud.ah$offset(), handle.address());
+        putInt(at + ibv_send_wr.wr.ud.remote_qpn$offset(), queuePairNumber);
+        putInt(at + ibv_send_wr.wr.ud.remote_qkey$offset(), queueKey);
     }
 
     void post(String call, MemorySegment function, long queue) {
         try {
-            Call.check(call, Provider.post(function, queue, requests.address(0), refused.address(0)));
+            Call.check(call, Provider.post(function, queue, base, base + refused));
         } finally {
-            Reference.reachabilityFence(this);
+            Reference.reachabilityFence(memory);
         }
     }
 
     /** After a post that failed: how many requests came before the refused one, and so are live. */
     public int takeAccepted() {
-        int index = requests.indexOf(refused.getLong(0, 0));
-        refused.setLong(0, 0, 0); // Not every provider sets it on every path.
-        return Math.max(index, 0);
+        long at = memory.get(JAVA_LONG_UNALIGNED, refused) - base;
+        putLong(refused, 0); // Not every provider sets it on every path.
+        return at < 0 || at >= buffers ? 0 : (int) (at / REQUEST_BYTES);
+    }
+
+    private void putLong(long offset, long value) {
+        memory.set(JAVA_LONG_UNALIGNED, offset, value);
+    }
+
+    private void putInt(long offset, int value) {
+        memory.set(JAVA_INT_UNALIGNED, offset, value);
     }
 }
