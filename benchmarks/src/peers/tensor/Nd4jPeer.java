@@ -34,6 +34,7 @@ class Nd4jPeer {
     void main(String[] arguments) {
         INDArray values = Nd4j.createFromNpyFile(new File(arguments[0]));
         Map<List<String>, Map<String, INDArray>> known = new HashMap<>();
+        round(() -> Nd4j.ones(4, 4).mmul(Nd4j.ones(4, 4)), 1); // Starts its workspace and its BLAS, which takes seconds.
         IO.println("ready1.0.0-M2.1");
         for (String line = IO.readln(); line != null; line = IO.readln()) {
             List<String> words = List.of(line.split(" "));
