@@ -26,6 +26,7 @@
     <module>transport</module>
     <module>collectives</module>
     <module>shuffle-adapter</module>
+    <module>spark-ml</module>
     <module>tools</module>
     <module>examples</module>
     <module>benchmarks</module>

@@ -27,6 +27,13 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- For one annotation, which lets Spark's Kryo write a tensor with no setting. Users do not need it. -->
+    <dependency>
+      <groupId>com.esotericsoftware</groupId>
+      <artifactId>kryo-shaded</artifactId>
+      <version>4.0.3</version>
+      <scope>provided</scope>
+    </dependency>
     <!-- MLlib's way to the system BLAS, at the version that Spark uses. -->
     <dependency>
       <groupId>dev.ludovic.netlib</groupId>
@@ -66,7 +73,7 @@
             <configuration>
               <compilerArgs combine.children="append">
                 <arg>--add-modules=jdk.incubator.vector</arg>
-                <arg>--add-reads=io.chagres.tensor=jdk.incubator.vector</arg>
+                <arg>--add-reads=io.chagres.tensor=jdk.incubator.vector,ALL-UNNAMED</arg>
                 <arg>-Xlint:-incubating</arg>
               </compilerArgs>
             </configuration>

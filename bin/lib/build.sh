@@ -19,7 +19,7 @@ is_built() {
   local stamp=$root/$1/target/spark.classpath jars jar
   [ -f "$stamp" ] && grep -qF "$root/" "$root/$1/target/runtime.classpath" || return 1
   [ -z "$(find "$root/pom.xml" "$root"/*/pom.xml "$root"/*/src/main -newer "$stamp" -print -quit)" ] || return 1
-  [ -f "$root/shuffle-adapter/target/chagres-shuffle.jar" ] || return 1
+  [ -f "$root/shuffle-adapter/target/chagres-shuffle.jar" ] && [ -f "$root/spark-ml/target/chagres-spark-ml.jar" ] || return 1
   IFS=: read -ra jars <<< "$(class_path "$1")"
   for jar in "${jars[@]}"; do [ -e "$jar" ] || return 1; done
 }

@@ -25,6 +25,12 @@
       <version>${oldest.spark.version}</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-mllib_2.13</artifactId>
+      <version>${oldest.spark.version}</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <properties>

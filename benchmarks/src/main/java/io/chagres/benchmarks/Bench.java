@@ -3,6 +3,7 @@ package io.chagres.benchmarks;
 import io.chagres.benchmarks.collectives.CollectivesSuite;
 import io.chagres.benchmarks.shuffle.ShuffleSuite;
 import io.chagres.benchmarks.tensor.TensorSuite;
+import io.chagres.benchmarks.train.TrainSuite;
 import io.chagres.benchmarks.transport.TransportSuite;
 import io.chagres.benchmarks.verbs.VerbsSuite;
 import java.io.IOException;
@@ -27,7 +28,8 @@ public final class Bench implements Callable<Integer> {
         TRANSPORT,
         VERBS,
         COLLECTIVES,
-        SHUFFLE;
+        SHUFFLE,
+        TRAIN;
 
         Suite suite() {
             return switch (this) {
@@ -36,6 +38,7 @@ public final class Bench implements Callable<Integer> {
                 case VERBS -> new VerbsSuite();
                 case COLLECTIVES -> new CollectivesSuite();
                 case SHUFFLE -> new ShuffleSuite();
+                case TRAIN -> new TrainSuite();
             };
         }
     }

@@ -28,6 +28,7 @@ final class ClusterOptions {
         Duration timeout = Duration.ofMinutes(10).plusSeconds(records / (SLOWEST_BYTES_PER_SECOND / Gensort.RECORD));
         return new LocalCluster(workspace, checkout)
                 .conf(conf)
+                .jars(List.of(checkout.resolve(LocalCluster.SPARK_ML_JAR)))
                 .submit(timeout, checkout.resolve("examples/target/chagres-examples.jar"), driver, arguments);
     }
 }

@@ -67,6 +67,11 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
         return ScopeStack.ofThisThread().innermost();
     }
 
+    /** The scope whose memory the collector frees. {@linkplain #enter Enter} it to allocate there from inside another. */
+    public static Scope automatic() {
+        return AUTOMATIC;
+    }
+
     /** The scope that owns a live segment or a slice of one; empty for memory that is not ours. */
     public static Optional<Scope> ownerOf(MemorySegment segment) {
         Block block = segment.scope().isAlive() ? Block.containing(segment) : null;

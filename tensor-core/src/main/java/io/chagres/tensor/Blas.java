@@ -1,6 +1,8 @@
 package io.chagres.tensor;
 
 import io.chagres.ffi.blas.BlasLibrary;
+import io.chagres.ffi.blas.ThreadSetting;
+import java.util.function.Supplier;
 
 /** What floating-point matrix products run on in this process, and why. */
 public final class Blas {
@@ -15,6 +17,17 @@ public final class Blas {
      */
     public static Blas inUse() {
         return new Blas();
+    }
+
+    /**
+     * Runs work whose matrix products and kernels use at most that many threads, as one task of several in a process
+     * should. OpenBLAS obeys if it is the bundled one and {@code chagres.threads} is {@code auto}.
+     */
+    public static <T> T withThreads(int most, Supplier<T> work) {
+        if (most < 1) {
+            throw new IllegalArgumentException("withThreads: it needs 1 or more threads, not " + most);
+        }
+        return ThreadSetting.withLimit(most, work);
     }
 
     /** False when the Java kernel does the work. */

@@ -36,7 +36,7 @@ final class Parallel {
         int threads = 1;
         if (elements >= THREADED_FROM) {
             Loops.hint();
-            threads = (int) Math.min(ThreadSetting.get(), Math.min(units, elements / BATCH));
+            threads = (int) Math.min(ThreadSetting.forCaller(), Math.min(units, elements / BATCH));
         }
         if (threads == 1 && scratchBytes == 0) {
             task.start(memory, MemorySegment.NULL).run(0, units);

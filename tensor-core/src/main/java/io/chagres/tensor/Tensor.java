@@ -1,7 +1,12 @@
 package io.chagres.tensor;
 
+import com.esotericsoftware.kryo.DefaultSerializer;
+import com.esotericsoftware.kryo.serializers.JavaSerializer;
 import io.chagres.memory.Keepable;
 import io.chagres.memory.Scope;
+import java.io.InvalidObjectException;
+import java.io.ObjectInputStream;
+import java.io.Serializable;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
@@ -15,12 +20,18 @@ import org.jspecify.annotations.Nullable;
  * <p>Any number of threads may read a tensor if its scope lets them; writing and keeping need the caller's own
  * synchronization. Once the scope is closed, all but the type, the shape and {@link #toString} throw {@link
  * IllegalStateException}. Equality is identity.
+ *
+ * <p>Java serialization and Kryo stream its type, shape and values. The copy that is read has no gradient history, and
+ * belongs to the {@linkplain Scope#automatic automatic scope}.
  */
-public final class Tensor extends Operand<Tensor> implements Keepable {
-    final Storage storage;
-    final Layout layout;
-    final @Nullable Node node;
-    private final DType dtype;
+@DefaultSerializer(JavaSerializer.class) // The JVM ignores it where Kryo is absent.
+public final class Tensor extends Operand<Tensor> implements Keepable, Serializable {
+    private static final long serialVersionUID = 1L;
+
+    final transient Storage storage;
+    final transient Layout layout;
+    final transient @Nullable Node node;
+    private final transient DType dtype;
 
     Tensor(Storage storage, DType dtype, Layout layout, @Nullable Node node) {
         this.storage = storage;
@@ -46,6 +57,14 @@ public final class Tensor extends Operand<Tensor> implements Keepable {
     @Override
     Tensor finish(Expression result) {
         return Arithmetic.compute(result);
+    }
+
+    private Object writeReplace() {
+        return new SerialForm(requireOpen("serialize"));
+    }
+
+    private void readObject(ObjectInputStream in) throws InvalidObjectException {
+        throw new InvalidObjectException("a tensor is read through its serial form");
     }
 
     // Creation

@@ -48,6 +48,8 @@ class ArchitectureTest {
                 .definedBy("io.chagres.collectives..")
                 .layer("shuffle")
                 .definedBy("io.chagres.shuffle..")
+                .layer("ml")
+                .definedBy("io.chagres.ml..")
                 .layer("tools")
                 .definedBy("io.chagres.tools..")
                 .layer("examples")
@@ -59,13 +61,15 @@ class ArchitectureTest {
                 .whereLayer("tools")
                 .mayNotBeAccessedByAnyLayer()
                 .whereLayer("collectives")
-                .mayOnlyBeAccessedByLayers("tools", "examples")
+                .mayOnlyBeAccessedByLayers("ml", "tools", "examples")
+                .whereLayer("ml")
+                .mayOnlyBeAccessedByLayers("examples")
                 .whereLayer("tensor")
-                .mayOnlyBeAccessedByLayers("collectives", "tools", "examples")
+                .mayOnlyBeAccessedByLayers("collectives", "ml", "tools", "examples")
                 .whereLayer("verbs")
                 .mayOnlyBeAccessedByLayers("transport", "tools")
                 .whereLayer("transport")
-                .mayOnlyBeAccessedByLayers("collectives", "shuffle", "tools", "examples")
+                .mayOnlyBeAccessedByLayers("collectives", "shuffle", "ml", "tools", "examples")
                 .whereLayer("shuffle")
                 .mayOnlyBeAccessedByLayers("examples")
                 .check(CLASSES);
@@ -109,7 +113,8 @@ class ArchitectureTest {
                 "io.chagres.tensor.nn",
                 "io.chagres.verbs",
                 "io.chagres.transport",
-                "io.chagres.collectives");
+                "io.chagres.collectives",
+                "io.chagres.ml");
         for (JavaClass type : CLASSES) {
             if (!api.contains(type.getPackageName()) || !type.getModifiers().contains(JavaModifier.PUBLIC)) {
                 continue;

@@ -19,6 +19,7 @@ import java.util.SplittableRandom;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -71,6 +72,16 @@ class DemoTest {
                 .containsPattern("\\d+ GFLOPS")
                 .contains("OpenBLAS")
                 .doesNotContain("WARN", "INFO", "Exception");
+    }
+
+    @Test
+    @Tag("slow")
+    void trainsAndPredictsThroughSql() {
+        assertThat(Child.run(TIMEOUT, demo("train", "--epochs", "1")).ok())
+                .containsPattern("epoch 1: loss [\\d.]+, [\\d,]+ rows/s")
+                .containsPattern("test accuracy (8\\d|9\\d|100)\\.\\d+%")
+                .doesNotContain("WARN", "INFO", "Exception");
+        assertRefused("train-images-idx3-ubyte", demo("train", "--data", "."));
     }
 
     @Test

@@ -63,7 +63,8 @@ public final class Driver {
     /** Spark wraps a cause in layers that repeat it with stack traces. */
     private static String cause(Throwable failure) {
         Throwable cause = failure;
-        while (cause.getCause() != null && !String.valueOf(cause.getMessage()).startsWith("Chagres")) {
+        while (cause.getCause() != null
+                && !String.valueOf(cause.getMessage()).matches("(?s)(Chagres|fit: |cannot register ).*")) {
             cause = cause.getCause();
         }
         return cause.getMessage() == null ? cause.toString() : cause.getMessage();

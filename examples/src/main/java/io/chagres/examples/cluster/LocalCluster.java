@@ -22,6 +22,9 @@ import org.apache.spark.launcher.JavaModuleOptions;
  * chagres-shuffle.jar}, as {@code spark-submit} would. Spark's log goes to a file in the workspace.
  */
 public final class LocalCluster {
+    /** In a checkout, for {@link #jars}. */
+    public static final String SPARK_ML_JAR = "spark-ml/target/chagres-spark-ml.jar";
+
     private static final int LOG_LINES_SHOWN = 30;
 
     private final Workspace workspace;

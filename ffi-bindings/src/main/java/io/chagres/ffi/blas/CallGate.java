@@ -45,7 +45,7 @@ final class CallGate {
     void enter(double multiplyAdds) {
         callers.acquireUninterruptibly();
         if (threadsBySize) {
-            int wanted = multiplyAdds < THREADED_FROM ? 1 : threads;
+            int wanted = multiplyAdds < THREADED_FROM ? 1 : Math.min(threads, ThreadSetting.forCaller());
             if (cblas_h.openblas_get_num_threads() != wanted) {
                 cblas_h.openblas_set_num_threads(wanted);
             }
@@ -57,7 +57,7 @@ final class CallGate {
     }
 
     int threads() {
-        return threads;
+        return threadsBySize ? Math.min(threads, ThreadSetting.forCaller()) : threads;
     }
 
     String version() {

@@ -28,6 +28,9 @@ public record Settings(
         @Nullable String report) {
     public static final String ENABLED = "spark.chagres.enabled";
     private static final String PREFIX = "spark.chagres.";
+    /** These belong to chagres-spark-ml. */
+    private static final String FUNCTIONS = PREFIX + "function.";
+
     private static final List<String> NAMES = List.of(
             "transport",
             "enabled",
@@ -104,7 +107,8 @@ public record Settings(
         Map<String, String> given = new HashMap<>();
         for (Tuple2<String, String> setting : conf.getAll()) {
             String key = setting._1();
-            if (!key.regionMatches(true, 0, PREFIX, 0, PREFIX.length())) {
+            if (!key.regionMatches(true, 0, PREFIX, 0, PREFIX.length())
+                    || key.regionMatches(true, 0, FUNCTIONS, 0, FUNCTIONS.length())) {
                 continue;
             }
             String name = NAMES.stream()

@@ -1,0 +1,163 @@
+package io.chagres.benchmarks.train;
+
+import io.chagres.examples.cluster.Driver;
+import io.chagres.examples.train.Classifier;
+import io.chagres.examples.train.Pictures;
+import io.chagres.ml.NetworkModel;
+import io.chagres.tensor.nn.Layers;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.spark.SparkConf;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.ml.Transformer;
+import org.apache.spark.ml.classification.MultilayerPerceptronClassifier;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/** Runs the cases on Spark, with its own shuffle. Its arguments: whether to be quick, and then the cases. */
+public final class TrainDriver {
+    private static final double ACCURACY = 0.87;
+
+    /** MLlib is stopped once it has used this many times our time, and has not got there. */
+    private static final double PATIENCE = 8;
+
+    private final Dataset<Row> training;
+    private final Dataset<Row> test;
+    private final long rows;
+    private final int turns;
+
+    record Times(double ours, double theirs) {}
+
+    private TrainDriver(SparkSession spark, boolean quick) throws IOException {
+        boolean real = Files.isDirectory(Pictures.DEBIAN);
+        training = (real ? Pictures.read(Pictures.DEBIAN, "train") : Pictures.generate(60_000, 1))
+                .toDataset(spark, 2)
+                .cache();
+        test = (real ? Pictures.read(Pictures.DEBIAN, "t10k") : Pictures.generate(10_000, 2)).toDataset(spark, 2);
+        rows = training.count();
+        turns = quick ? 1 : 3;
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        Driver.run(() -> {
+            try (JavaSparkContext context = Driver.start(new SparkConf().setAppName("bench train"))) {
+                TrainDriver driver =
+                        new TrainDriver(SparkSession.builder().getOrCreate(), Boolean.parseBoolean(arguments[0]));
+                Map<String, String> report = new HashMap<>();
+                for (String name : Arrays.copyOfRange(arguments, 1, arguments.length)) {
+                    Times times = switch (name) {
+                        case "accuracy" -> driver.accuracy();
+                        case "scaling" -> driver.scaling();
+                        case "round" -> Rounds.measure(context, driver.turns);
+                        default -> driver.transform();
+                    };
+                    System.out.println("  " + name + ": " + times);
+                    report.put(name, times.ours + " " + times.theirs);
+                }
+                return report;
+            }
+        });
+    }
+
+    static double median(List<Double> values) {
+        return values.stream().sorted().toList().get(values.size() / 2);
+    }
+
+    private static MultilayerPerceptronClassifier mllib(int iterations) {
+        return new MultilayerPerceptronClassifier()
+                .setLayers(new int[] {Pictures.PIXELS, 256, Pictures.CLASSES})
+                .setSeed(1)
+                .setMaxIter(iterations)
+                .setProbabilityCol("");
+    }
+
+    private double accuracyOf(Transformer model) {
+        return model.transform(test)
+                .selectExpr("avg(if(prediction = label, 1, 0))")
+                .first()
+                .getDouble(0);
+    }
+
+    /**
+     * Ours is the time of the first fit that gets there, in epochs from 1. MLlib's is that of the last fit that does
+     * not, in doubling iterations, so it needs longer than that.
+     */
+    private Times accuracy() {
+        double ours = 0;
+        double reached = 0;
+        for (int epochs = 1; reached < ACCURACY; epochs++) {
+            if (epochs > 10) {
+                throw new IllegalStateException("ten epochs gave an accuracy of " + reached);
+            }
+            long began = System.nanoTime();
+            NetworkModel model = Classifier.estimator().setEpochs(epochs).fit(training);
+            ours = (System.nanoTime() - began) / 1e9;
+            reached = accuracyOf(model);
+            System.out.printf("  Chagres, %d epochs: %.2f%% in %.1f s%n", epochs, 100 * reached, ours);
+        }
+        double theirs = 0;
+        for (int iterations = 4; theirs < PATIENCE * ours; iterations *= 2) {
+            long began = System.nanoTime();
+            Transformer model = mllib(iterations).fit(training);
+            double seconds = (System.nanoTime() - began) / 1e9;
+            reached = accuracyOf(model);
+            System.out.printf("  MLlib, %d iterations: %.2f%% in %.1f s%n", iterations, 100 * reached, seconds);
+            if (reached >= ACCURACY) {
+                break;
+            }
+            theirs = seconds;
+        }
+        return new Times(ours, theirs);
+    }
+
+    private Times scaling() {
+        List<Double> two = new ArrayList<>();
+        List<Double> one = new ArrayList<>();
+        for (int turn = 0; turn <= turns; turn++) {
+            two.add(microsPerRow(2));
+            one.add(microsPerRow(1));
+        }
+        return new Times(median(two.subList(1, turns + 1)), median(one.subList(1, turns + 1)));
+    }
+
+    private double microsPerRow(int ranks) {
+        List<Double> epochs = new CopyOnWriteArrayList<>();
+        Classifier.estimator()
+                .setRanks(ranks)
+                .setBatchSize(512 * ranks)
+                .setEpochs(3)
+                .setListener(epoch -> epochs.add(1e6 / epoch.rowsPerSecond()))
+                .fit(training);
+        return median(epochs);
+    }
+
+    /** MLlib's hidden layer is a sigmoid, so ours is one here. */
+    private Times transform() {
+        Transformer theirs = mllib(1).fit(test);
+        Transformer ours = Classifier.estimator()
+                .setNetwork(Layers.sequential(
+                        Layers.dense(Pictures.PIXELS, 256), Layers.sigmoid(), Layers.dense(256, Pictures.CLASSES)))
+                .setEpochs(1)
+                .fit(test);
+        List<Double> ourTimes = new ArrayList<>();
+        List<Double> theirTimes = new ArrayList<>();
+        for (int turn = 0; turn <= turns; turn++) {
+            ourTimes.add(microsPerRow(ours));
+            theirTimes.add(microsPerRow(theirs));
+        }
+        return new Times(median(ourTimes.subList(1, turns + 1)), median(theirTimes.subList(1, turns + 1)));
+    }
+
+    private double microsPerRow(Transformer model) {
+        long began = System.nanoTime();
+        Row _ = model.transform(training).selectExpr("sum(prediction)").first();
+        return (System.nanoTime() - began) / 1e3 / rows;
+    }
+}

@@ -1,0 +1,321 @@
+package io.chagres.ml;
+
+import io.chagres.tensor.nn.Layer;
+import io.chagres.tensor.nn.Layers;
+import io.chagres.tensor.nn.Loss;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.spark.ml.Estimator;
+import org.apache.spark.ml.param.DoubleParam;
+import org.apache.spark.ml.param.IntParam;
+import org.apache.spark.ml.param.LongParam;
+import org.apache.spark.ml.param.Param;
+import org.apache.spark.ml.param.ParamMap;
+import org.apache.spark.ml.param.ParamValidators;
+import org.apache.spark.ml.util.DefaultParamsReader;
+import org.apache.spark.ml.util.DefaultParamsWritable;
+import org.apache.spark.ml.util.Identifiable;
+import org.apache.spark.ml.util.MLReader;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+import scala.Function1;
+
+/**
+ * Trains a network in float32 on the rows of a dataset. It needs a network and a loss; {@link #explainParams} and
+ * docs/spark-ml.md describe the rest.
+ */
+public final class NetworkEstimator extends Estimator<NetworkModel> implements DefaultParamsWritable {
+    private static final long serialVersionUID = 1L;
+
+    private final String uid;
+    private @Nullable Loss customLoss;
+    private transient @Nullable Consumer<Epoch> listener;
+
+    public NetworkEstimator() {
+        this(Identifiable.randomUID("network"));
+    }
+
+    public NetworkEstimator(String uid) {
+        this.uid = uid;
+        Outputs.setDefaults(this);
+        setDefault(labelCol(), "label");
+        setDefault(validationIndicatorCol(), "");
+        setDefault(optimizer(), "adamW");
+        setDefault(learningRate(), 1e-3);
+        setDefault(momentum(), 0.9);
+        setDefault(weightDecay(), 0.0);
+        setDefault(clipNorm(), 0.0);
+        setDefault(schedule(), "constant");
+        setDefault(epochs(), 10);
+        setDefault(batchSize(), 128);
+        setDefault(patience(), 3);
+        setDefault(seed(), 1L);
+        setDefault(ranks(), 0);
+        setDefault(checkpointPath(), "");
+        setDefault(checkpointInterval(), 0);
+    }
+
+    @Override
+    public String uid() {
+        return uid;
+    }
+
+    private static Function1<String, Object> oneOf(String... values) {
+        return ParamValidators.inArray(new ArrayList<>(List.of(values)));
+    }
+
+    private <T> NetworkEstimator with(Param<T> param, T value) {
+        return (NetworkEstimator) set(param, value);
+    }
+
+    public Param<String> network() {
+        return new Param<>(this, "network", "the network, as Layers.describe writes it");
+    }
+
+    public NetworkEstimator setNetwork(Layer network) {
+        return with(network(), Layers.describe(network));
+    }
+
+    public Param<String> loss() {
+        return new Param<>(this, "loss", "squared, absolute, crossEntropy, binaryCrossEntropy or custom");
+    }
+
+    /** {@code squared}, {@code absolute}, {@code crossEntropy} or {@code binaryCrossEntropy}. */
+    public NetworkEstimator setLoss(String name) {
+        Objective _ = Objective.named(name, customLoss);
+        return with(loss(), name);
+    }
+
+    /**
+     * A loss of your own. Saving the estimator leaves it out, since no file holds code. For a classifier, also set the
+     * prediction rule.
+     */
+    public NetworkEstimator setLoss(Loss loss) {
+        customLoss = loss;
+        return with(loss(), Objective.CUSTOM);
+    }
+
+    public Param<String> featuresCol() {
+        return Outputs.featuresCol(this);
+    }
+
+    public NetworkEstimator setFeaturesCol(String name) {
+        return with(featuresCol(), name);
+    }
+
+    public Param<String> labelCol() {
+        return new Param<>(this, "labelCol", "the target: a number, a vector or an array of numbers");
+    }
+
+    public NetworkEstimator setLabelCol(String name) {
+        return with(labelCol(), name);
+    }
+
+    public Param<String> rawPredictionCol() {
+        return Outputs.rawPredictionCol(this);
+    }
+
+    public NetworkEstimator setRawPredictionCol(String name) {
+        return with(rawPredictionCol(), name);
+    }
+
+    public Param<String> predictionCol() {
+        return Outputs.predictionCol(this);
+    }
+
+    public NetworkEstimator setPredictionCol(String name) {
+        return with(predictionCol(), name);
+    }
+
+    public Param<String> predictionRule() {
+        return Outputs.predictionRule(this);
+    }
+
+    /** {@code argmax}, {@code positive} or {@code value}. Unless it is set, it follows the loss. */
+    public NetworkEstimator setPredictionRule(String rule) {
+        return with(predictionRule(), rule);
+    }
+
+    public Param<String> validationIndicatorCol() {
+        return new Param<>(this, "validationIndicatorCol", "a boolean that is true in validation rows; empty for none");
+    }
+
+    public NetworkEstimator setValidationIndicatorCol(String name) {
+        return with(validationIndicatorCol(), name);
+    }
+
+    public IntParam patience() {
+        return new IntParam(
+                this,
+                "patience",
+                "how many epochs with no better validation loss end training",
+                ParamValidators.gtEq(1));
+    }
+
+    public NetworkEstimator setPatience(int epochs) {
+        return with(patience(), epochs);
+    }
+
+    public Param<String> optimizer() {
+        return new Param<>(this, "optimizer", "adamW or sgd", oneOf("adamW", "sgd"));
+    }
+
+    public NetworkEstimator setOptimizer(String name) {
+        return with(optimizer(), name);
+    }
+
+    public DoubleParam learningRate() {
+        return new DoubleParam(this, "learningRate", "above 0", ParamValidators.gt(0));
+    }
+
+    public NetworkEstimator setLearningRate(double rate) {
+        return with(learningRate(), rate);
+    }
+
+    public DoubleParam momentum() {
+        return new DoubleParam(
+                this, "momentum", "SGD's momentum or AdamW's beta1", ParamValidators.inRange(0, 1, true, false));
+    }
+
+    public NetworkEstimator setMomentum(double momentum) {
+        return with(momentum(), momentum);
+    }
+
+    public DoubleParam weightDecay() {
+        return new DoubleParam(this, "weightDecay", "0 for none", ParamValidators.gtEq(0));
+    }
+
+    public NetworkEstimator setWeightDecay(double decay) {
+        return with(weightDecay(), decay);
+    }
+
+    public DoubleParam clipNorm() {
+        return new DoubleParam(this, "clipNorm", "the gradient's largest norm; 0 for any", ParamValidators.gtEq(0));
+    }
+
+    public NetworkEstimator setClipNorm(double norm) {
+        return with(clipNorm(), norm);
+    }
+
+    public Param<String> schedule() {
+        return new Param<>(
+                this, "schedule", "constant, or cosine down to 0 over all epochs", oneOf("constant", "cosine"));
+    }
+
+    public NetworkEstimator setSchedule(String name) {
+        return with(schedule(), name);
+    }
+
+    public IntParam epochs() {
+        return new IntParam(this, "epochs", "the most passes over the rows", ParamValidators.gtEq(1));
+    }
+
+    public NetworkEstimator setEpochs(int count) {
+        return with(epochs(), count);
+    }
+
+    public IntParam batchSize() {
+        return new IntParam(this, "batchSize", "the rows of one step, on all ranks together", ParamValidators.gtEq(1));
+    }
+
+    public NetworkEstimator setBatchSize(int rows) {
+        return with(batchSize(), rows);
+    }
+
+    public LongParam seed() {
+        return new LongParam(this, "seed", "for the first weights, the batches and dropout");
+    }
+
+    public NetworkEstimator setSeed(long seed) {
+        return with(seed(), seed);
+    }
+
+    public IntParam ranks() {
+        return new IntParam(this, "ranks", "how many tasks train at once; 0 to choose", ParamValidators.gtEq(0));
+    }
+
+    public NetworkEstimator setRanks(int count) {
+        return with(ranks(), count);
+    }
+
+    public LongParam rowMemory() {
+        return new LongParam(
+                this, "rowMemory", "the bytes of rows that a rank holds before it spills", ParamValidators.gtEq(0));
+    }
+
+    public NetworkEstimator setRowMemory(long bytes) {
+        return with(rowMemory(), bytes);
+    }
+
+    public Param<String> checkpointPath() {
+        return new Param<>(this, "checkpointPath", "a folder on any Hadoop file system; empty for no checkpoints");
+    }
+
+    public NetworkEstimator setCheckpointPath(String folder) {
+        return with(checkpointPath(), folder);
+    }
+
+    public IntParam checkpointInterval() {
+        return new IntParam(
+                this, "checkpointInterval", "steps between checkpoints; 0 for one an epoch", ParamValidators.gtEq(0));
+    }
+
+    public NetworkEstimator setCheckpointInterval(int steps) {
+        return with(checkpointInterval(), steps);
+    }
+
+    /** Is told of each epoch, on a thread of the driver, while training waits. Epochs repeat after a failure. */
+    public NetworkEstimator setListener(Consumer<Epoch> listener) {
+        this.listener = listener;
+        return this;
+    }
+
+    @Override
+    public StructType transformSchema(StructType schema) {
+        Cells _ = Cells.of("fit", schema, getOrDefault(labelCol()));
+        String validation = getOrDefault(validationIndicatorCol());
+        if (!validation.isEmpty()
+                && !Cells.field("fit", schema, validation).dataType().equals(DataTypes.BooleanType)) {
+            throw new IllegalArgumentException("fit: column '" + validation + "' is "
+                    + schema.apply(validation).dataType().simpleString() + ", but must be boolean");
+        }
+        return Outputs.of(this).schema("fit", schema);
+    }
+
+    @Override
+    public NetworkModel fit(Dataset<?> data) {
+        StructType _ = transformSchema(data.schema());
+        if (!isDefined(network()) || !isDefined(loss())) {
+            throw new IllegalArgumentException("fit: call setNetwork and setLoss first");
+        }
+        Objective objective = Objective.named(getOrDefault(loss()), customLoss);
+        Training training = new Training(this, objective, data);
+        NetworkModel model = copyValues(new NetworkModel(uid, training.run(listener)), ParamMap.empty());
+        if (!isSet(predictionRule())) {
+            model.setPredictionRule(objective.rule());
+        }
+        if (training.outputs() != 1 && !Outputs.of(model).rule().equals(Outputs.ARGMAX)) {
+            model.setPredictionCol("");
+        }
+        return model.setParent(this);
+    }
+
+    @Override
+    public NetworkEstimator copy(ParamMap extra) {
+        NetworkEstimator copy = defaultCopy(extra);
+        copy.customLoss = customLoss;
+        copy.listener = listener;
+        return copy;
+    }
+
+    public static MLReader<NetworkEstimator> read() {
+        return new DefaultParamsReader<>();
+    }
+
+    public static NetworkEstimator load(String folder) {
+        return read().load(folder);
+    }
+}

@@ -1,0 +1,158 @@
+package io.chagres.ml;
+
+import io.chagres.tensor.nn.Model;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.SparkContext;
+import org.apache.spark.api.java.function.MapPartitionsFunction;
+import org.apache.spark.ml.param.Param;
+import org.apache.spark.ml.param.ParamMap;
+import org.apache.spark.ml.util.DefaultParamsReader;
+import org.apache.spark.ml.util.DefaultParamsReader$;
+import org.apache.spark.ml.util.DefaultParamsWriter$;
+import org.apache.spark.ml.util.Identifiable;
+import org.apache.spark.ml.util.MLReader;
+import org.apache.spark.ml.util.MLWritable;
+import org.apache.spark.ml.util.MLWriter;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+
+/** A trained network as a stage of Spark ML. It keeps its weights on the heap, and needs no closing. */
+public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> implements MLWritable {
+    /** Below the folder of a saved model. */
+    static final String FILE = "data/model.safetensors";
+
+    private static final long serialVersionUID = 1L;
+    private static final int BATCH = 256;
+
+    private final String uid;
+    private final byte[] file;
+    private transient @Nullable Sent sent;
+
+    private record Sent(SparkContext spark, Predictor predictor) {}
+
+    NetworkModel(String uid, byte[] file) {
+        this.uid = uid;
+        this.file = file;
+        Outputs.setDefaults(this);
+    }
+
+    /** With a copy of weights from elsewhere, such as PyTorch. For a classifier, set the prediction rule. */
+    public static NetworkModel of(Model model) {
+        return new NetworkModel(Identifiable.randomUID("network"), Bytes.savedBy(model::save));
+    }
+
+    /** A copy of the network and its weights, for the caller to close. */
+    public Model toModel() {
+        return Bytes.load(file, uid, Model::load);
+    }
+
+    @Override
+    public String uid() {
+        return uid;
+    }
+
+    public Param<String> featuresCol() {
+        return Outputs.featuresCol(this);
+    }
+
+    public NetworkModel setFeaturesCol(String name) {
+        return (NetworkModel) set(featuresCol(), name);
+    }
+
+    public Param<String> rawPredictionCol() {
+        return Outputs.rawPredictionCol(this);
+    }
+
+    public NetworkModel setRawPredictionCol(String name) {
+        return (NetworkModel) set(rawPredictionCol(), name);
+    }
+
+    public Param<String> predictionCol() {
+        return Outputs.predictionCol(this);
+    }
+
+    public NetworkModel setPredictionCol(String name) {
+        return (NetworkModel) set(predictionCol(), name);
+    }
+
+    public Param<String> predictionRule() {
+        return Outputs.predictionRule(this);
+    }
+
+    /** {@code argmax}, {@code positive} or {@code value}. */
+    public NetworkModel setPredictionRule(String rule) {
+        return (NetworkModel) set(predictionRule(), rule);
+    }
+
+    @Override
+    public StructType transformSchema(StructType schema) {
+        return Outputs.of(this).schema("transform", schema);
+    }
+
+    @Override
+    public Dataset<Row> transform(Dataset<?> data) {
+        Outputs outputs = Outputs.of(this);
+        StructType schema = transformSchema(data.schema());
+        Cells cells = Cells.of("transform", data.schema(), outputs.features());
+        int column = data.schema().fieldIndex(outputs.features());
+        Predictor predictor = predictor(data.sparkSession().sparkContext());
+        MapPartitionsFunction<Row, Row> predict =
+                rows -> Batches.of(rows, BATCH, batch -> outputs.append(batch, column, cells, predictor));
+        return data.toDF().mapPartitions(predict, Encoders.row(schema));
+    }
+
+    private synchronized Predictor predictor(SparkContext spark) {
+        if (sent == null || !sent.spark.equals(spark)) {
+            sent = new Sent(spark, new Predictor(spark, file));
+        }
+        return sent.predictor;
+    }
+
+    @Override
+    public NetworkModel copy(ParamMap extra) {
+        return copyValues(new NetworkModel(uid, file), extra).setParent(parent());
+    }
+
+    @Override
+    public MLWriter write() {
+        return new MLWriter() {
+            @Override
+            public void saveImpl(String folder) {
+                Path path = new Path(folder, FILE);
+                try {
+                    Bytes.write(path.getFileSystem(sc().hadoopConfiguration()), path, file);
+                } catch (IOException e) {
+                    throw new UncheckedIOException("cannot save " + path + ": " + e.getMessage(), e);
+                }
+                DefaultParamsWriter$.MODULE$.saveMetadata(NetworkModel.this, folder, sparkSession());
+            }
+        };
+    }
+
+    public static MLReader<NetworkModel> read() {
+        return new MLReader<>() {
+            @Override
+            public NetworkModel load(String folder) {
+                DefaultParamsReader.Metadata metadata =
+                        DefaultParamsReader$.MODULE$.loadMetadata(folder, sparkSession(), NetworkModel.class.getName());
+                try {
+                    NetworkModel model = new NetworkModel(metadata.uid(), ModelFunctions.read(sc(), folder));
+                    metadata.getAndSetParams(model, Option.empty());
+                    return model;
+                } catch (IOException e) {
+                    throw new UncheckedIOException("cannot load " + folder + ": " + e.getMessage(), e);
+                }
+            }
+        };
+    }
+
+    public static NetworkModel load(String folder) {
+        return read().load(folder);
+    }
+}

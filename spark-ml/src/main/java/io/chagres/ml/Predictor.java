@@ -1,0 +1,98 @@
+package io.chagres.ml;
+
+import io.chagres.memory.Scope;
+import io.chagres.tensor.Blas;
+import io.chagres.tensor.Tensor;
+import io.chagres.tensor.nn.Model;
+import java.io.Serializable;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
+import org.apache.spark.SparkContext;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** A model on its way to the executors, each of which loads it once. Any thread may call. */
+final class Predictor implements Serializable {
+    private static final long serialVersionUID = 1L;
+    private static final Cleaner CLEANER = Cleaner.create();
+
+    /** By the identity of a broadcast's value, of which an executor has one for as long as the broadcast lives. */
+    @SuppressWarnings("UndefinedEquals")
+    private static final Map<byte[], Model> LOADED = new WeakHashMap<>();
+
+    private final Broadcast<byte[]> file;
+    private transient volatile @Nullable Loaded loaded;
+
+    @SuppressWarnings("ArrayRecordComponent") // The array only keeps the model open.
+    private record Loaded(byte[] key, Model model) {}
+
+    Predictor(SparkContext spark, byte[] file) {
+        this.file = JavaSparkContext.fromSparkContext(spark).broadcast(file);
+    }
+
+    private Loaded loaded() {
+        Loaded known = loaded;
+        if (known == null) {
+            byte[] key = file.value();
+            synchronized (LOADED) {
+                known = new Loaded(key, LOADED.computeIfAbsent(key, Predictor::load));
+            }
+            loaded = known;
+        }
+        return known;
+    }
+
+    private static Model load(byte[] bytes) {
+        try (Scope.Entry _ = Scope.automatic().enter()) { // Not on the budget of whoever comes first.
+            Model model = Bytes.load(bytes, "the broadcast model", Model::load);
+            CLEANER.register(bytes, model::close);
+            LoggerFactory.getLogger(Predictor.class).info("Loaded {}", model);
+            return model;
+        }
+    }
+
+    /** The network's output for each of one or more rows of one length. */
+    List<double[]> predict(List<double[]> rows, Cells source) {
+        Loaded held = loaded();
+        TaskContext task = TaskContext.get();
+        try (Scope temporary = Scope.open()) {
+            Tensor input = Batches.matrix(rows);
+            Tensor output = Blas.withThreads(task == null ? 1 : Tasks.cpus(task), () -> run(held.model, input, source));
+            double[] all = output.toDoubleArray();
+            int width = all.length / rows.size();
+            List<double[]> results = new ArrayList<>();
+            for (int row = 0; row < rows.size(); row++) {
+                results.add(Arrays.copyOfRange(all, row * width, (row + 1) * width));
+            }
+            return results;
+        } finally {
+            Reference.reachabilityFence(held);
+        }
+    }
+
+    /** Says which input did not fit, if the network refuses it. */
+    static Tensor run(Model model, Tensor input, Cells source) {
+        Tensor output;
+        try {
+            output = model.predict(input);
+        } catch (IllegalArgumentException e) {
+            Cells.BadRowException wrong = source.wrong(
+                    "has a row of the shape [" + input.size(1) + "] that does not fit the network: " + e.getMessage());
+            wrong.initCause(e);
+            throw wrong;
+        }
+        if (output.ndim() == 0 || output.size(0) != input.size(0)) {
+            throw source.wrong("gave the network " + input.size(0) + " rows, but its output has the shape "
+                    + Arrays.toString(output.shape()) + ". The first axis must count rows");
+        }
+        return output;
+    }
+}

@@ -1,0 +1,88 @@
+package io.chagres.ml;
+
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.rpc.RpcCallContext;
+import org.apache.spark.rpc.RpcEndpoint;
+import org.apache.spark.rpc.RpcEndpointRef;
+import org.apache.spark.rpc.RpcEnv;
+import org.apache.spark.util.RpcUtils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import scala.PartialFunction;
+import scala.reflect.ClassTag;
+import scala.runtime.AbstractPartialFunction;
+import scala.runtime.BoxedUnit;
+
+/** Brings each epoch from rank 0 to the driver's log and listener, over Spark's own RPC. */
+final class Progress implements RpcEndpoint, AutoCloseable {
+    final String name = "chagres-progress-" + UUID.randomUUID();
+
+    private final RpcEnv rpc = SparkEnv.get().rpcEnv();
+    private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
+    private final @Nullable Consumer<Epoch> listener;
+    private final RpcEndpointRef self;
+
+    Progress(@Nullable Consumer<Epoch> listener) {
+        this.listener = listener;
+        this.self = rpc.setupEndpoint(name, this);
+    }
+
+    /** On an executor. Returns false if the listener threw. It travels as numbers, since RPC sees no user's jar. */
+    static boolean report(String name, Epoch epoch) {
+        SparkEnv env = SparkEnv.get();
+        double[] message = {epoch.number(), epoch.loss(), epoch.validationLoss(), epoch.rowsPerSecond()};
+        return RpcUtils.makeDriverRef(name, env.conf(), env.rpcEnv())
+                .askSync(message, ClassTag.<Boolean>apply(Boolean.class));
+    }
+
+    /** Throws what the listener threw, if anything. */
+    void rethrow() {
+        RuntimeException thrown = failure.get();
+        if (thrown != null) {
+            throw thrown;
+        }
+    }
+
+    @Override
+    public RpcEnv rpcEnv() {
+        return rpc;
+    }
+
+    @Override
+    public PartialFunction<Object, BoxedUnit> receiveAndReply(RpcCallContext caller) {
+        return new AbstractPartialFunction<>() {
+            @Override
+            public boolean isDefinedAt(Object message) {
+                return message instanceof double[];
+            }
+
+            @Override
+            public BoxedUnit apply(Object message) {
+                double[] numbers = (double[]) message;
+                caller.reply(tell(new Epoch((int) numbers[0], numbers[1], numbers[2], numbers[3])));
+                return BoxedUnit.UNIT;
+            }
+        };
+    }
+
+    private boolean tell(Epoch epoch) {
+        LoggerFactory.getLogger(NetworkEstimator.class).info("{}", epoch);
+        try {
+            if (listener != null) {
+                listener.accept(epoch);
+            }
+            return true;
+        } catch (RuntimeException e) {
+            failure.set(e);
+            return false;
+        }
+    }
+
+    @Override
+    public void close() {
+        rpc.stop(self);
+    }
+}

@@ -1,0 +1,134 @@
+package io.chagres.ml;
+
+import io.chagres.memory.Scope;
+import io.chagres.ml.RowStore.Block;
+import io.chagres.tensor.Blas;
+import java.io.IOException;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.UUID;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.TaskContext;
+import org.apache.spark.TaskKilledException;
+import org.apache.spark.util.SerializableConfiguration;
+import org.apache.spark.util.Utils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import scala.Function1;
+import scala.Tuple2;
+import scala.Tuple3;
+import scala.collection.Iterator;
+import scala.jdk.javaapi.CollectionConverters;
+
+/**
+ * The task of one rank. A failure is its result and not an exception, because the driver must see those of all ranks to
+ * tell the cause from its echoes. The result is a kind, a text and the model's file, in types that any serializer knows.
+ *
+ * @param checkpointRoot empty for no checkpoints
+ * @param secret in hexadecimal
+ * @param progress the name of the driver's {@link Progress}
+ */
+record RankTask(
+        Recipe recipe,
+        RowPacker packer,
+        int partitions,
+        boolean validating,
+        long rowMemory,
+        String checkpointRoot,
+        int checkpointInterval,
+        SerializableConfiguration hadoop,
+        String secret,
+        String progress)
+        implements Function1<Iterator<byte[]>, Iterator<Tuple3<String, String, byte[]>>>, Serializable {
+
+    /** How a rank ended. When ranks differ, the earliest in this list is the cause. */
+    enum End {
+        DIVERGED,
+        REFUSED,
+        /** The text is a stack trace. */
+        CRASHED,
+        /** A peer or a file system failed, so another attempt may work. */
+        CUT_OFF,
+        /** The text is the folder of the checkpoints, or empty. */
+        TRAINED
+    }
+
+    @Override
+    public Iterator<Tuple3<String, String, byte[]>> apply(Iterator<byte[]> input) {
+        return Iterator.single(Blas.withThreads(Tasks.cpus(TaskContext.get()), () -> attempt(input)));
+    }
+
+    private Tuple3<String, String, byte[]> attempt(Iterator<byte[]> input) {
+        // Joining comes first: a rank that returns before Spark's barrier would leave the others waiting there.
+        try (Team team = join();
+                Scope scope = Scope.open();
+                RowStore store = new RowStore()) {
+            Tuple2<String, byte[]> trained = train(team, store.load(CollectionConverters.asJava(input), rowMemory));
+            return new Tuple3<>(End.TRAINED.name(), trained._1(), trained._2());
+        } catch (TaskKilledException | CannotJoinException e) {
+            throw e;
+        } catch (ArithmeticException e) {
+            return failed(End.DIVERGED, String.valueOf(e.getMessage()), e);
+        } catch (IllegalArgumentException e) {
+            return failed(End.REFUSED, String.valueOf(e.getMessage()), e);
+        } catch (IOException | UncheckedIOException e) {
+            TaskContext.get().killTaskIfInterrupted();
+            return failed(End.CUT_OFF, String.valueOf(e.getMessage()), e);
+        } catch (RuntimeException e) {
+            return failed(End.CRASHED, Utils.exceptionString(e), e);
+        }
+    }
+
+    private Team join() {
+        try {
+            return packer.ranks() == 1 ? Team.alone() : Team.join(HexFormat.of().parseHex(secret));
+        } catch (IOException | RuntimeException e) {
+            TaskContext.get().killTaskIfInterrupted();
+            throw new CannotJoinException(e);
+        }
+    }
+
+    private static Tuple3<String, String, byte[]> failed(End end, String text, Exception cause) {
+        LoggerFactory.getLogger(RankTask.class).info("Rank {} failed", TaskContext.getPartitionId(), cause);
+        return new Tuple3<>(end.name(), text, new byte[0]);
+    }
+
+    private Tuple2<String, byte[]> train(Team team, List<Block> blocks) throws IOException {
+        Shard rows = shard(team, blocks, false);
+        Shard validation = shard(team, blocks, true);
+        if (rows.total() == 0 || (validating && validation.total() == 0)) {
+            throw new IllegalArgumentException("there are " + rows.total() + " training rows and " + validation.total()
+                    + " validation rows. The validationIndicatorCol must be false in some rows and true in others.");
+        }
+        Path folder = team.rank() == 0 ? checkpointFolder(rows, validation) : null;
+        Checkpoints checkpoints = folder == null ? null : new Checkpoints(folder, hadoop.value());
+        byte[] model = new Epochs(this, team, rows, validation, checkpoints).run();
+        return new Tuple2<>(folder == null ? "" : folder.toString(), model);
+    }
+
+    private Shard shard(Team team, List<Block> blocks, boolean validation) throws IOException {
+        List<Block> own = blocks.stream()
+                .filter(block -> block.header().validation() == validation)
+                .toList();
+        return new Shard(own, packer, partitions, recipe.batchSize(), team);
+    }
+
+    /** Named after the recipe and the rows, so that no other run, such as another fold, resumes from it. */
+    private @Nullable Path checkpointFolder(Shard rows, Shard validation) {
+        String identity = recipe + " " + List.of(rows.total(), rows.digest(), validation.total(), validation.digest());
+        return checkpointRoot.isEmpty()
+                ? null
+                : new Path(checkpointRoot, "run-" + UUID.nameUUIDFromBytes(identity.getBytes(StandardCharsets.UTF_8)));
+    }
+
+    private static final class CannotJoinException extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        CannotJoinException(Exception cause) {
+            super("the ranks cannot connect: " + cause.getMessage(), cause);
+        }
+    }
+}

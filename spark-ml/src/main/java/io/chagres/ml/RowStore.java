@@ -1,0 +1,97 @@
+package io.chagres.ml;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import io.chagres.memory.BudgetExceededException;
+import io.chagres.memory.Scope;
+import io.chagres.ml.RowPacker.Header;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.jspecify.annotations.Nullable;
+
+/** The blocks of one rank: in the caller's scope up to a limit, and then in a mapped file. For one thread. */
+final class RowStore implements AutoCloseable {
+    record Block(Header header, MemorySegment rows) {}
+
+    private final Arena mapping = Arena.ofConfined();
+    private @Nullable FileChannel spill;
+
+    List<Block> load(Iterator<byte[]> input, long limit) throws IOException {
+        List<Block> blocks = new ArrayList<>();
+        List<Header> spilled = new ArrayList<>();
+        List<Integer> lengths = new ArrayList<>();
+        long held = 0;
+        while (input.hasNext()) {
+            byte[] block = input.next();
+            int length = block.length - Header.BYTES;
+            MemorySegment memory = held + length <= limit ? allocate(length) : null;
+            if (memory != null) {
+                held += length;
+                blocks.add(new Block(
+                        Header.of(block),
+                        memory.copyFrom(MemorySegment.ofArray(block).asSlice(Header.BYTES))));
+            } else {
+                write(ByteBuffer.wrap(block, Header.BYTES, length));
+                spilled.add(Header.of(block));
+                lengths.add(length);
+            }
+        }
+        if (spill != null) {
+            MemorySegment file = spill.map(FileChannel.MapMode.READ_ONLY, 0, spill.size(), mapping);
+            long at = 0;
+            for (int i = 0; i < spilled.size(); at += lengths.get(i++)) {
+                blocks.add(new Block(spilled.get(i), file.asSlice(at, lengths.get(i))));
+            }
+            TaskContext.get().taskMetrics().incDiskBytesSpilled(at);
+        }
+        return blocks;
+    }
+
+    private static @Nullable MemorySegment allocate(int length) {
+        try {
+            return Scope.current().allocateUninitialized(length);
+        } catch (BudgetExceededException e) {
+            return null;
+        }
+    }
+
+    private void write(ByteBuffer bytes) throws IOException {
+        if (spill == null) {
+            SparkEnv env = SparkEnv.get();
+            if (env.conf().getBoolean("spark.io.encryption.enabled", false)) {
+                throw new IllegalArgumentException("a rank's rows do not fit its memory, and would be spilled in plain"
+                        + " text although spark.io.encryption.enabled is set. Raise rowMemory, or use more ranks.");
+            }
+            Path path = env.blockManager()
+                    .diskBlockManager()
+                    .createTempLocalBlock()
+                    ._2()
+                    .toPath();
+            // The file loses its name at once, so nobody can truncate it under the mapping.
+            spill = FileChannel.open(path, CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE);
+        }
+        while (bytes.hasRemaining()) {
+            spill.write(bytes);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        mapping.close();
+        if (spill != null) {
+            spill.close();
+        }
+    }
+}

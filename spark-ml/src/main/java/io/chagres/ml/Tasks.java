@@ -1,0 +1,84 @@
+package io.chagres.ml;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
+import org.apache.spark.TaskContext;
+import org.apache.spark.network.util.JavaUtils;
+
+/** What Spark gives to tasks: cores, memory and slots. */
+final class Tasks {
+    /** With fewer, the all-reduce costs more than the rank saves. */
+    private static final int LEAST_ROWS_PER_RANK = 64;
+
+    private static final long MIB = 1 << 20;
+    private static final List<String> WIRE_ENCRYPTION =
+            List.of("spark.network.crypto.enabled", "spark.authenticate.enableSaslEncryption", "spark.ssl.rpc.enabled");
+
+    private Tasks() {}
+
+    @SuppressWarnings("deprecation") // Its replacement is not in Spark 4.2.
+    static int cpus(TaskContext task) {
+        return Math.max(1, task.cpus());
+    }
+
+    /** One task's share of a quarter of the executor's memory overhead. */
+    static long rowMemory(SparkContext spark) {
+        SparkConf conf = spark.getConf();
+        double byFactor = conf.getSizeAsMb("spark.executor.memory", "1g")
+                * conf.getDouble("spark.executor.memoryOverheadFactor", 0.1);
+        String given = conf.get("spark.executor.memoryOverhead", Long.toString(Math.max(384, (long) byFactor)));
+        long overhead = JavaUtils.byteStringAsMb(given) * MIB;
+        int executors = Math.max(1, spark.statusTracker().getExecutorInfos().length - 1);
+        return overhead / 4 / Math.max(1, slots(spark) / executors);
+    }
+
+    /** How many ranks train, once Spark is able to run them all at once. Zero asks for the automatic choice. */
+    static int ranks(SparkContext spark, int asked, int batchSize) {
+        SparkConf conf = spark.getConf();
+        String obstacle = conf.getBoolean("spark.dynamicAllocation.enabled", false) && !spark.isLocal()
+                ? "spark.dynamicAllocation.enabled is set, and Spark runs no barrier stage then"
+                : WIRE_ENCRYPTION.stream()
+                        .filter(key -> conf.getBoolean(key, false))
+                        .map(key -> key + " is set, and Chagres does not encrypt gradients")
+                        .findFirst()
+                        .orElse(null);
+        if (asked == 0) {
+            return obstacle != null ? 1 : Math.max(1, Math.min(slots(spark), batchSize / LEAST_ROWS_PER_RANK));
+        }
+        if (asked > 1 && obstacle != null) {
+            throw new IllegalArgumentException(
+                    "fit: cannot train on " + asked + " ranks: " + obstacle + ". Unset that, or call setRanks(1).");
+        }
+        if (asked > 1) {
+            awaitSlots(spark, asked);
+        }
+        return asked;
+    }
+
+    private static void awaitSlots(SparkContext spark, int ranks) {
+        String setting = "spark.scheduler.maxRegisteredResourcesWaitingTime";
+        Duration patience =
+                Duration.ofMillis(spark.isLocal() ? 0 : spark.getConf().getTimeAsMs(setting, "30s"));
+        long deadline = System.nanoTime() + patience.toNanos();
+        while (slots(spark) < ranks) {
+            if (System.nanoTime() - deadline >= 0) {
+                throw new IllegalArgumentException("fit: " + ranks + " ranks must run at once, but Spark has "
+                        + slots(spark) + " task slots" + (spark.isLocal() ? "" : " after " + setting)
+                        + ". Add executor cores, lower spark.task.cpus, or ask for fewer ranks.");
+            }
+            try {
+                TimeUnit.MILLISECONDS.sleep(100);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new IllegalStateException("fit: interrupted while waiting for task slots", e);
+            }
+        }
+    }
+
+    private static int slots(SparkContext spark) {
+        return spark.maxNumConcurrentTasks(spark.resourceProfileManager().defaultResourceProfile());
+    }
+}
