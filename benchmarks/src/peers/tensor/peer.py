@@ -1,4 +1,4 @@
-"""NumPy or PyTorch as a worker of bin/bench tensor. Worker.java describes the requests, and Case.java the words."""
+"""NumPy or PyTorch as a worker of bin/bench tensor. TensorBenchmark.java describes the requests, and Case.java the words."""
 import functools
 import importlib
 import statistics

@@ -1,4 +1,4 @@
-"""PyTorch's side of Step.java. Its arguments: the optimizer and the seconds to warm up and to measure."""
+"""PyTorch's side of Step.java. Its argument is the optimizer."""
 import statistics
 import sys
 import time
@@ -12,9 +12,9 @@ else:
     optimizer = torch.optim.AdamW(net.parameters(), 1e-5, fused=True)
 x, y = torch.rand(128, 784), torch.arange(128) % 10
 
-for _ in range(2):
+for line in sys.stdin:
     times = []
-    end = time.perf_counter() + float(sys.argv[2])
+    end = time.perf_counter() + float(line)
     while (began := time.perf_counter()) < end:
         optimizer.zero_grad()
         loss = torch.nn.functional.cross_entropy(net(x), y)
@@ -22,4 +22,4 @@ for _ in range(2):
         optimizer.step()
         loss.item()
         times.append(time.perf_counter() - began)
-print("figure step", statistics.median(times) * 1e6)
+    print("time", statistics.median(times) * 1e6, loss.item(), flush=True)

@@ -1,7 +1,6 @@
 package io.chagres.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.chagres.examples.cluster.Driver;
 import io.chagres.examples.cluster.LocalCluster;
@@ -162,8 +161,9 @@ class ClusterTrainingTest {
                     resumed.save(arguments[0] + "/model");
                     report.put(
                             "predicted",
-                            Double.toString(
-                                    resumed.transform(data().limit(1)).first().<Double>getAs("prediction")));
+                            Double.toString(resumed.transform(data().where("features[0] = 0"))
+                                    .first()
+                                    .<Double>getAs("prediction")));
                     Broadcast<Tensor> shared = spark.broadcast(Tensor.of(new double[] {1, 2}));
                     report.put(
                             "broadcast",
@@ -228,8 +228,11 @@ class ClusterTrainingTest {
             Driver.run(() -> {
                 try (SparkSession spark = SparkSession.builder().getOrCreate()) {
                     estimator().setRanks(0).fit(data()).save(arguments[0] + "/model");
-                    return Map.of(
-                            "two", catchThrowable(() -> estimator().fit(data())).getMessage());
+                    try {
+                        return Map.of("two", "trained " + estimator().fit(data()));
+                    } catch (IllegalArgumentException e) {
+                        return Map.of("two", e.getMessage());
+                    }
                 }
             });
         }

@@ -2,6 +2,7 @@ package io.chagres.benchmarks.tensor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.chagres.benchmarks.Worker;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
@@ -26,7 +27,10 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
-/** Chagres as a {@link Worker}. All cases run in this one JVM, which has used every type before the first. */
+/**
+ * Chagres as a {@link Worker}. For each line "MILLISECONDS TYPE ROWS COLUMNS PROGRAM" it warms up and measures five rounds of that
+ * length, or just one if a call is far longer. All cases run in this one JVM, which has used every type before the first.
+ */
 public class TensorBenchmark {
     private static final int LONGEST_WARM_UP = 300;
     private static volatile Supplier<Tensor> work = () -> Tensor.zeros(DType.BOOL);

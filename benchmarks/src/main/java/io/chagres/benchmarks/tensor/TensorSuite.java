@@ -2,6 +2,7 @@ package io.chagres.benchmarks.tensor;
 
 import io.chagres.benchmarks.Row;
 import io.chagres.benchmarks.Suite;
+import io.chagres.benchmarks.Worker;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;

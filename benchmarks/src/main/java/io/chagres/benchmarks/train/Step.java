@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 
-/** Prints the median microseconds of a training step. Its arguments: the optimizer and the seconds to warm up and to measure. */
+/** A {@code Worker} whose argument is the optimizer. It trains for as many seconds as each line says. */
 public final class Step {
     private Step() {}
 
@@ -22,16 +22,16 @@ public final class Step {
         try (Model model = Model.create(
                         Layers.sequential(Layers.dense(784, 256), Layers.relu(), Layers.dense(256, 10)), 1);
                 Trainer trainer = Trainer.open(model, Loss.crossEntropy(), optimizer, 1)) {
-            List<Long> times = new ArrayList<>();
-            for (int round = 0; round < 2; round++) {
-                times.clear();
-                long end = System.nanoTime() + (long) (Double.parseDouble(arguments[1]) * 1e9);
+            for (String line = IO.readln(); line != null; line = IO.readln()) {
+                List<Long> times = new ArrayList<>();
+                double loss = 0;
+                long end = System.nanoTime() + (long) (Double.parseDouble(line) * 1e9);
                 for (long began = System.nanoTime(); began - end < 0; began = System.nanoTime()) {
-                    trainer.step(x, y);
+                    loss = trainer.step(x, y);
                     times.add(System.nanoTime() - began);
                 }
+                System.out.println("time " + times.stream().sorted().toList().get(times.size() / 2) / 1e3 + " " + loss);
             }
-            System.out.println("figure step " + times.stream().sorted().toList().get(times.size() / 2) / 1e3);
         }
     }
 }

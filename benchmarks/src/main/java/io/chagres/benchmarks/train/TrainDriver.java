@@ -118,6 +118,11 @@ public final class TrainDriver {
     }
 
     private Times scaling() {
+        // Many small steps get both executors' code compiled. Until then the compiler wants a core that two ranks do
+        // not leave.
+        NetworkModel _ =
+                Classifier.estimator().setBatchSize(16).setEpochs(4 * turns).fit(test);
+
         List<Double> two = new ArrayList<>();
         List<Double> one = new ArrayList<>();
         for (int turn = 0; turn <= turns; turn++) {

@@ -2,7 +2,7 @@ package io.chagres.benchmarks.train;
 
 import io.chagres.benchmarks.Row;
 import io.chagres.benchmarks.Suite;
-import io.chagres.benchmarks.transport.Processes;
+import io.chagres.benchmarks.Worker;
 import io.chagres.examples.cluster.LocalCluster;
 import io.chagres.examples.cluster.Workspace;
 import io.chagres.examples.train.Pictures;
@@ -50,40 +50,41 @@ public final class TrainSuite implements Suite {
         String python = Objects.requireNonNullElse(System.getenv("CHAGRES_BENCH_PYTHON"), "python3");
         List<String> peer = List.of(
                 python,
-                run.checkout().resolve("benchmarks/src/peers/train/step.py").toString());
+                run.checkout().resolve("benchmarks/src/peers/train/step.py").toString(),
+                optimizer);
         List<String> java = List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "--enable-native-access=ALL-UNNAMED",
                 "--add-modules=jdk.incubator.vector",
                 "-cp",
                 System.getProperty("java.class.path"),
-                Step.class.getName());
-        StringBuilder ours = new StringBuilder();
-        StringBuilder theirs = new StringBuilder();
-        for (int turn = 0; turn < (run.quick() ? 1 : 3); turn++) {
+                Step.class.getName(),
+                optimizer);
+        try (Worker torch = new Worker("PyTorch", threads, peer);
+                Worker chagres = new Worker("Chagres", threads, java)) {
             try {
-                theirs.append(timeSteps(peer, optimizer, threads, run.quick() ? "0.5" : "2"));
+                Worker.Result _ = torch.measure("2");
             } catch (IOException e) {
                 System.out.println(
                         name + " is left out; CHAGRES_BENCH_PYTHON must name a Python with torch. " + e.getMessage());
                 return;
             }
-            ours.append(timeSteps(java, optimizer, threads, run.quick() ? "0.5" : "4"));
+            Worker.Result _ = chagres.measure(run.quick() ? "0.5" : "15");
+            List<Double> ours = new ArrayList<>();
+            List<Double> theirs = new ArrayList<>();
+            for (int turn = 0; turn < (run.quick() ? 1 : 15); turn++) {
+                ours.add(turn(chagres));
+                theirs.add(turn(torch));
+            }
+            run.rows()
+                    .accept(Row.ofTime(
+                            name, torch.name, "us", TrainDriver.median(ours), TrainDriver.median(theirs), 1.3));
         }
-        run.rows().accept(Row.ofTime(name, "PyTorch", "us", median(ours), median(theirs), 1.3));
     }
 
-    private static String timeSteps(List<String> program, String optimizer, int threads, String seconds)
-            throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>(List.of(
-                "env", "CHAGRES_THREADS=" + threads, "OMP_NUM_THREADS=" + threads, "MKL_NUM_THREADS=" + threads));
-        command.addAll(program);
-        command.addAll(List.of(optimizer, seconds));
-        return Processes.together(List.of(command));
-    }
-
-    private static double median(CharSequence output) {
-        return Objects.requireNonNull(Processes.figures(output).get("step"));
+    private static double turn(Worker worker) throws IOException, InterruptedException {
+        Thread.sleep(250); // The other side's threads spin for a while after its turn.
+        return worker.measure("0.3").time();
     }
 
     private static void onSpark(Run run, List<OnSpark> cases) throws IOException, InterruptedException {

@@ -1,10 +1,16 @@
 package io.chagres.tensor.nn;
 
+import io.chagres.ffi.blas.ThreadSetting;
+import io.chagres.tensor.DType;
 import io.chagres.tensor.Expression;
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.kernel.Loops;
+import io.chagres.tensor.kernel.Updates;
 import java.io.Serializable;
+import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A rule for changing weights, with PyTorch's formulas and defaults. Immutable: a {@link Trainer} holds the state. */
 public final class Optimizer implements Serializable {
@@ -85,6 +91,14 @@ public final class Optimizer implements Serializable {
     }
 
     void update(Tensor weights, Tensor gradient, Map<String, Tensor> state, long step) {
+        // The fused loops are a few times as fast as the expressions, but use one thread.
+        boolean fused = Loops.areVectorized()
+                && weights.dtype() == DType.FLOAT32
+                && (weights.size() < 1 << 20 || ThreadSetting.forCaller() <= 4);
+        update(weights, gradient, state, step, fused);
+    }
+
+    void update(Tensor weights, Tensor gradient, Map<String, Tensor> state, long step, boolean fused) {
         double now = rate * schedule.factor(step);
         require(now >= 0 && Double.isFinite(now), "the scheduled learning rate", now, "0 or more");
         if (Double.isFinite(mostNorm)) {
@@ -95,27 +109,52 @@ public final class Optimizer implements Serializable {
         }
         Tensor mean = state.get(MEAN);
         Tensor squares = state.get(SQUARES);
-        if (mean != null && squares != null) {
-            gradient.lazy().subtract(mean).multiply(1 - momentum).add(mean).into(mean);
-            gradient.lazy()
-                    .square()
-                    .subtract(squares)
-                    .multiply(1 - beta2)
-                    .add(squares)
-                    .into(squares);
-            double root = Math.sqrt(1 - StrictMath.pow(beta2, step + 1.0));
-            Expression change = mean.lazy()
-                    .multiply(now * root / (1 - StrictMath.pow(momentum, step + 1.0)))
-                    .divide(squares.lazy().sqrt().add(EPSILON * root));
-            weights.lazy().multiply(1 - now * decay).subtract(change).into(weights);
+        if (mean == null || squares == null) {
+            descend(weights, gradient, state.get(VELOCITY), now, fused);
+            return;
+        }
+        double root = Math.sqrt(1 - StrictMath.pow(beta2, step + 1.0));
+        double corrected = now * root / (1 - StrictMath.pow(momentum, step + 1.0));
+        double kept = 1 - now * decay;
+        if (fused) {
+            new Updates.Adam(
+                            (float) (1 - momentum),
+                            (float) (1 - beta2),
+                            (float) corrected,
+                            (float) (EPSILON * root),
+                            (float) kept)
+                    .apply(written(weights), gradient.segment(), mean.segment(), squares.segment());
+            return;
+        }
+        gradient.lazy().subtract(mean).multiply(1 - momentum).add(mean).into(mean);
+        gradient.lazy()
+                .square()
+                .subtract(squares)
+                .multiply(1 - beta2)
+                .add(squares)
+                .into(squares);
+        Expression change =
+                mean.lazy().multiply(corrected).divide(squares.lazy().sqrt().add(EPSILON * root));
+        weights.lazy().multiply(kept).subtract(change).into(weights);
+    }
+
+    private void descend(Tensor weights, Tensor gradient, @Nullable Tensor velocity, double now, boolean fused) {
+        if (fused && velocity != null && decay == 0) {
+            new Updates.Momentum((float) momentum, (float) now)
+                    .apply(written(weights), gradient.segment(), velocity.segment());
             return;
         }
         Expression slope =
                 decay == 0 ? gradient.lazy() : weights.lazy().multiply(decay).add(gradient);
-        Tensor velocity = state.get(VELOCITY);
         if (velocity != null) {
             slope = velocity.lazy().multiply(momentum).add(slope).into(velocity).lazy();
         }
         weights.subtractInPlace(slope.multiply(now));
+    }
+
+    /** A write through the segment alone would go unseen by a backward pass that still needs the old weights. */
+    private static MemorySegment written(Tensor weights) {
+        weights.setDouble(weights.getDouble(0), 0);
+        return weights.segment();
     }
 }

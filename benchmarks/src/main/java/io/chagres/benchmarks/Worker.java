@@ -1,4 +1,4 @@
-package io.chagres.benchmarks.tensor;
+package io.chagres.benchmarks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -8,20 +8,19 @@ import java.io.Writer;
 import java.util.List;
 
 /**
- * A library in a process of its own. For each line "MILLISECONDS TYPE ROWS COLUMNS PROGRAM" it warms up and measures five
- * rounds of that length, or just one if a call is far longer. It prints "time", the median microseconds of a call and the sum of the
- * result; or "time" and the reason why it cannot.
+ * A library in a process of its own. It answers each line with "time", the median microseconds of a call and the sum of the
+ * result; or with "time" and the reason why it cannot.
  */
-final class Worker implements AutoCloseable {
-    record Result(double time, double total) {}
+public final class Worker implements AutoCloseable {
+    public record Result(double time, double total) {}
 
-    final String name;
+    public final String name;
 
     private final Process process;
     private final Writer requests;
     private final BufferedReader replies;
 
-    Worker(String name, int threads, List<String> command) throws IOException {
+    public Worker(String name, int threads, List<String> command) throws IOException {
         ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
         for (String variable :
                 List.of("CHAGRES_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")) {
@@ -33,7 +32,7 @@ final class Worker implements AutoCloseable {
         this.replies = process.inputReader(UTF_8);
     }
 
-    Result measure(String request) throws IOException {
+    public Result measure(String request) throws IOException {
         if (process.isAlive()) {
             requests.write(request + "\n");
             requests.flush();
@@ -48,7 +47,7 @@ final class Worker implements AutoCloseable {
     }
 
     /** The rest of the next line that starts so. */
-    String await(String start) throws IOException {
+    public String await(String start) throws IOException {
         String last = "";
         for (String line = replies.readLine(); line != null; line = replies.readLine()) {
             if (line.startsWith(start)) {
