@@ -1,5 +1,7 @@
 package io.chagres.benchmarks.train;
 
+import static io.chagres.benchmarks.train.TrainSuite.median;
+
 import io.chagres.collectives.Group;
 import io.chagres.collectives.Reduction;
 import io.chagres.collectives.Seat;
@@ -35,7 +37,7 @@ final class Rounds {
                 theirs.add(throughTheDriver(spark));
             }
         }
-        return new TrainDriver.Times(TrainDriver.median(ours), TrainDriver.median(theirs));
+        return new TrainDriver.Times(median(ours), median(theirs));
     }
 
     private static double allReduce() throws IOException {
@@ -58,7 +60,7 @@ final class Rounds {
                 times.add((System.nanoTime() - began) / 1e6);
             }
             check(values.getDouble(FLOATS - 1), Math.pow(2, rounds));
-            return TrainDriver.median(times);
+            return median(times);
         }
     }
 

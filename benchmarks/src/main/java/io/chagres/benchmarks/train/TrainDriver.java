@@ -1,5 +1,7 @@
 package io.chagres.benchmarks.train;
 
+import static io.chagres.benchmarks.train.TrainSuite.median;
+
 import io.chagres.examples.cluster.Driver;
 import io.chagres.examples.train.Classifier;
 import io.chagres.examples.train.Pictures;
@@ -64,10 +66,6 @@ public final class TrainDriver {
                 return report;
             }
         });
-    }
-
-    static double median(List<Double> values) {
-        return values.stream().sorted().toList().get(values.size() / 2);
     }
 
     private static MultilayerPerceptronClassifier mllib(int iterations) {

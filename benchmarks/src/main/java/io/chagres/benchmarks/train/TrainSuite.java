@@ -76,10 +76,12 @@ public final class TrainSuite implements Suite {
                 ours.add(turn(chagres));
                 theirs.add(turn(torch));
             }
-            run.rows()
-                    .accept(Row.ofTime(
-                            name, torch.name, "us", TrainDriver.median(ours), TrainDriver.median(theirs), 1.3));
+            run.rows().accept(Row.ofTime(name, torch.name, "us", median(ours), median(theirs), 1.3));
         }
+    }
+
+    static double median(List<Double> values) {
+        return values.stream().sorted().toList().get(values.size() / 2);
     }
 
     private static double turn(Worker worker) throws IOException, InterruptedException {

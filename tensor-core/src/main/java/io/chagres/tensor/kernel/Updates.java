@@ -15,7 +15,7 @@ import jdk.incubator.vector.VectorSpecies;
 /**
  * Optimizer steps on float32 in one pass over memory, with the bits of {@code Optimizer}'s expressions. Load this class only
  * if {@link Loops#areVectorized}. All segments of a call have one size. The loops are kept short: one long
- * one ran with boxed vectors, 100 times slower, for its first seconds.
+ * one can run with boxed vectors, 100 times slower, for many seconds.
  */
 public final class Updates {
     private static final VectorSpecies<Float> SPECIES =
@@ -29,6 +29,8 @@ public final class Updates {
     private Updates() {}
 
     /**
+     * One step of AdamW.
+     *
      * @param meanShare the gradient's share in the new mean
      * @param squaresShare its square's share in the new squares
      * @param kept what the weight decay leaves of a weight
