@@ -1,7 +1,6 @@
 package io.chagres.transport;
 
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.TimeoutException;
@@ -67,13 +66,15 @@ final class Control {
      * {@link Frame#MAX_REQUESTS}. If this throws, it must see to it that the connection has ended, and
      * then call {@link #quiesce}, before the payload is its own again.
      */
-    Frame call(Frame frame, MemorySegment payload, Waiter waiter)
-            throws IOException, InterruptedException, TimeoutException {
-        Request request = new Request(frame, payload, waiter);
+    Frame call(Request request) throws IOException, InterruptedException, TimeoutException {
+        Waiter waiter = request.waiter;
         boolean attending = !Thread.currentThread().isVirtual();
         lock.lock();
         try {
             lifecycle.checkOpen();
+            request.sent = false;
+            request.filled = false;
+            request.answered = false;
             unanswered.add(request);
             writer.request(request);
             attendants += attending ? 1 : 0;
@@ -84,9 +85,8 @@ final class Control {
         try {
             while (true) {
                 boolean open = lifecycle.isOpen();
-                Frame reply = request.reply;
-                if (reply != null) {
-                    return reply;
+                if (request.answered) {
+                    return request.reply;
                 }
                 if (!open) {
                     lifecycle.checkOpen();

@@ -20,6 +20,8 @@ final class ControlReader {
     private final Queue<Request> unanswered;
     private final Runnable onTaken;
     private final MemorySegment header = MemorySegment.ofArray(new byte[Frame.BYTES]);
+    private final Frame incoming = new Frame();
+    private final Payload reused = new Payload();
     private long headerRead;
 
     /** The payload that is coming in, if any. */
@@ -28,11 +30,18 @@ final class ControlReader {
     private long payloadRead;
 
     /** The bytes of a write, which is owed {@code reply}, or else those that one of our reads asked for. */
-    private record Payload(
-            long length,
-            @Nullable MemorySegment destination,
-            Exports.@Nullable Export export,
-            @Nullable Frame reply) {}
+    private static final class Payload {
+        long length;
+
+        @Nullable
+        MemorySegment destination;
+
+        long offset;
+        Exports.@Nullable Export export;
+
+        @Nullable
+        Frame reply;
+    }
 
     ControlReader(Lane lane, ControlWriter writer, Exports exports, Queue<Request> unanswered, Runnable onTaken) {
         this.lane = lane;
@@ -56,12 +65,13 @@ final class ControlReader {
             headerRead += count;
             if (headerRead == Frame.BYTES) {
                 headerRead = 0;
-                dispatch(Frame.readFrom(header));
+                incoming.readFrom(header);
+                dispatch(incoming);
             }
         }
-        if (payload != null && payloadRead == payload.length()) {
-            if (payload.reply() != null) {
-                writer.reply(payload.reply(), payload.export());
+        if (payload != null && payloadRead == payload.length) {
+            if (payload.reply != null) {
+                writer.reply(payload.reply, payload.export);
             }
             payload = null;
             payloadRead = 0;
@@ -70,11 +80,11 @@ final class ControlReader {
     }
 
     private long readPayload(Payload coming) throws IOException {
-        long left = coming.length() - payloadRead;
-        MemorySegment destination = coming.destination();
-        long count = destination == null || (coming.export() != null && coming.export().revoked)
+        long left = coming.length - payloadRead;
+        MemorySegment destination = coming.destination;
+        long count = destination == null || (coming.export != null && coming.export.revoked)
                 ? lane.read(SINK, 0, Math.min(left, SINK.byteSize()))
-                : lane.read(destination, payloadRead, left);
+                : lane.read(destination, coming.offset + payloadRead, left);
         payloadRead += count;
         return count;
     }
@@ -106,9 +116,22 @@ final class ControlReader {
         checkLength(frame);
         Exports.Export export = exports.find(frame);
         int code = Exports.judge(export, frame, Access.WRITE_ONLY);
-        MemorySegment destination =
-                export != null && code == Frame.OK ? export.bytes.asSlice(frame.offset(), frame.length()) : null;
-        payload = new Payload(frame.length(), destination, export, Frame.reply(code));
+        MemorySegment destination = export != null && code == Frame.OK ? export.bytes : null;
+        expect(frame.length(), destination, frame.offset(), export, Frame.reply(code));
+    }
+
+    private void expect(
+            long length,
+            @Nullable MemorySegment destination,
+            long offset,
+            Exports.@Nullable Export export,
+            @Nullable Frame reply) {
+        reused.length = length;
+        reused.destination = destination;
+        reused.offset = offset;
+        reused.export = export;
+        reused.reply = reply;
+        payload = reused;
     }
 
     private static void checkLength(Frame frame) throws ProtocolException {
@@ -141,7 +164,7 @@ final class ControlReader {
             throw new ProtocolException("it sent " + frame.length() + " bytes that were not asked for");
         }
         request.filled = true;
-        payload = new Payload(frame.length(), request.payload, null, null);
+        expect(frame.length(), request.payload, request.payloadOffset, null, null);
     }
 
     private void takeReply(Frame frame) throws ProtocolException {
@@ -150,7 +173,8 @@ final class ControlReader {
             throw new ProtocolException("it answered a read without its bytes");
         }
         unanswered.remove();
-        request.reply = frame;
+        request.reply.set(frame);
+        request.answered = true;
         request.waiter.run();
     }
 

@@ -13,8 +13,20 @@ final class ControlWriter {
     private static final MemorySegment ZEROS = MemorySegment.ofArray(new byte[Lane.SMALL]);
 
     /** A frame and its payload, which belongs to {@code request} or to {@code source}. */
-    private record Outgoing(
-            Frame frame, MemorySegment payload, @Nullable Request request, Exports.@Nullable Export source) {
+    private static final class Outgoing {
+        final Frame frame = new Frame();
+        MemorySegment payload = MemorySegment.NULL;
+        long payloadOffset;
+
+        @Nullable
+        Request request;
+
+        Exports.@Nullable Export source;
+
+        long payloadLength() {
+            return frame.type() == Frame.WRITE || frame.type() == Frame.DATA ? frame.length() : 0;
+        }
+
         boolean revoked() {
             return source != null && source.revoked;
         }
@@ -22,6 +34,7 @@ final class ControlWriter {
 
     private final Lane lane;
     private final Queue<Outgoing> queue = new ArrayDeque<>();
+    private final Queue<Outgoing> spare = new ArrayDeque<>();
     private final MemorySegment header = MemorySegment.ofArray(new byte[Frame.BYTES]);
 
     /** How much of the first in the queue the lane has taken, header included. */
@@ -34,13 +47,12 @@ final class ControlWriter {
     }
 
     void request(Request request) {
-        boolean write = request.frame.type() == Frame.WRITE;
-        queue.add(new Outgoing(request.frame, write ? request.payload : MemorySegment.NULL, request, null));
+        Outgoing next = enqueue(request.payload, request.payloadOffset, request, null);
+        next.frame.set(request.frame);
     }
 
     void data(Exports.Export source, long offset, long length) {
-        Frame frame = new Frame(Frame.DATA, 0, 0, 0, 0, length);
-        queue.add(new Outgoing(frame, source.bytes.asSlice(offset, length), null, source));
+        enqueue(source.bytes, offset, null, source).frame.set(Frame.DATA, 0, 0, 0, 0, length);
     }
 
     /** Queues a reply, which turns into a refusal if {@code source} is revoked before it leaves. */
@@ -48,7 +60,18 @@ final class ControlWriter {
         if (++repliesOwed > Frame.MAX_REQUESTS) {
             throw new ProtocolException("it has more than " + Frame.MAX_REQUESTS + " requests unanswered");
         }
-        queue.add(new Outgoing(reply, MemorySegment.NULL, null, source));
+        enqueue(MemorySegment.NULL, 0, null, source).frame.set(reply);
+    }
+
+    private Outgoing enqueue(
+            MemorySegment payload, long offset, @Nullable Request request, Exports.@Nullable Export source) {
+        Outgoing next = spare.isEmpty() ? new Outgoing() : spare.remove();
+        next.payload = payload;
+        next.payloadOffset = offset;
+        next.request = request;
+        next.source = source;
+        queue.add(next);
+        return next;
     }
 
     /** Writes once, and returns how many bytes the lane took. */
@@ -57,10 +80,10 @@ final class ControlWriter {
         if (next == null) {
             return 0;
         }
-        boolean reply = next.frame().type() == Frame.REPLY;
-        long total = Frame.BYTES + next.payload().byteSize();
+        boolean reply = next.frame.type() == Frame.REPLY;
+        long total = Frame.BYTES + next.payloadLength();
         if (position == 0) {
-            (reply && next.revoked() ? Frame.reply(Frame.REVOKED) : next.frame()).writeTo(header);
+            (reply && next.revoked() ? Frame.reply(Frame.REVOKED) : next.frame).writeTo(header);
         }
         long count;
         if (position < Frame.BYTES) {
@@ -68,16 +91,16 @@ final class ControlWriter {
         } else if (next.revoked()) {
             count = lane.write(ZEROS, 0, Math.min(total - position, ZEROS.byteSize()));
         } else {
-            count = lane.write(next.payload(), position - Frame.BYTES, total - position);
+            count = lane.write(next.payload, next.payloadOffset + position - Frame.BYTES, total - position);
         }
         position += count;
         if (position == total) {
-            queue.remove();
+            spare.add(queue.remove());
             position = 0;
             if (reply) {
                 repliesOwed--;
-            } else if (next.request() != null) {
-                next.request().sent = true;
+            } else if (next.request != null) {
+                next.request.sent = true;
             }
         }
         return count;

@@ -46,6 +46,9 @@ final class Exports {
     private final List<Lease> leases = new ArrayList<>();
     private long nextId = 1;
 
+    /** Saves boxing the id when a peer asks for one region again and again. */
+    private @Nullable Export lastFound;
+
     Exports(Lock lock, Lifecycle lifecycle, @Nullable Device device, long owner) {
         this.lock = lock;
         this.lifecycle = lifecycle;
@@ -106,7 +109,10 @@ final class Exports {
 
     @Nullable
     Export find(Frame request) {
-        return regions.get(request.region());
+        if (lastFound == null || lastFound.revoked || lastFound.remote.id != request.region()) {
+            lastFound = regions.get(request.region());
+        }
+        return lastFound;
     }
 
     /** The reply code that a request for a range deserves. */

@@ -1,9 +1,13 @@
 package io.chagres.transport;
 
 import java.lang.foreign.MemorySegment;
+import java.util.stream.IntStream;
 
-/** A header on the control lane. Every request gets one {@link #REPLY}, in the order of the requests. */
-record Frame(int type, int code, int key, long region, long offset, long length) {
+/**
+ * A header on the control lane. Every request gets one {@link #REPLY}, in the order of the requests. Frames
+ * are reused, so whoever keeps one copies it.
+ */
+final class Frame {
     static final int BYTES = 32;
 
     /** The most payload that follows one frame. */
@@ -41,12 +45,67 @@ record Frame(int type, int code, int key, long region, long offset, long length)
     /** No lease just now: use {@link #READ} or {@link #WRITE}. */
     static final int DECLINED = 4;
 
-    static Frame reply(int code) {
-        return new Frame(REPLY, code, 0, 0, 0, 0);
+    private static final Frame[] REPLIES = IntStream.rangeClosed(OK, DECLINED)
+            .mapToObj(code -> new Frame(REPLY, code, 0, 0, 0, 0))
+            .toArray(Frame[]::new);
+
+    private int type;
+    private int code;
+    private int key;
+    private long region;
+    private long offset;
+    private long length;
+
+    Frame() {}
+
+    Frame(int type, int code, int key, long region, long offset, long length) {
+        set(type, code, key, region, offset, length);
     }
 
-    static Frame readFrom(MemorySegment bytes) {
-        return new Frame(
+    /** A constant, which must not be set. */
+    static Frame reply(int code) {
+        return REPLIES[code];
+    }
+
+    void set(int type, int code, int key, long region, long offset, long length) {
+        this.type = type;
+        this.code = code;
+        this.key = key;
+        this.region = region;
+        this.offset = offset;
+        this.length = length;
+    }
+
+    void set(Frame other) {
+        set(other.type, other.code, other.key, other.region, other.offset, other.length);
+    }
+
+    int type() {
+        return type;
+    }
+
+    int code() {
+        return code;
+    }
+
+    int key() {
+        return key;
+    }
+
+    long region() {
+        return region;
+    }
+
+    long offset() {
+        return offset;
+    }
+
+    long length() {
+        return length;
+    }
+
+    void readFrom(MemorySegment bytes) {
+        set(
                 bytes.get(Wire.BYTE, 0),
                 bytes.get(Wire.BYTE, 1),
                 bytes.get(Wire.INT, 4),

@@ -4,6 +4,8 @@ import io.chagres.memory.Budget;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
+import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -26,6 +28,12 @@ final class OneSided {
     /** A call has one request under way at a time, so limiting calls limits requests. */
     private final Semaphore calls = new Semaphore(Frame.MAX_REQUESTS, true);
 
+    /** Those that ended well. One that failed may still be in the lane's queues. */
+    private final Queue<Transfer> spare = new ArrayBlockingQueue<>(Frame.MAX_REQUESTS);
+
+    private final ConfinedView readView = new ConfinedView();
+    private final ConfinedView writeView = new ConfinedView();
+
     OneSided(Lifecycle lifecycle, Control control, @Nullable Device device, Budget budget, long timeout) {
         this.lifecycle = lifecycle;
         this.control = control;
@@ -35,6 +43,11 @@ final class OneSided {
     }
 
     void read(RemoteRegion region, long offset, MemorySegment destination) throws IOException {
+        MemorySegment view = readView.of(destination);
+        if (view != null) {
+            move("read", Access.READ_ONLY, region, offset, view, false);
+            return;
+        }
         try (Staging staging = Staging.of(destination, budget)) {
             long done = 0;
             do {
@@ -47,6 +60,11 @@ final class OneSided {
     }
 
     void write(RemoteRegion region, long offset, MemorySegment source) throws IOException {
+        MemorySegment view = writeView.of(source);
+        if (view != null) {
+            move("write", Access.WRITE_ONLY, region, offset, view, false);
+            return;
+        }
         try (Staging staging = Staging.of(source, budget)) {
             long done = 0;
             do {
@@ -73,10 +91,14 @@ final class OneSided {
             throw lifecycle.failure(operation, e, false);
         }
         try {
-            Transfer transfer = new Transfer(operation, direction, region);
+            Transfer transfer = spare.poll();
+            if (transfer == null) {
+                transfer = new Transfer(region);
+            }
+            transfer.aim(operation, direction, region);
             transfer.run(offset, local);
-            if (taken) {
-                transfer.sayTaken();
+            if (!taken || transfer.sayTaken()) {
+                spare.add(transfer);
             }
         } catch (IOException | InterruptedException | TimeoutException e) {
             throw lifecycle.failure(operation, e, true);
@@ -92,12 +114,17 @@ final class OneSided {
     }
 
     private final class Transfer {
-        private final String operation;
-        private final Access direction;
-        private final RemoteRegion region;
         private final Waiter waiter = new Waiter(lifecycle);
+        private final Request request = new Request(waiter);
+        private String operation = "";
+        private Access direction = Access.READ_ONLY;
+        private RemoteRegion region;
 
-        Transfer(String operation, Access direction, RemoteRegion region) {
+        Transfer(RemoteRegion region) {
+            this.region = region;
+        }
+
+        void aim(String operation, Access direction, RemoteRegion region) {
             this.operation = operation;
             this.direction = direction;
             this.region = region;
@@ -108,10 +135,11 @@ final class OneSided {
             long done = 0;
             do {
                 lifecycle.checkOpen();
-                MemorySegment rest = local.asSlice(done);
-                long count = device == null || rest.byteSize() == 0 ? 0 : byDevice(device, offset + done, rest);
+                long count = device == null || done == local.byteSize()
+                        ? 0
+                        : byDevice(device, offset + done, local.asSlice(done));
                 if (count == 0) {
-                    count = byLane(offset + done, rest);
+                    count = byLane(offset + done, local, done);
                 }
                 done += count;
                 waiter.moved(count);
@@ -123,7 +151,7 @@ final class OneSided {
             if (region.target != null) {
                 return device.transfer(direction, region.target.slice(offset, local.byteSize()), local, waiter);
             }
-            Frame lease = call(Frame.LEASE, direction.code, 0, offset, local.byteSize(), MemorySegment.NULL);
+            Frame lease = call(Frame.LEASE, direction.code, 0, offset, local.byteSize());
             if (lease.code() == Frame.DECLINED) {
                 return 0;
             }
@@ -133,30 +161,36 @@ final class OneSided {
             }
             Device.Target window = new Device.Target(lease.offset(), lease.key(), lease.length());
             long count = device.transfer(direction, window, local.asSlice(0, window.length()), waiter);
-            check(call(Frame.RELEASE, 0, window.key(), 0, 0, MemorySegment.NULL));
+            check(call(Frame.RELEASE, 0, window.key(), 0, 0));
             return count;
         }
 
-        private long byLane(long offset, MemorySegment local)
+        private long byLane(long offset, MemorySegment local, long from)
                 throws IOException, InterruptedException, TimeoutException {
-            long length = Math.min(local.byteSize(), device == null ? Frame.MAX_PAYLOAD : BETWEEN_TRIES);
+            long length = Math.min(local.byteSize() - from, device == null ? Frame.MAX_PAYLOAD : BETWEEN_TRIES);
             int type = direction == Access.READ_ONLY ? Frame.READ : Frame.WRITE;
-            check(call(type, 0, 0, offset, length, local.asSlice(0, length)));
+            request.payload = local;
+            request.payloadOffset = from;
+            check(call(type, 0, 0, offset, length));
             return length;
         }
 
-        void sayTaken() throws InterruptedException, TimeoutException {
+        /** Returns whether the peer answered. */
+        boolean sayTaken() throws InterruptedException, TimeoutException {
             try {
-                call(Frame.TAKEN, 0, 0, 0, 0, MemorySegment.NULL);
+                call(Frame.TAKEN, 0, 0, 0, 0);
+                return true;
             } catch (IOException e) {
                 // The message is here, and its sender may well close as soon as it hears so.
                 lifecycle.end(e);
+                return false;
             }
         }
 
-        private Frame call(int type, int code, int key, long offset, long length, MemorySegment payload)
+        private Frame call(int type, int code, int key, long offset, long length)
                 throws IOException, InterruptedException, TimeoutException {
-            return control.call(new Frame(type, code, key, region.id, offset, length), payload, waiter);
+            request.frame.set(type, code, key, region.id, offset, length);
+            return control.call(request);
         }
 
         private void check(Frame reply) throws IOException {

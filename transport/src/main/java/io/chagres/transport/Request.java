@@ -1,16 +1,20 @@
 package io.chagres.transport;
 
 import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
 
-/** One of our requests on the control lane, from when it is queued until its reply. Guarded by the lane's lock. */
+/**
+ * One of our requests on the control lane. From when it is queued until it is answered, the lane's lock guards it; then its
+ * caller may use it for the next one.
+ */
 final class Request {
-    final Frame frame;
+    final Frame frame = new Frame();
+    final Frame reply = new Frame();
+    final Waiter waiter;
 
     /** Where a read's bytes go, or a write's come from. */
-    final MemorySegment payload;
+    MemorySegment payload = MemorySegment.NULL;
 
-    final Waiter waiter;
+    long payloadOffset;
 
     /** Whether the lane has taken all of it. A reply before that would free a buffer that is in use. */
     boolean sent;
@@ -18,11 +22,9 @@ final class Request {
     /** Whether a read's bytes have come. */
     boolean filled;
 
-    volatile @Nullable Frame reply;
+    volatile boolean answered;
 
-    Request(Frame frame, MemorySegment payload, Waiter waiter) {
-        this.frame = frame;
-        this.payload = payload;
+    Request(Waiter waiter) {
         this.waiter = waiter;
     }
 }

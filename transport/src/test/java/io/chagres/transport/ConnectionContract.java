@@ -63,6 +63,21 @@ abstract class ConnectionContract extends ConcurrencyContract {
     }
 
     @Test
+    void aSegmentThatWasUsedBeforeIsRefusedOnceClosedAndOnOtherThreads() throws Exception {
+        Pair pair = pair();
+        RemoteRegion region = remote(pair.server().expose(allocate(KIB), Access.READ_WRITE));
+        MemorySegment local;
+        try (Scope confined = Scope.open(data)) {
+            local = confined.allocate(KIB);
+            pair.client().read(region, 0, local);
+            Task.virtual(() -> assertThatThrownBy(() -> pair.client().read(region, 0, local))
+                            .isInstanceOf(IllegalStateException.class))
+                    .join();
+        }
+        assertThatThrownBy(() -> pair.client().read(region, 0, local)).isInstanceOf(IllegalStateException.class);
+    }
+
+    @Test
     void manyReadersShareOneServer() throws Exception {
         Endpoint server = listening(builder());
         MemorySegment owned = filled(MIB, 5);

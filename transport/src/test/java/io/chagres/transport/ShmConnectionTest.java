@@ -133,6 +133,26 @@ final class ShmConnectionTest extends ConnectionContract {
     }
 
     @Test
+    void readsAndWritesInAConfinedScopeMakeNoGarbage() throws Exception {
+        Pair pair = pair();
+        RemoteRegion region = remote(pair.server().expose(allocate(64 * KIB), Access.READ_WRITE));
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        int rounds = 1000;
+        long before = 0;
+        try (Scope confined = Scope.open(data)) {
+            MemorySegment local = confined.allocate(64 * KIB);
+            for (int round = -rounds; round < rounds; round++) {
+                before = round == 0 ? threads.getCurrentThreadAllocatedBytes() : before;
+                pair.client().write(region, 0, local);
+                pair.client().read(region, 0, local);
+            }
+        }
+        assertThat(threads.getCurrentThreadAllocatedBytes() - before)
+                .as("room for waits on a busy machine's locks, but not for the objects of a call")
+                .isLessThan(128L * rounds);
+    }
+
+    @Test
     void onlyAnUnnamedPrivateFileOfTheRightSizeIsAttached(@TempDir Path folder) throws IOException {
         long self = ProcessHandle.current().pid();
         try (SharedFile file = SharedFile.create(Path.of("/dev/shm"), 4096)) {
