@@ -135,7 +135,7 @@ public final class TrainDriver {
         Classifier.estimator()
                 .setRanks(ranks)
                 .setBatchSize(512 * ranks)
-                .setEpochs(3)
+                .setEpochs(9)
                 .setListener(epoch -> epochs.add(1e6 / epoch.rowsPerSecond()))
                 .fit(training);
         return median(epochs);

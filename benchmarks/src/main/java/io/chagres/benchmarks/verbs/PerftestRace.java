@@ -48,7 +48,7 @@ final class PerftestRace {
             List<String> options = join(device, List.of("-n", "" + scale * (test.endsWith("bw") ? 100 : 500)));
             double[] ours = new double[turns];
             double[] theirs = new double[turns];
-            ours(test, options, turns == 1 ? "0" : "3");
+            ours(test, options, turns == 1 ? "0" : "15");
             for (int turn = 0; turn < turns; turn++) {
                 String output = theirs(test, options);
                 // Under emulation perftest sometimes fails to calibrate its clock, and prints no figure.

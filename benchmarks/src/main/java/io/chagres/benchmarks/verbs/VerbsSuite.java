@@ -111,7 +111,9 @@ public final class VerbsSuite implements Suite {
         List<String> arguments =
                 new ArrayList<>(run.quick() ? List.of("1", "1") : List.of("11", emulated ? "5" : "500"));
         arguments.addAll(tests);
-        List<String> java = Programs.java(List.of("-XX:+UseSerialGC"), PerftestRace.class, arguments);
+        // With one tier the JVM patches far less running code, which QEMU can misread: see docs/lab.md.
+        List<String> flags = List.of("-XX:+UseSerialGC", "-XX:-TieredCompilation");
+        List<String> java = Programs.java(flags, PerftestRace.class, arguments);
         Process race = new ProcessBuilder(
                         emulated ? Stream.concat(Stream.of(lab), java.stream()).toList() : java)
                 .directory(folder.toFile())
