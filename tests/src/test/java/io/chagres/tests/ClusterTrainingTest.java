@@ -16,7 +16,6 @@ import io.chagres.tensor.nn.Layer;
 import io.chagres.tensor.nn.Layers;
 import io.chagres.tensor.nn.Loss;
 import io.chagres.tensor.nn.Model;
-import io.chagres.testing.Child;
 import io.chagres.testing.Lab;
 import io.chagres.testing.Project;
 import java.io.File;
@@ -241,12 +240,7 @@ class ClusterTrainingTest {
     @Test
     @Tag("long")
     void pySparkRegistersAndCallsAFunction() throws Exception {
-        String python = System.getenv().getOrDefault("PYSPARK_PYTHON", "python3");
-        Project.require(
-                Child.run(TIMEOUT, List.of("sh", "-c", "\"$0\" -c 'import pyspark'", python))
-                                .exitCode()
-                        == 0,
-                "this test needs PYSPARK_PYTHON to name a Python that has pyspark");
+        Clusters.requirePySpark();
         try (Model model = Model.of(Layers.dense(2, 1, false), Map.of("weight", Tensor.of(new float[] {2, 3}, 1, 2)));
                 Workspace workspace = Workspace.open()) {
             model.save(folder.resolve("model"));

@@ -16,11 +16,14 @@ import java.util.TreeMap;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.SparkException;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.util.ThreadUtils;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import scala.Tuple2;
+import scala.concurrent.duration.Duration;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** Damage between a shuffle's write and its read. The job must still give the right rows. */
@@ -55,7 +58,7 @@ class ShuffleFaultsTest {
             });
         }
 
-        private static Map<String, String> run(JavaSparkContext spark) {
+        private static Map<String, String> run(JavaSparkContext spark) throws SparkException {
             // Blocks of 4 MB: more than a reader fetches ahead.
             JavaPairRDD<Integer, byte[]> input =
                     Jobs.pairs(spark, 3200, (random, i) -> new Tuple2<>(i, Jobs.bytes(random, 10_000)));
@@ -64,11 +67,12 @@ class ShuffleFaultsTest {
             faults.add("broken connection");
             for (String fault : faults) {
                 JavaPairRDD<Integer, byte[]> shuffled = input.partitionBy(new HashPartitioner(2));
-                shuffled.count();
+                var shuffle = (ShuffleDependency<?, ?, ?>)
+                        shuffled.rdd().dependencies().head();
+                // The maps alone: a reader would keep the indexes in memory, and never see a damaged one.
+                ThreadUtils.awaitReady(spark.sc().submitMapStage(shuffle), Duration.apply("2 minutes"));
                 long written = Driver.counters(spark).get("writtenBytes");
-                int shuffleId = ((ShuffleDependency<?, ?, ?>)
-                                shuffled.rdd().dependencies().head())
-                        .shuffleId();
+                int shuffleId = shuffle.shuffleId();
                 if (FAULTS.contains(fault)) {
                     Driver.onEachExecutor(spark, () -> damage(shuffleId, fault));
                 } else {

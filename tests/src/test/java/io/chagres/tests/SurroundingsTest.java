@@ -91,12 +91,7 @@ class SurroundingsTest {
     @Test
     @Tag("long")
     void aPySparkDataFrameJobTakesOurPath() throws Exception {
-        String python = System.getenv().getOrDefault("PYSPARK_PYTHON", "python3");
-        Project.require(
-                Child.run(TIMEOUT, List.of("sh", "-c", "\"$0\" -c 'import pyspark'", python))
-                                .exitCode()
-                        == 0,
-                "this test needs PYSPARK_PYTHON to name a Python that has pyspark");
+        Clusters.requirePySpark();
         try (Workspace workspace = Workspace.open()) {
             Path program = Files.writeString(workspace.folder().resolve("job.py"), """
                     from pyspark.sql import SparkSession, functions as f
