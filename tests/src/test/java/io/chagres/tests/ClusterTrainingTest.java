@@ -90,6 +90,7 @@ class ClusterTrainingTest {
     }
 
     @Test
+    @Tag("slow")
     void aKilledExecutorChangesNoWeightAndAFreshJvmPredictsThroughSql() throws Exception {
         Map<String, String> trained;
         try (Workspace workspace = Workspace.open()) {
