@@ -40,9 +40,14 @@ class ShuffleSizeTest {
             Map<String, String> report = new LocalCluster(workspace, Project.root())
                     .executorMib(512)
                     .conf(Map.of(
-                            "spark.executor.extraJavaOptions", "-Xms512m -XX:+AlwaysPreTouch",
-                            "spark.chagres.transport", "tcp",
-                            "spark.locality.wait", "0"))
+                            "spark.executor.extraJavaOptions",
+                            "-Xms512m -XX:+AlwaysPreTouch",
+                            "spark.chagres.transport",
+                            "tcp",
+                            "spark.shuffle.compress",
+                            "false",
+                            "spark.locality.wait",
+                            "0"))
                     .submit(Duration.ofMinutes(20), Clusters.jar(), SizeDriver.class.getName(), List.of(arguments));
             System.out.println(List.of(arguments) + ": " + report);
             return report;

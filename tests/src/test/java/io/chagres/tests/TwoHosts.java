@@ -16,7 +16,8 @@ import org.apache.spark.launcher.JavaModuleOptions;
 
 /**
  * A standalone master and two workers with shuffle services, on two hosts made of network and mount
- * namespaces. The hosts have only each other to talk to, and cannot see each other's shuffle files.
+ * namespaces. The hosts have only each other to talk to, and cannot see each other's shuffle files. Each has
+ * its own boot id, or the transport would find them to be one host.
  */
 final class TwoHosts implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofMinutes(10);
@@ -39,7 +40,9 @@ final class TwoHosts implements AutoCloseable {
         workspace = Workspace.open();
         Path local = Files.createDirectory(workspace.folder().resolve("local"));
         for (int host = 0; host < 2; host++) {
-            String script = "mount -t tmpfs tmpfs \"$0\" && mount -t tmpfs tmpfs /dev/shm && echo ready && exec cat";
+            String script = "mount -t tmpfs tmpfs \"$0\" && mount -t tmpfs tmpfs /dev/shm"
+                    + " && cat /proc/sys/kernel/random/uuid > \"$0/boot\""
+                    + " && mount --bind \"$0/boot\" /proc/sys/kernel/random/boot_id && echo ready && exec cat";
             hosts.add(Child.start(List.of("unshare", "-n", "-m", "sh", "-c", script, local.toString())));
             hosts.getLast().awaitLine("ready", TIMEOUT);
         }
