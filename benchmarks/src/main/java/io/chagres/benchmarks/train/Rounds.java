@@ -1,7 +1,6 @@
 package io.chagres.benchmarks.train;
 
-import static io.chagres.benchmarks.train.TrainSuite.median;
-
+import io.chagres.benchmarks.Median;
 import io.chagres.collectives.Group;
 import io.chagres.collectives.Reduction;
 import io.chagres.collectives.Seat;
@@ -37,7 +36,7 @@ final class Rounds {
                 theirs.add(throughTheDriver(spark));
             }
         }
-        return new TrainDriver.Times(median(ours), median(theirs));
+        return new TrainDriver.Times(Median.of(ours), Median.of(theirs));
     }
 
     private static double allReduce() throws IOException {
@@ -60,7 +59,7 @@ final class Rounds {
                 times.add((System.nanoTime() - began) / 1e6);
             }
             check(values.getDouble(FLOATS - 1), Math.pow(2, rounds));
-            return median(times);
+            return Median.of(times);
         }
     }
 

@@ -1,5 +1,6 @@
 package io.chagres.benchmarks.train;
 
+import io.chagres.benchmarks.Median;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import io.chagres.tensor.nn.Layers;
@@ -30,7 +31,7 @@ public final class Step {
                     loss = trainer.step(x, y);
                     times.add(System.nanoTime() - began);
                 }
-                System.out.println("time " + times.stream().sorted().toList().get(times.size() / 2) / 1e3 + " " + loss);
+                System.out.println("time " + Median.of(times) / 1e3 + " " + loss);
             }
         }
     }

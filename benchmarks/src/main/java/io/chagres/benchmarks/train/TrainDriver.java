@@ -1,7 +1,6 @@
 package io.chagres.benchmarks.train;
 
-import static io.chagres.benchmarks.train.TrainSuite.median;
-
+import io.chagres.benchmarks.Median;
 import io.chagres.examples.cluster.Driver;
 import io.chagres.examples.train.Classifier;
 import io.chagres.examples.train.Pictures;
@@ -127,7 +126,7 @@ public final class TrainDriver {
             two.add(microsPerRow(2));
             one.add(microsPerRow(1));
         }
-        return new Times(median(two.subList(1, turns + 1)), median(one.subList(1, turns + 1)));
+        return new Times(Median.of(two.subList(1, turns + 1)), Median.of(one.subList(1, turns + 1)));
     }
 
     private double microsPerRow(int ranks) {
@@ -138,7 +137,7 @@ public final class TrainDriver {
                 .setEpochs(9)
                 .setListener(epoch -> epochs.add(1e6 / epoch.rowsPerSecond()))
                 .fit(training);
-        return median(epochs);
+        return Median.of(epochs);
     }
 
     /** MLlib's hidden layer is a sigmoid, so ours is one here. */
@@ -155,7 +154,7 @@ public final class TrainDriver {
             ourTimes.add(microsPerRow(ours));
             theirTimes.add(microsPerRow(theirs));
         }
-        return new Times(median(ourTimes.subList(1, turns + 1)), median(theirTimes.subList(1, turns + 1)));
+        return new Times(Median.of(ourTimes.subList(1, turns + 1)), Median.of(theirTimes.subList(1, turns + 1)));
     }
 
     private double microsPerRow(Transformer model) {

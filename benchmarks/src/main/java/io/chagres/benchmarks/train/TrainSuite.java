@@ -1,5 +1,6 @@
 package io.chagres.benchmarks.train;
 
+import io.chagres.benchmarks.Median;
 import io.chagres.benchmarks.Row;
 import io.chagres.benchmarks.Suite;
 import io.chagres.benchmarks.Worker;
@@ -76,12 +77,8 @@ public final class TrainSuite implements Suite {
                 ours.add(turn(chagres));
                 theirs.add(turn(torch));
             }
-            run.rows().accept(Row.ofTime(name, torch.name, "us", median(ours), median(theirs), 1.3));
+            run.rows().accept(Row.ofTime(name, torch.name, "us", Median.of(ours), Median.of(theirs), 1.3));
         }
-    }
-
-    static double median(List<Double> values) {
-        return values.stream().sorted().toList().get(values.size() / 2);
     }
 
     private static double turn(Worker worker) throws IOException, InterruptedException {

@@ -1,5 +1,6 @@
 package io.chagres.benchmarks.transport;
 
+import io.chagres.benchmarks.Median;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -106,8 +107,7 @@ public final class Processes {
                 .forEach(words -> samples.computeIfAbsent(words[1], _ -> new ArrayList<>())
                         .add(Double.valueOf(words[2])));
         Map<String, Double> medians = new HashMap<>();
-        samples.forEach((name, values) ->
-                medians.put(name, values.stream().sorted().toList().get(values.size() / 2)));
+        samples.forEach((name, values) -> medians.put(name, Median.of(values)));
         return medians;
     }
 }

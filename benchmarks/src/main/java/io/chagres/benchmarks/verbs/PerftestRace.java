@@ -2,6 +2,7 @@ package io.chagres.benchmarks.verbs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.chagres.benchmarks.Median;
 import io.chagres.tools.Chagres;
 import io.chagres.verbs.LocalPort;
 import io.chagres.verbs.PortSelector;
@@ -59,7 +60,7 @@ final class PerftestRace {
                 ours[turn] = figure(test, ours(test, options, "0"));
             }
             System.out.println(test + ": ours " + Arrays.toString(ours) + ", perftest " + Arrays.toString(theirs));
-            System.out.println(RESULT + test + " " + Programs.median(ours) + " " + Programs.median(theirs));
+            System.out.println(RESULT + test + " " + Median.of(ours) + " " + Median.of(theirs));
         }
     }
 

@@ -2,6 +2,7 @@ package io.chagres.benchmarks.verbs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.chagres.benchmarks.Median;
 import io.chagres.benchmarks.Row;
 import io.chagres.benchmarks.Suite;
 import io.chagres.verbs.Verbs;
@@ -65,11 +66,11 @@ public final class VerbsSuite implements Suite {
                     turn);
         }
         for (int call = 0; call < CALLS.size(); call++) {
-            double c = Programs.median(theirs[call]);
+            double c = Median.of(theirs[call]);
             if (run.wants(CALLS.get(call))) {
                 run.rows()
                         .accept(Row.ofTime(
-                                CALLS.get(call), "C", "ns", Programs.median(ours[call]), c, c / (c + ALLOWED_NANOS)));
+                                CALLS.get(call), "C", "ns", Median.of(ours[call]), c, c / (c + ALLOWED_NANOS)));
             }
         }
     }
