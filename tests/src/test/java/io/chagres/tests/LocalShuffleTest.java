@@ -11,15 +11,20 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import scala.Option;
@@ -68,12 +73,66 @@ class LocalShuffleTest {
     }
 
     @Test
-    @org.junit.jupiter.api.Tag("slow")
+    @Tag("slow")
     void givesThemForSeededJobsAndOddShapes() {
         Map<String, String> expected = SeededJobs.stock();
         assertThat(expected.values()).doesNotHaveDuplicates();
         try (JavaSparkContext spark = new JavaSparkContext(conf.set("spark.shuffle.compress", "true"))) {
             assertThat(SeededJobs.runAll(spark)).isEqualTo(expected);
+        }
+    }
+
+    /** Keys of mixed types, and last a value that needs the serializer. Each group must keep its order of arrival. */
+    @Test
+    @Tag("slow")
+    void aLargeGroupByKeyIsSortedAndGivesTheGroupsOfATable() {
+        List<Object> odd =
+                Arrays.asList(null, 1, 1L, "1", 0.0, -0.0, Double.NaN, Double.longBitsToDouble(-1), true, 'c');
+        conf.set("spark.shuffle.spill.numElementsForceSpillThreshold", "9000");
+        try (JavaSparkContext spark = new JavaSparkContext(conf)) {
+            for (String kind : List.of("longs", "mixed", "serialized")) {
+                JavaPairRDD<Object, Object> input = Jobs.pairs(
+                        spark,
+                        60_000,
+                        (random, i) -> new Tuple2<>(
+                                kind.equals("mixed") && i % 7 == 0
+                                        ? odd.get(random.nextInt(odd.size()))
+                                        : random.nextLong(-500, 500),
+                                kind.equals("serialized") && i > 50_000 ? List.of(i) : i));
+                Map<Object, List<Object>> expected = new HashMap<>();
+                input.collect()
+                        .forEach(record -> expected.computeIfAbsent(record._1(), _ -> new ArrayList<>())
+                                .add(record._2()));
+                long spills = manager().counters().get("sorterSpills");
+                List<Tuple2<Object, Iterable<Object>>> groups =
+                        input.groupByKey(2).collect();
+                assertThat(groups).hasSize(expected.size());
+                for (Tuple2<Object, Iterable<Object>> group : groups) {
+                    List<Object> values = StreamSupport.stream(group._2().spliterator(), false)
+                            .toList();
+                    if (kind.equals("serialized")) { // Spark's table keeps no order once it spills.
+                        assertThat(values).containsExactlyInAnyOrderElementsOf(expected.get(group._1()));
+                    } else {
+                        assertThat(values).isEqualTo(expected.get(group._1()));
+                    }
+                }
+                assertThat(manager().counters().get("sorterSpills")).as(kind).isGreaterThan(spills);
+            }
+        }
+    }
+
+    @Test
+    void smallBlocksAreRightWhetherOrNotTheyWereReadAhead() {
+        try (JavaSparkContext spark = new JavaSparkContext(conf)) {
+            // Over more partitions than one stretch of an index, with blocks from empty to larger than a read-ahead.
+            JavaPairRDD<Integer, byte[]> input = Jobs.pairs(
+                    spark,
+                    2000,
+                    (random, i) -> new Tuple2<>(
+                            random.nextInt(150), Jobs.bytes(random, i % 200 == 0 ? 30_000 : random.nextInt(500))));
+            JavaPairRDD<Integer, byte[]> shuffled = input.partitionBy(new HashPartitioner(160));
+            assertThat(Jobs.anyOrder(shuffled)).isEqualTo(Jobs.anyOrder(input));
+            assertThat(Jobs.anyOrder(shuffled.coalesce(3))).isEqualTo(Jobs.anyOrder(input));
         }
     }
 

@@ -63,6 +63,10 @@ public final class ShuffleSuite implements Suite {
             }
         }
         if (run.wants("TPC-H")) {
+            // Making the tables would leave its marks on the JIT and the heap of whichever side went first.
+            try (Cluster maker = new Cluster(run, SAME_HOST, Side.DEFAULT)) {
+                maker.run(Job.TPCH, 6, "");
+            }
             try (Race race = new Race(run, SAME_HOST)) {
                 tpch(run, race);
             }

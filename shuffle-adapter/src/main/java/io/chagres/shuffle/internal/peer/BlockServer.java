@@ -7,7 +7,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.chagres.memory.BudgetExceededException;
 import io.chagres.shuffle.internal.peer.FetchProtocol.Request;
 import io.chagres.shuffle.internal.resource.Buffers;
-import io.chagres.shuffle.internal.resource.FileWindow;
 import io.chagres.shuffle.internal.resource.MapFile;
 import io.chagres.transport.Access;
 import io.chagres.transport.Connection;
@@ -140,8 +139,7 @@ final class BlockServer {
         }
         long step = Math.min(length - skip, CHUNK - at - Long.BYTES);
         buffer.set(FetchProtocol.LONG, at, length);
-        FileWindow.readFully(
-                file.data(),
+        file.readFully(
                 file.start(partition) + skip,
                 buffer.asSlice(at + Long.BYTES, step).asByteBuffer());
         return at + Long.BYTES + step;

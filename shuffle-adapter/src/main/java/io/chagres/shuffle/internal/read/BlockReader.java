@@ -9,6 +9,7 @@ import io.chagres.shuffle.internal.sort.RecordSorter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +23,9 @@ import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.ShuffleBlockId;
 import org.apache.spark.util.TaskCompletionListener;
+import org.apache.spark.util.collection.CompactBuffer;
 import org.apache.spark.util.collection.ExternalSorter;
+import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.Product2;
 import scala.Tuple3;
@@ -31,6 +34,9 @@ import scala.jdk.javaapi.CollectionConverters;
 
 /** One reduce task's reader: finds its blocks, and combines and sorts their records as the shuffle asks. */
 public final class BlockReader<K, C> implements ShuffleReader<K, C> {
+    /** A smaller partition's table stays in the cache, and its groups then come in the order that Spark gives them. */
+    private static final long GROUP_BY_SORTING_FROM = 256 << 10;
+
     private final ReadTask task;
     private final ShuffleDependency<Object, Object, Object> dependency;
     private final Map<BlockManagerId, List<Block>> byLocation = new LinkedHashMap<>();
@@ -62,12 +68,34 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
         blocks.start(byLocation);
         Records records = new Records(task, blocks, dependency.serializer());
         Iterator<?> result = records;
-        if (dependency.aggregator().isDefined()) {
+        if (isLargeGroupByKey()) {
+            result = grouped(records, dependency.aggregator().get());
+        } else if (dependency.aggregator().isDefined()) {
             result = combined(erased(records), dependency.aggregator().get());
         } else if (dependency.keyOrdering().isDefined()) {
             result = sorted(records);
         }
         return new InterruptibleIterator<>(task.context(), erased(result));
+    }
+
+    /** Another aggregator may shrink its input, which a table then holds in less memory than a sort needs. */
+    private boolean isLargeGroupByKey() {
+        return dependency.aggregator().isDefined()
+                && !dependency.mapSideCombine()
+                && dependency.keyOrdering().isEmpty()
+                && dependency.combinerClassName().contains(CompactBuffer.class.getName())
+                && byLocation.values().stream()
+                                .flatMap(List::stream)
+                                .mapToLong(Block::approximateSize)
+                                .sum()
+                        >= GROUP_BY_SORTING_FROM;
+    }
+
+    private Iterator<?> grouped(Records records, Aggregator<Object, Object, Object> aggregator) {
+        SortedRecords sorted = sortDirect(records, Groups::compare);
+        return records.hasNext()
+                ? combined(erased(sorted.concat(() -> records)), aggregator)
+                : new Groups(sorted, erased(aggregator));
     }
 
     private Iterator<?> combined(Iterator<Product2<Object, Object>> records, Aggregator<Object, Object, Object> user) {
@@ -80,19 +108,25 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
     }
 
     private Iterator<?> sorted(Records records) {
+        SortedRecords sorted =
+                sortDirect(records, erased(dependency.keyOrdering().get()));
+        // Records that came through a serializer are objects, and Spark's sorter is made for those.
+        return records.hasNext() ? sortedBySpark(erased(sorted.concat(() -> records)), Option.empty()) : sorted;
+    }
+
+    /** Takes the records up to the first that came through a serializer. */
+    private SortedRecords sortDirect(Records records, Comparator<@Nullable Object> order) {
         RecordSorter sorter = closedWithTask(new RecordSorter(
                 task.resources(),
                 task.context().taskMemoryManager(),
                 task.context().taskMetrics(),
-                erased(dependency.keyOrdering().get())));
+                order));
         try {
             records.feed(sorter);
         } catch (IOException e) {
             throw ReadTask.<RuntimeException>undeclared(e);
         }
-        SortedRecords sorted = new SortedRecords(sorter);
-        // Records that came through a serializer are objects, and Spark's sorter is made for those.
-        return records.hasNext() ? sortedBySpark(erased(sorted.concat(() -> records)), Option.empty()) : sorted;
+        return new SortedRecords(sorter);
     }
 
     private Iterator<?> sortedBySpark(

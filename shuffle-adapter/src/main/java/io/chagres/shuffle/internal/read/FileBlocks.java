@@ -57,7 +57,7 @@ final class FileBlocks implements BlockSource {
         long began = System.nanoTime();
         try {
             MapFile file = files.open(task.shuffleId(), blocks.subList(next, end));
-            current = new OpenFile(file, new FileWindow(file.data(), buffer), end);
+            current = new OpenFile(file, new FileWindow(file, buffer), end);
             nanos += System.nanoTime() - began;
             return current;
         } catch (IOException e) {

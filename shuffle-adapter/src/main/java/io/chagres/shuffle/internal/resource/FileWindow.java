@@ -13,13 +13,22 @@ import java.nio.channels.FileChannel;
  * that someone truncates crashes the JVM. For one thread.
  */
 public final class FileWindow {
-    private final FileChannel file;
+    /** A file. */
+    public interface Source {
+        void readFully(long position, ByteBuffer into) throws IOException;
+    }
+
+    private final Source file;
     private final MemorySegment buffer;
     private long start;
     private int filled;
     private long readNanos;
 
     public FileWindow(FileChannel file, MemorySegment buffer) {
+        this((position, into) -> readFully(file, position, into), buffer);
+    }
+
+    public FileWindow(Source file, MemorySegment buffer) {
         this.file = file;
         this.buffer = buffer;
     }
@@ -66,7 +75,7 @@ public final class FileWindow {
         int length = (int) Math.min(buffer.byteSize(), end - position);
         filled = 0;
         long began = System.nanoTime();
-        readFully(file, position, buffer.asByteBuffer().limit(length));
+        file.readFully(position, buffer.asByteBuffer().limit(length));
         readNanos += System.nanoTime() - began;
         start = position;
         filled = length;

@@ -1,11 +1,13 @@
 package io.chagres.shuffle.internal.resource;
 
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
-/** A stretch of one map's index file, checked. Immutable. */
+/** A stretch of one map's index file, checked, and perhaps an excerpt of its data. Any thread may call. */
 public final class MapIndex {
     /** Reducers start in order of their partitions, so the next ones will want these entries. */
     private static final int READ_AHEAD = 64;
@@ -13,6 +15,16 @@ public final class MapIndex {
     final Path data;
     private final int first;
     private final long[] offsets;
+
+    /** Weak, because Spark does not count these bytes. They are wanted for some milliseconds, and any collection may take them. */
+    private volatile @Nullable WeakReference<Excerpt> excerpt;
+
+    /** Bytes of the data file, which nobody changes. */
+    record Excerpt(long start, ByteBuffer bytes) {
+        boolean covers(long position, int length) {
+            return position >= start && position - start <= bytes.limit() - length;
+        }
+    }
 
     private MapIndex(Path data, int first, long[] offsets) {
         this.data = data;
@@ -47,6 +59,24 @@ public final class MapIndex {
     /** Whether it is small enough to keep. */
     public boolean isShort() {
         return offsets.length <= 2 * READ_AHEAD;
+    }
+
+    @Nullable
+    Excerpt excerpt() {
+        WeakReference<Excerpt> kept = excerpt;
+        return kept == null ? null : kept.get();
+    }
+
+    void keep(Excerpt read) {
+        excerpt = new WeakReference<>(read);
+    }
+
+    long firstByte() {
+        return offsets[0];
+    }
+
+    long endByte() {
+        return offsets[offsets.length - 1];
     }
 
     long start(int partition) {

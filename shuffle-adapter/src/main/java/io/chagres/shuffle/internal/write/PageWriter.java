@@ -83,9 +83,7 @@ public final class PageWriter<K, V, C> extends ShuffleWriter<K, V> {
     /** Returns the records that must be grouped by partition first, or null if there are none. */
     private @Nullable Iterator<Product2<K, V>> writeToPages(Iterator<Product2<K, V>> input, RecordEncoder encoder)
             throws IOException {
-        // Spark keeps a stream open for each partition up to the same threshold.
-        boolean canSerialize = partitions <= env.conf().getInt("spark.shuffle.sort.bypassMergeThreshold", 200)
-                || dependency.serializer().supportsRelocationOfSerializedObjects();
+        boolean serializing = false;
         Partitioner partitioner = dependency.partitioner();
         while (input.hasNext()) {
             Product2<K, V> record = input.next();
@@ -97,14 +95,22 @@ public final class PageWriter<K, V, C> extends ShuffleWriter<K, V> {
                         + partition + ", but there are " + partitions + " partitions");
             }
             if (!encoder.tryWrite(partition, key, value)) {
-                if (!canSerialize) {
+                if (!serializing && !canSerializeToPages()) {
                     return Iterator.single(record).concat(() -> input);
                 }
+                serializing = true;
                 encoder.serialize(partition, key, value);
             }
             count(partition, key, value);
         }
         return null;
+    }
+
+    /** Asked only when needed, since Kryo takes milliseconds to answer. */
+    private boolean canSerializeToPages() {
+        // Spark keeps a stream open for each partition up to the same threshold.
+        return partitions <= env.conf().getInt("spark.shuffle.sort.bypassMergeThreshold", 200)
+                || dependency.serializer().supportsRelocationOfSerializedObjects();
     }
 
     /** Grouped records need no pages: they come in the order of the file. */
