@@ -4,6 +4,7 @@
 module io.chagres.memory {
     requires static org.jspecify;
     requires io.chagres.ffi;
+    requires jdk.jfr;
     requires jdk.management;
 
     exports io.chagres.memory;

@@ -2,7 +2,10 @@ package io.chagres.ffi;
 
 import io.chagres.ffi.generated.libc.libc_h;
 import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,6 +72,29 @@ public final class NativeMemory {
         } catch (OutOfMemoryError e) {
             arena.close();
             return null;
+        }
+    }
+
+    /** Runs an action when an arena is closed or collected. */
+    public static void atEndOf(Arena arena, Runnable action) {
+        MemorySegment _ = MemorySegment.NULL.reinterpret(arena, _ -> action.run());
+    }
+
+    /** Has malloc return the pages that it holds free, which it otherwise does only at the end of its heap. */
+    public static void releaseFreePages() {
+        Linker linker = Linker.nativeLinker();
+        // Looked up here and not generated, because only glibc has it.
+        MemorySegment trim = linker.defaultLookup().find("malloc_trim").orElse(null);
+        if (trim != null) {
+            try {
+                int _ = (int)
+                        linker.downcallHandle(trim, FunctionDescriptor.of(ValueLayout.JAVA_INT, ValueLayout.JAVA_LONG))
+                                .invokeExact(0L);
+            } catch (RuntimeException | Error e) {
+                throw e;
+            } catch (Throwable e) {
+                throw new AssertionError(e);
+            }
         }
     }
 

@@ -22,7 +22,7 @@ public final class Budget implements AutoCloseable {
 
     /**
      * The budget of the whole process. Its limit is the system property {@code chagres.memory.limit},
-     * else the container's or the machine's memory less the largest heap.
+     * else the container's or the machine's memory less the largest heap and an allowance for the JVM itself.
      */
     public static Budget root() {
         Budget existing = root;
@@ -32,7 +32,7 @@ public final class Budget implements AutoCloseable {
     // Not a static initializer: a bad setting must give its own message, every time.
     private static synchronized Budget createRoot() {
         if (root == null) {
-            root = new Budget(Account.root());
+            root = new Budget(Account.root(Budget::account));
         }
         return root;
     }
@@ -61,8 +61,7 @@ public final class Budget implements AutoCloseable {
         if (bytes < 0) {
             throw new IllegalArgumentException("reserve: the size " + bytes + " is negative");
         }
-        Allocator.charge(account, bytes);
-        Pool.fitUnder(account.top());
+        Allocator.reserve(account, bytes);
         return new Reservation(account, bytes);
     }
 
@@ -117,7 +116,7 @@ public final class Budget implements AutoCloseable {
         @Override
         public void close() {
             if (closed.compareAndSet(false, true)) {
-                account.release(bytes);
+                Allocator.unreserve(account, bytes);
             }
         }
     }

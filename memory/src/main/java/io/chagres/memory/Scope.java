@@ -6,6 +6,7 @@ import io.chagres.memory.internal.Lifetime;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
+import java.lang.ref.Reference;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -18,27 +19,33 @@ import org.jspecify.annotations.Nullable;
  * automatic scope, whose memory works from any thread and is freed by the garbage collector.
  */
 public final class Scope implements SegmentAllocator, AutoCloseable {
-    static final Scope AUTOMATIC = new Scope(null, null, Lifetime.automatic());
+    static final Scope AUTOMATIC = new Scope(null, false, null, Lifetime.Kind.AUTOMATIC);
 
-    private final @Nullable String name;
+    private final boolean detached;
     private final @Nullable Budget budget;
     private final Lifetime lifetime;
 
-    private Scope(@Nullable String name, @Nullable Budget budget, Lifetime lifetime) {
-        this.name = name;
+    private Scope(@Nullable String name, boolean detached, @Nullable Budget budget, Lifetime.Kind kind) {
+        this.detached = detached;
         this.budget = budget;
-        this.lifetime = lifetime;
+        this.lifetime = new Lifetime(kind, name, this);
     }
 
     /** Opens a scope for this thread alone, on the budget of the scope around it. */
     public static Scope open() {
         ScopeStack stack = ScopeStack.ofThisThread();
-        return push(stack, stack.innermost().budget(), Lifetime.confined());
+        return push(stack, null, stack.innermost().budget(), Lifetime.Kind.CONFINED);
+    }
+
+    /** Like {@link #open()}, with a name for errors and for the snapshot, which adds up the scopes of one name. */
+    public static Scope open(String name) {
+        ScopeStack stack = ScopeStack.ofThisThread();
+        return push(stack, name, stack.innermost().budget(), Lifetime.Kind.CONFINED);
     }
 
     /** Opens a scope for this thread alone. */
     public static Scope open(Budget budget) {
-        return push(ScopeStack.ofThisThread(), budget, Lifetime.confined());
+        return push(ScopeStack.ofThisThread(), null, budget, Lifetime.Kind.CONFINED);
     }
 
     /** Opens a scope that any thread may use, {@linkplain #enter enter} and close. This thread is in it. */
@@ -48,16 +55,16 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
 
     /** Like {@link #openShared()}, on the given budget. */
     public static Scope openShared(Budget budget) {
-        return push(ScopeStack.ofThisThread(), budget, Lifetime.shared());
+        return push(ScopeStack.ofThisThread(), null, budget, Lifetime.Kind.SHARED);
     }
 
     /** Opens a shared scope that no thread is in, for an object that owns its memory. */
     public static Scope openDetached(String name, Budget budget) {
-        return new Scope(name, budget, Lifetime.shared());
+        return new Scope(name, true, budget, Lifetime.Kind.SHARED);
     }
 
-    private static Scope push(ScopeStack stack, Budget budget, Lifetime lifetime) {
-        Scope scope = new Scope(null, budget, lifetime);
+    private static Scope push(ScopeStack stack, @Nullable String name, Budget budget, Lifetime.Kind kind) {
+        Scope scope = new Scope(name, false, budget, kind);
         stack.push(scope, false);
         return scope;
     }
@@ -72,10 +79,11 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
         return AUTOMATIC;
     }
 
-    /** The scope that owns a live segment or a slice of one; empty for memory that is not ours. */
+    /** The scope that owns a live segment or a slice of one; empty for memory that is not ours, or whose scope has leaked. */
     public static Optional<Scope> ownerOf(MemorySegment segment) {
         Block block = segment.scope().isAlive() ? Block.containing(segment) : null;
-        return block != null && block.owner() instanceof Scope scope ? Optional.of(scope) : Optional.empty();
+        Lifetime owner = block == null ? null : block.owner();
+        return Optional.ofNullable(owner == null ? null : owner.scope());
     }
 
     /** The budget that this scope's allocations are charged to. */
@@ -103,9 +111,9 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
     }
 
     private MemorySegment take(long size, long alignment, boolean zeroed) {
-        lifetime.check("allocate", this);
+        lifetime.check("allocate");
         Block block = Allocator.allocate(budget().account(), size, alignment, zeroed);
-        return lifetime.hold(block, -block.address() & (alignment - 1), size, this);
+        return lifetime.hold(block, -block.address() & (alignment - 1), size);
     }
 
     /**
@@ -115,9 +123,9 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
      * @return a view with the longer lifetime, or the same segment if it is not this scope's
      */
     public MemorySegment keep(MemorySegment segment) {
-        lifetime.check("keep", this);
+        lifetime.check("keep");
         Block block = Block.containing(segment);
-        if (block == null || !lifetime.guards(segment, block, this)) {
+        if (block == null || !lifetime.guards(segment, block)) {
             return segment;
         }
         Scope target = ScopeStack.ofThisThread().around(this);
@@ -127,14 +135,13 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
         if (!block.retainFor(segment)) {
             throw new IllegalStateException("keep: " + this + " was closed meanwhile");
         }
-        MemorySegment kept =
-                target.lifetime.hold(block, segment.address() - block.address(), segment.byteSize(), target);
+        MemorySegment kept = target.lifetime.hold(block, segment.address() - block.address(), segment.byteSize());
         return segment.isReadOnly() ? kept.asReadOnly() : kept;
     }
 
     /** Carries a value, such as a tensor, out of this scope into the one around it, and returns it. */
     public <T extends Keepable> T keep(T value) {
-        lifetime.check("keep", this);
+        lifetime.check("keep");
         value.moveOutOf(this);
         return value;
     }
@@ -147,17 +154,17 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
      * @return {@code segment}
      */
     public MemorySegment adopt(Arena arena, MemorySegment segment) {
-        lifetime.check("adopt", this);
+        lifetime.check("adopt");
         if (this == AUTOMATIC) {
             throw new IllegalStateException("adopt: the automatic scope never closes; open a scope first");
         }
-        lifetime.hold(Allocator.adopt(budget().account(), arena, segment), 0, segment.byteSize(), this);
+        lifetime.hold(Allocator.adopt(budget().account(), arena, segment), 0, segment.byteSize());
         return segment;
     }
 
     /** Makes this the innermost scope of the calling thread, until the entry is closed. */
     public Entry enter() {
-        lifetime.check("enter", this);
+        lifetime.check("enter");
         ScopeStack.ofThisThread().push(this, true);
         return new Entry(this);
     }
@@ -171,15 +178,19 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
      */
     @Override
     public void close() {
-        lifetime.close(this);
-        if (name == null) {
+        try {
+            lifetime.close();
+        } finally {
+            Reference.reachabilityFence(this); // Or it could pass for a leak meanwhile.
+        }
+        if (!detached) {
             ScopeStack.ofThisThread().remove(this, false);
         }
     }
 
     @Override
     public String toString() {
-        return name != null ? "scope '" + name + "'" : lifetime.toString();
+        return lifetime.toString();
     }
 
     /** One thread's stay in a scope. Closing it leaves the scope open. */

@@ -21,7 +21,8 @@ class BudgetTest {
             assertThatThrownBy(() -> scope.allocate(512 << 10))
                     .isInstanceOf(BudgetExceededException.class)
                     .hasMessage("allocate: cannot take 512 KiB from budget 'job' (768 KiB of 1 MiB in use); its"
-                            + " largest parts are 'cache' 768 KiB. Close scopes sooner or raise that budget.");
+                            + " largest parts are 'cache' 768 KiB; the largest owners are reservations 768 KiB."
+                            + " Close scopes sooner or raise that budget.");
             assertThat(step.live()).isZero();
             assertThat(step.peak()).isZero();
             scope.allocate(256 << 10);

@@ -25,11 +25,12 @@ public final class Lab {
     /** The JUnit tag of tests that run only inside the guest. */
     public static final String TAG = "rdma";
 
-    /** Under emulation C2 and a concurrent collector cost more than they give back. */
+    /** Under emulation C2, a concurrent collector and JMX cost more than they give back. */
     public static final List<String> JVM_FLAGS = List.of(
             "-XX:TieredStopAtLevel=1",
             "-XX:+UseSerialGC",
             "-XX:-UsePerfData",
+            "-Dchagres.memory.watch=false",
             "-XX:+UnlockDiagnosticVMOptions",
             "-XX:-BytecodeVerificationRemote",
             "-XX:ErrorFile=/tmp/hs_err_%p.log");

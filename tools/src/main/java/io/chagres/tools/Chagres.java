@@ -14,7 +14,7 @@ import picocli.CommandLine.ParameterException;
 @CommandLine.Command(
         name = "chagres",
         mixinStandardHelpOptions = true,
-        description = "Tells whether RDMA works, here and between hosts, and how fast.",
+        description = "Tells whether RDMA works, here and between hosts, and how fast; and where a JVM's memory is.",
         footer = {
             "%nExamples:",
             "  chagres doctor                 check this host",
@@ -22,6 +22,7 @@ import picocli.CommandLine.ParameterException;
             "  chagres doctor node1           on another",
             "  chagres write-bw               on one host, then",
             "  chagres write-bw node1         on another",
+            "  chagres memory 4711            the native memory of that process",
             "%nExit codes: 0 success, 1 a check or the device failed, 2 wrong usage,",
             "3 no usable RDMA device here, 4 the peer failed or cannot be reached."
         })
@@ -58,6 +59,7 @@ public final class Chagres {
         Map<String, Supplier<CommandLine>> commands = new LinkedHashMap<>();
         commands.put("devices", () -> new CommandLine(new DevicesCommand()));
         commands.put("doctor", () -> new CommandLine(new DoctorCommand()));
+        commands.put("memory", () -> new CommandLine(new MemoryCommand()));
         for (PerfKind test : PerfKind.values()) {
             commands.put(test.toString(), () -> PerfCommand.of(test));
         }

@@ -1,7 +1,7 @@
 package io.chagres.tools;
 
-import com.sun.management.OperatingSystemMXBean;
 import io.chagres.memory.Budget;
+import io.chagres.memory.MemorySnapshot;
 import io.chagres.memory.internal.Sizes;
 import io.chagres.tensor.Blas;
 import io.chagres.verbs.Memlock;
@@ -68,11 +68,10 @@ final class HostChecks {
                 : Finding.warn("memlock", detail + ", so large transfers go in pieces and connections are few", fix);
     }
 
-    /** The JDK reports the cgroup's limit as the total when there is one. */
     static Finding memory() {
-        long total = ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getTotalMemorySize();
+        MemorySnapshot.Limit nearest = MemorySnapshot.take().limit();
         long limit = Budget.root().limit();
-        String detail = "the cgroup or machine has " + Sizes.format(total) + ", the heap may take "
+        String detail = nearest.source() + " allows " + Sizes.format(nearest.bytes()) + ", the heap may take "
                 + Sizes.format(Runtime.getRuntime().maxMemory()) + " and native memory " + Sizes.format(limit);
         return limit >= ROOMY
                 ? Finding.ok("memory", detail)

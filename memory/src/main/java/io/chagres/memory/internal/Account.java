@@ -1,17 +1,28 @@
 package io.chagres.memory.internal;
 
-import com.sun.management.OperatingSystemMXBean;
-import java.lang.management.ManagementFactory;
+import io.chagres.memory.Budget;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The counts behind a budget. It allocates nothing. Any thread may call. */
 public final class Account {
-    private static final String LIMIT_SETTING = "chagres.memory.limit";
+    static final String LIMIT_SETTING = "chagres.memory.limit";
+
+    /** The way into a budget, which has no public one. */
+    private static volatile @Nullable Function<Budget, Account> ofBudget;
+
+    /** The part of the live bytes that is allocated elsewhere. */
+    final Tally reserved;
+
+    final Tally pinned;
+    final Tally mapped;
 
     private final String name;
     private final long limit;
@@ -25,18 +36,35 @@ public final class Account {
         this.name = name;
         this.limit = limit;
         this.parent = parent;
+        reserved = new Tally(parent == null ? null : parent.reserved);
+        pinned = new Tally(parent == null ? null : parent.pinned);
+        mapped = new Tally(parent == null ? null : parent.mapped);
     }
 
-    /** A new top account with the limit of this process. */
-    public static Account root() {
+    /** The top account, with the limit of this process. It is made once, unless this throws. */
+    public static Account root(Function<Budget, Account> accounts) {
+        Versions.requireOne(
+                Objects.requireNonNullElse(Account.class.getClassLoader(), ClassLoader.getSystemClassLoader()));
         String setting = System.getProperty(LIMIT_SETTING);
-        if (setting != null) {
-            return new Account("root", Sizes.parse(LIMIT_SETTING, setting), null);
-        }
-        // The JDK reports the cgroup's limit when there is one.
-        long total = ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getTotalMemorySize();
+        long limit = setting != null
+                ? Sizes.parse(LIMIT_SETTING, setting)
+                : defaultLimit(
+                        ProcessLimits.OF_THIS_PROCESS.physical(),
+                        Runtime.getRuntime().maxMemory());
+        Account root = new Account("root", limit, null);
+        ofBudget = accounts;
+        Watcher.start(root);
+        return root;
+    }
+
+    static long defaultLimit(long physical, long heap) {
+        long jvm = Math.clamp(physical / 32, 96 << 20, 256 << 20); // Code, classes, stacks and the collector's tables.
         // A heap allowed to fill the machine rarely does, and must not leave us with nothing.
-        return new Account("root", Math.max(total - Runtime.getRuntime().maxMemory(), total / 8), null);
+        return Math.max(physical - heap - jvm, physical / 8);
+    }
+
+    static Account of(Budget budget) {
+        return Objects.requireNonNull(ofBudget).apply(budget);
     }
 
     public Account child(String childName, long childLimit) {
@@ -74,7 +102,7 @@ public final class Account {
         }
     }
 
-    public void release(long bytes) {
+    void release(long bytes) {
         for (Account account = this; account != null; account = account.parent) {
             account.live.addAndGet(-bytes);
         }
@@ -83,8 +111,13 @@ public final class Account {
     /** Why {@code bytes} more do not fit, and what to do. */
     String refusal(long bytes) {
         String remedy = parent == null ? "raise -D" + LIMIT_SETTING : "raise that budget";
-        return "allocate: cannot take " + Sizes.format(bytes) + " from " + this + largestChildren()
+        return "allocate: cannot take " + Sizes.format(bytes) + " from " + this + largestChildren() + owners(this)
                 + ". Close scopes sooner or " + remedy + ".";
+    }
+
+    static String owners(Account account) {
+        String list = SnapshotText.brief(Census.of(account).owners());
+        return list.isEmpty() ? "" : "; the largest owners are " + list;
     }
 
     private String largestChildren() {
@@ -107,7 +140,7 @@ public final class Account {
         long leaked = live();
         if (leaked != 0) {
             throw new IllegalStateException("close: budget '" + name + "' still has " + Sizes.format(leaked) + " live"
-                    + largestChildren() + ". Close its scopes and reservations first.");
+                    + largestChildren() + owners(this) + ". Close its scopes and reservations first.");
         }
         parent.children.remove(this);
     }
@@ -116,6 +149,19 @@ public final class Account {
         if (closed) {
             throw new IllegalStateException("budget '" + name + "' is closed");
         }
+    }
+
+    boolean isWithin(Account other) {
+        return equals(other) || (parent != null && parent.isWithin(other));
+    }
+
+    @Nullable
+    Account parent() {
+        return parent;
+    }
+
+    List<Account> children() {
+        return children.stream().sorted(Comparator.comparing(Account::name)).toList();
     }
 
     public Account top() {

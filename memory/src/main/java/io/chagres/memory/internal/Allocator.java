@@ -24,19 +24,47 @@ public final class Allocator {
         }
         long needed = size + Math.max(alignment - NativeMemory.ALIGNMENT, 0);
         long blockSize = Pool.blockSize(needed);
+        Trace.Span span = Trace.ALLOCATION.begin(size);
         charge(account, blockSize);
         Block block = Pool.poll(blockSize);
+        boolean pooled = block != null;
         if (block == null) {
             block = fromSystem(account, blockSize);
         }
         if (zeroed) {
             block.memory().unguarded().asSlice(0, needed).fill((byte) 0);
         }
+        if (span != null) {
+            span.end(pooled ? "pool" : "system", size, account.name());
+        }
         return block.lend(account);
     }
 
+    /** Charges for bytes that the caller allocates, until it calls {@link #unreserve}. */
+    public static void reserve(Account account, long bytes) {
+        charge(account, bytes);
+        makeRoom(account, bytes);
+        account.reserved.add(bytes);
+    }
+
+    public static void unreserve(Account account, long bytes) {
+        account.reserved.add(-bytes);
+        account.release(bytes);
+    }
+
+    /** Before the process grows by bytes that have been charged. If it may not, the charge is undone. */
+    private static void makeRoom(Account account, long bytes) {
+        try {
+            Pool.fitUnder(account.top());
+            Pressure.admit(account.top(), bytes);
+        } catch (RuntimeException | Error e) {
+            account.release(bytes);
+            throw e;
+        }
+    }
+
     private static Block fromSystem(Account account, long blockSize) {
-        Pool.fitUnder(account.top());
+        makeRoom(account, blockSize);
         NativeMemory memory = NativeMemory.allocate(blockSize);
         if (memory == null) {
             Pool.trim();
@@ -45,7 +73,8 @@ public final class Allocator {
         if (memory == null) {
             account.release(blockSize);
             throw new BudgetExceededException("allocate: the operating system refused " + Sizes.format(blockSize)
-                    + " for " + account.top() + ". Close scopes sooner, or give the process more memory.");
+                    + " for " + account.top() + Account.owners(account.top())
+                    + ". Close scopes sooner, or give the process more memory.");
         }
         return new Block(memory, null);
     }
@@ -83,12 +112,16 @@ public final class Allocator {
     }
 
     /** Charges an account. If it is full, garbage that holds memory is collected before giving up. */
-    public static void charge(Account account, long bytes) {
+    private static void charge(Account account, long bytes) {
+        if (Faults.strikes()) {
+            throw new BudgetExceededException(account.refusal(bytes));
+        }
         Account full = account.tryCharge(bytes);
         while (full != null) {
             boolean freed = bytes <= full.limit() && Garbage.collect();
             full = account.tryCharge(bytes);
             if (full != null && !freed) {
+                Pool.trim(); // Whoever catches this may be short of memory of any kind.
                 throw new BudgetExceededException(full.refusal(bytes));
             }
         }

@@ -2,6 +2,7 @@ package io.chagres.memory.internal;
 
 import io.chagres.ffi.NativeMemory;
 import java.lang.foreign.MemorySegment;
+import java.util.Collection;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -18,8 +19,11 @@ public final class Block {
     private final NativeMemory memory;
     private final @Nullable MemorySegment adopted;
     private final AtomicInteger holds = new AtomicInteger();
+
+    /** Who is charged for it, or was last while it is pooled. */
     private @Nullable Account account;
-    private @Nullable Object owner;
+
+    private @Nullable Lifetime owner;
 
     Block(NativeMemory memory, @Nullable MemorySegment adopted) {
         this.memory = memory;
@@ -35,6 +39,11 @@ public final class Block {
         }
         Block block = entry.getValue();
         return segment.byteSize() <= block.size() - (segment.address() - block.address()) ? block : null;
+    }
+
+    /** Those in use and those in the pool. */
+    static Collection<Block> all() {
+        return ALL.values();
     }
 
     /** Whether any block shares a byte with a native segment that is not empty. */
@@ -72,7 +81,6 @@ public final class Block {
             return;
         }
         Account charged = Objects.requireNonNull(account);
-        account = null;
         owner = null;
         try {
             if (adopted != null || !Pool.offer(this, charged.top())) {
@@ -107,11 +115,20 @@ public final class Block {
     }
 
     /** The scope that took it last. */
-    public @Nullable Object owner() {
+    public @Nullable Lifetime owner() {
         return owner;
     }
 
-    void ownedBy(Object scope) {
+    void ownedBy(Lifetime scope) {
         owner = scope;
+    }
+
+    @Nullable
+    Account account() {
+        return account;
+    }
+
+    boolean isHeld() {
+        return holds.get() > 0;
     }
 }

@@ -71,6 +71,16 @@ public final class Loan implements AutoCloseable {
         return segment;
     }
 
+    /** Counts the bytes as pinned for their budget, until the result is run: once, and before the loan ends. */
+    public Runnable countPinned() {
+        Account account = block == null ? null : block.account();
+        if (account == null) {
+            return () -> {};
+        }
+        account.pinned.add(segment.byteSize());
+        return () -> account.pinned.add(-segment.byteSize());
+    }
+
     /** Ends the loan. Closing twice does nothing. */
     @Override
     public void close() {

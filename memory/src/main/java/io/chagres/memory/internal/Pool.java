@@ -71,7 +71,7 @@ public final class Pool {
     }
 
     /** Frees what is needed for live and pooled bytes together to fit the root's limit. */
-    public static void fitUnder(Account root) {
+    static void fitUnder(Account root) {
         shrinkTo(root.limit() - root.live());
     }
 

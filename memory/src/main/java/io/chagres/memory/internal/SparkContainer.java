@@ -1,0 +1,58 @@
+package io.chagres.memory.internal;
+
+import java.util.function.BinaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The memory that Spark asked its cluster manager for, for this executor. YARN kills by polling resident sizes, which no
+ * kernel file tells of. It is here because both Spark modules need it, and it uses none of Spark's classes.
+ */
+public record SparkContainer(long bytes) {
+    /**
+     * Adds the container to the limits of this process, if it has one.
+     *
+     * @param conf gives the value of a setting, or else its second argument
+     */
+    public static void declare(String executorId, BinaryOperator<String> conf) {
+        ProcessLimits.OF_THIS_PROCESS.runsIn(of(executorId, conf, System.getProperty("sun.java.command", "")));
+    }
+
+    static @Nullable SparkContainer of(String executorId, BinaryOperator<String> conf, String command) {
+        String master = conf.apply("spark.master", "");
+        String given = conf.apply("spark.executor.memoryOverhead", "");
+        boolean contained = master.equals("yarn") || master.startsWith("k8s:") || !given.isEmpty();
+        // An executor of another resource profile has sizes that these settings do not tell.
+        if (executorId.equals("driver") || !contained || command.matches("(?s).*--resourceProfileId [1-9].*")) {
+            return null;
+        }
+        try {
+            long heap = mebibytes(conf.apply("spark.executor.memory", "1g"));
+            double factor = Double.parseDouble(conf.apply(
+                    "spark.executor.memoryOverheadFactor", conf.apply("spark.kubernetes.memoryOverheadFactor", "0.1")));
+            long least = mebibytes(conf.apply("spark.executor.minMemoryOverhead", "384m"));
+            long overhead = given.isEmpty() ? Math.max(least, (long) ((heap >> 20) * factor) << 20) : mebibytes(given);
+            long offHeap = Boolean.parseBoolean(
+                            conf.apply("spark.memory.offHeap.enabled", "").strip())
+                    ? Sizes.parse("spark.memory.offHeap.size", conf.apply("spark.memory.offHeap.size", "0"))
+                    : 0;
+            return new SparkContainer(heap + overhead + offHeap);
+        } catch (IllegalArgumentException e) {
+            Watcher.warn("the executor's memory limit is unknown, so nothing warns of it: " + e.getMessage());
+            return null;
+        }
+    }
+
+    private static long mebibytes(String size) {
+        return Sizes.parse("a memory setting of Spark", size.strip().matches("\\d+") ? size.strip() + "m" : size);
+    }
+
+    /** Not certain: YARN rounds containers up and may not check them, and a standalone worker never does. */
+    Ceiling ceiling(long resident) {
+        return new Ceiling(
+                "Spark's container (executor memory and overhead)",
+                bytes,
+                resident,
+                false,
+                "raise spark.executor.memoryOverhead");
+    }
+}
