@@ -9,7 +9,7 @@ module io.chagres.tensor {
 
     exports io.chagres.tensor;
     exports io.chagres.tensor.io;
-    exports io.chagres.tensor.kernel to
+    exports io.chagres.tensor.internal to
             io.chagres.collectives;
     exports io.chagres.tensor.linalg;
     exports io.chagres.tensor.nn;

@@ -1,5 +1,7 @@
 package io.chagres.collectives;
 
+import io.chagres.tensor.DType;
+import io.chagres.tensor.Tensor;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -71,14 +73,34 @@ final class Agreement {
         }
     }
 
-    /** Returns once the peer has made the send or receive that fits this one. */
-    void withOne(int peer, long ourClaim, long ourCount) throws IOException {
-        state(ourClaim, ourCount, 0);
+    /** Returns once the peer has made the send or receive that fits this one. A sender tells its tensor's shape. */
+    void withOne(int peer, long ourClaim, long ourCount, long[] shape) throws IOException {
+        state(ourClaim, ourCount, (long) shape.length * Long.BYTES);
+        MemorySegment.copy(shape, 0, space.outgoing, Claim.WORD, Claim.BYTES, shape.length);
         long received = mesh.exchangeAny(peer, space.outgoing, length, space.incoming);
         long theirs = theirClaim(peer, received);
         if (theirs != Claim.counterpart(claim) || space.incoming.get(Claim.WORD, Long.BYTES) != count) {
             throw disagreementWith(peer, !Claim.isPairwise(theirs));
         }
+    }
+
+    /** Waits for the peer to send, and agrees to it with a new tensor of that type and shape. */
+    Tensor toWhateverIsSent(int peer) throws IOException {
+        long received = mesh.receiveAny(peer, space.incoming);
+        long theirs = theirClaim(peer, received);
+        DType type = Claim.sentType(theirs);
+        if (type == null) {
+            // The peer waits for a claim. No count fits this one, so it finds the disagreement too.
+            state(Claim.of(Operation.RECEIVE, DType.UINT8, Reduction.SUM, 0), Claim.ANY_COUNT, 0);
+            mesh.send(peer, space.outgoing, 0, length);
+            throw disagreementWith(peer, !Claim.isPairwise(theirs));
+        }
+        long[] shape = new long[(int) (received - Claim.BYTES) / Long.BYTES];
+        MemorySegment.copy(space.incoming, Claim.WORD, Claim.BYTES, shape, 0, shape.length);
+        Tensor tensor = Tensor.zeros(type, shape);
+        state(Claim.counterpart(theirs), tensor.size(), 0);
+        mesh.send(peer, space.outgoing, 0, length);
+        return tensor;
     }
 
     private void state(long ourClaim, long ourCount, long payload) {

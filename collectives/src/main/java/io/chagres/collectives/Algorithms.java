@@ -1,6 +1,7 @@
 package io.chagres.collectives;
 
 import io.chagres.tensor.DType;
+import io.chagres.tensor.Tensor;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 
@@ -22,8 +23,15 @@ final class Algorithms {
         agreement = new Agreement(mesh, space, ring);
     }
 
-    /** For an operation on one tensor, {@code input} is {@code output}. {@code other} is the root or the peer. */
-    void run(Operation operation, DType type, Reduction reduction, int other, MemorySegment input, MemorySegment output)
+    /** For an operation on one tensor, {@code input} is {@code output}. {@code other} is the root or the peer. Only a send has a shape. */
+    void run(
+            Operation operation,
+            DType type,
+            long[] shape,
+            Reduction reduction,
+            int other,
+            MemorySegment input,
+            MemorySegment output)
             throws IOException {
         long bytes = input.byteSize();
         long claim = Claim.of(operation, type, reduction, operation.hasRoot() ? other : 0);
@@ -34,7 +42,7 @@ final class Algorithms {
             return;
         }
         if (operation.isPairwise()) {
-            agreement.withOne(other, claim, count);
+            agreement.withOne(other, claim, count, shape);
         } else {
             agreement.amongAll(claim, count, MemorySegment.NULL);
         }
@@ -52,6 +60,14 @@ final class Algorithms {
             case REDUCE_SCATTER -> reduceScatter(input, output);
             case ALL_TO_ALL -> allToAll(input, output);
         }
+    }
+
+    Tensor receive(int from) throws IOException {
+        Tensor tensor = agreement.toWhateverIsSent(from);
+        if (tensor.size() > 0) {
+            mesh.receive(from, tensor.segment(), 0, tensor.segment().byteSize());
+        }
+        return tensor;
     }
 
     private void allReduce(MemorySegment data) throws IOException {

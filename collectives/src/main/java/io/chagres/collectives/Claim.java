@@ -4,6 +4,7 @@ import io.chagres.tensor.DType;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a rank says that it is doing, as two words. The first holds the operation, type and reduction in a byte each, a
@@ -17,6 +18,9 @@ final class Claim {
 
     /** Set by a rank that has seen or heard of a claim unlike its own. */
     static final long DISPUTED = 1L << 24;
+
+    /** The count of a receive that would have taken any tensor. */
+    static final long ANY_COUNT = -1;
 
     private static final long OPERATION = 0xff;
 
@@ -33,6 +37,16 @@ final class Claim {
 
     static boolean isPairwise(long claim) {
         return (claim & OPERATION) <= Operation.RECEIVE.ordinal();
+    }
+
+    /** Null unless the claim is a send. */
+    static @Nullable DType sentType(long claim) {
+        for (DType type : DType.values()) {
+            if (claim == of(Operation.SEND, type, Reduction.SUM, 0)) {
+                return type;
+            }
+        }
+        return null;
     }
 
     /** The receive that fits a send, and the other way round. */
@@ -52,7 +66,7 @@ final class Claim {
         } catch (ArrayIndexOutOfBoundsException e) {
             return "something garbled";
         }
-        if (operation == Operation.BARRIER) {
+        if (operation == Operation.BARRIER || from.get(WORD, offset + Long.BYTES) == ANY_COUNT) {
             return operation.method;
         }
         return operation.method + (operation.reduces() ? " (" + reduction + ")" : "") + " of "

@@ -15,7 +15,7 @@ final class Combiner {
     private Reduction reduction = Reduction.SUM;
 
     Combiner(MemorySegment scratch) {
-        vectorSum = io.chagres.tensor.kernel.Loops.areVectorized() ? new VectorSum(scratch) : null;
+        vectorSum = io.chagres.tensor.internal.Loops.areVectorized() ? new VectorSum(scratch) : null;
     }
 
     void choose(DType chosenType, Reduction chosenReduction) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
+import io.chagres.memory.internal.Trace;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import io.chagres.transport.Endpoint;
@@ -32,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  * closed, which fails the other ranks too.
  */
 public final class Group implements AutoCloseable {
+    private static final long[] NO_SHAPE = {};
+
     private final ReentrantLock lock = new ReentrantLock();
     private final Mesh mesh;
     private final Workspace space;
@@ -68,6 +71,23 @@ public final class Group implements AutoCloseable {
     /** Overwrites a tensor with the one that a rank sends. */
     public void receive(Tensor tensor, int from) throws IOException {
         call(Operation.RECEIVE, tensor, tensor, Reduction.SUM, from, true);
+    }
+
+    /** Receives whatever tensor a rank sends, with its type and shape, into the innermost scope. */
+    public Tensor receive(int from) throws IOException {
+        Operands.checkRank(Operation.RECEIVE, from, mesh);
+        Trace.Span span = begin(Operation.RECEIVE.method);
+        try {
+            checkWorking(Operation.RECEIVE.method);
+            Tensor tensor = algorithms.receive(from);
+            record(span, tensor.segment().byteSize());
+            return tensor;
+        } catch (IOException | RuntimeException | Error e) {
+            failUnlessDisagreement(e);
+            throw e;
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** Returns once every rank has called it. */
@@ -110,7 +130,7 @@ public final class Group implements AutoCloseable {
     }
 
     private void barrierAs(String name) throws IOException {
-        run(name, Operation.BARRIER, DType.UINT8, Reduction.SUM, 0, MemorySegment.NULL, MemorySegment.NULL);
+        run(name, Operation.BARRIER, DType.UINT8, NO_SHAPE, Reduction.SUM, 0, MemorySegment.NULL, MemorySegment.NULL);
     }
 
     @SuppressWarnings("ReferenceEquality") // One tensor in both roles is copied once.
@@ -122,7 +142,8 @@ public final class Group implements AutoCloseable {
             MemorySegment from = input.segment();
             MemorySegment to = input == output ? from : output.segment();
             Operands.checkApart(operation, from, to, mesh.rank);
-            run(operation.method, operation, input.dtype(), reduction, other, from, to);
+            long[] shape = operation == Operation.SEND ? input.shape() : NO_SHAPE;
+            run(operation.method, operation, input.dtype(), shape, reduction, other, from, to);
             return;
         }
         try (Scope _ = Scope.open(budget)) {
@@ -139,26 +160,45 @@ public final class Group implements AutoCloseable {
             String name,
             Operation operation,
             DType type,
+            long[] shape,
             Reduction reduction,
             int other,
             MemorySegment from,
             MemorySegment to)
             throws IOException {
+        Trace.Span span = begin(name);
+        try {
+            checkWorking(name);
+            algorithms.run(operation, type, shape, reduction, other, from, to);
+            record(span, from.byteSize());
+        } catch (IOException | RuntimeException | Error e) {
+            failUnlessDisagreement(e);
+            throw e;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Takes the lock, which the caller releases. */
+    private Trace.@Nullable Span begin(String name) {
+        Trace.Span span = Trace.COLLECTIVE.begin(0);
         if (!lock.tryLock()) {
             throw new IllegalStateException(name + ": another thread is in a call on this group. The ranks could not"
                     + " agree on the order of the two: give each thread a group of its own.");
         }
-        try {
-            checkWorking(name);
-            mesh.operation = name;
-            algorithms.run(operation, type, reduction, other, from, to);
-        } catch (DisagreementException e) {
-            throw e;
-        } catch (IOException | RuntimeException | Error e) {
-            mesh.fail(e);
-            throw e;
-        } finally {
-            lock.unlock();
+        mesh.operation = name;
+        return span;
+    }
+
+    private void record(Trace.@Nullable Span span, long bytes) {
+        if (span != null) {
+            span.end(mesh.operation, bytes, this);
+        }
+    }
+
+    private void failUnlessDisagreement(Throwable failure) {
+        if (!(failure instanceof DisagreementException)) {
+            mesh.fail(failure);
         }
     }
 

@@ -52,6 +52,31 @@ final class DisagreementTest {
     }
 
     @Test
+    void aReceiveWithNoTensorFitsAnySendAndNothingElse() throws Exception {
+        Ranks.run(Kind.TCP, 2, group -> {
+            Tensor turned = Tensor.arange(DType.INT32, 0, 600_000, 1)
+                    .reshape(2, 3, 100_000)
+                    .permute(2, 0, 1);
+            for (Tensor sent : new Tensor[] {turned, Tensor.full(DType.BFLOAT16, 3), Tensor.zeros(DType.BOOL, 0, 5)}) {
+                if (group.rank() == 0) {
+                    group.send(sent, 1);
+                } else {
+                    Tensor received = group.receive(0);
+                    assertThat(received.dtype()).isEqualTo(sent.dtype());
+                    assertThat(received.shape()).isEqualTo(sent.shape());
+                    assertThat(received.equal(sent).all().item()).isEqualTo(1);
+                }
+            }
+            Ranks.Body both = group.rank() == 0 ? g -> g.receive(turned, 1) : g -> g.receive(0);
+            assertThatThrownBy(() -> both.on(group)).isInstanceOf(DisagreementException.class);
+            group.barrier();
+            Ranks.Body crossed = group.rank() == 0 ? Group::barrier : g -> g.receive(0);
+            assertThatThrownBy(() -> crossed.on(group))
+                    .hasMessageContainingAll("rank 0 said barrier", "rank 1 said receive");
+        });
+    }
+
+    @Test
     void aSendAndAReceiveMustFit() throws Exception {
         Ranks.run(Kind.TCP, 2, group -> {
             int peer = 1 - group.rank();

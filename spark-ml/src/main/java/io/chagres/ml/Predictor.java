@@ -51,6 +51,7 @@ final class Predictor implements Serializable {
     }
 
     private static Model load(byte[] bytes) {
+        Tasks.declareContainer();
         try (Scope.Entry _ = Scope.automatic().enter()) { // Not on the budget of whoever comes first.
             Model model = Bytes.load(bytes, "the broadcast model", Model::load);
             CLEANER.register(bytes, model::close);

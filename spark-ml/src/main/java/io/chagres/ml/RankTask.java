@@ -58,6 +58,7 @@ record RankTask(
 
     @Override
     public Iterator<Tuple3<String, String, byte[]>> apply(Iterator<byte[]> input) {
+        Tasks.declareContainer();
         return Iterator.single(Blas.withThreads(Tasks.cpus(TaskContext.get()), () -> attempt(input)));
     }
 

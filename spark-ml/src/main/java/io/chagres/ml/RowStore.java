@@ -7,6 +7,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.chagres.memory.BudgetExceededException;
 import io.chagres.memory.Scope;
+import io.chagres.memory.internal.Mappings;
 import io.chagres.ml.RowPacker.Header;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -49,7 +50,7 @@ final class RowStore implements AutoCloseable {
             }
         }
         if (spill != null) {
-            MemorySegment file = spill.map(FileChannel.MapMode.READ_ONLY, 0, spill.size(), mapping);
+            MemorySegment file = Mappings.map(spill, mapping);
             long at = 0;
             for (int i = 0; i < spilled.size(); at += lengths.get(i++)) {
                 blocks.add(new Block(spilled.get(i), file.asSlice(at, lengths.get(i))));

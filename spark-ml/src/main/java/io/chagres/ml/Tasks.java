@@ -1,10 +1,12 @@
 package io.chagres.ml;
 
+import io.chagres.memory.internal.SparkContainer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.network.util.JavaUtils;
 
@@ -22,6 +24,12 @@ final class Tasks {
     @SuppressWarnings("deprecation") // Its replacement is not in Spark 4.2.
     static int cpus(TaskContext task) {
         return Math.max(1, task.cpus());
+    }
+
+    /** Has this executor's container shown among the limits of its memory. */
+    static void declareContainer() {
+        SparkEnv env = SparkEnv.get();
+        SparkContainer.declare(env.executorId(), env.conf()::get);
     }
 
     /** One task's share of a quarter of the executor's memory overhead. */

@@ -1,7 +1,7 @@
 package io.chagres.tensor;
 
 import io.chagres.memory.Scope;
-import io.chagres.tensor.kernel.Moves;
+import io.chagres.tensor.internal.Moves;
 import java.lang.foreign.MemorySegment;
 
 /** Copies, casts, and what to do when a source overlaps its target. */

@@ -3,10 +3,10 @@ package io.chagres.tensor;
 import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
-import io.chagres.tensor.kernel.Loop;
-import io.chagres.tensor.kernel.Loops;
-import io.chagres.tensor.kernel.Moves;
-import io.chagres.tensor.kernel.Op;
+import io.chagres.tensor.internal.Loop;
+import io.chagres.tensor.internal.Loops;
+import io.chagres.tensor.internal.Moves;
+import io.chagres.tensor.internal.Op;
 import java.lang.foreign.MemorySegment;
 
 /** Running sums and products. They are carried in float64 or int64, and each result is rounded once. For one thread. */

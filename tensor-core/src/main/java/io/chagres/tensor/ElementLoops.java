@@ -7,7 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
-import io.chagres.tensor.kernel.HalfFloats;
+import io.chagres.tensor.internal.HalfFloats;
 import java.lang.foreign.MemorySegment;
 
 /**

@@ -1,6 +1,6 @@
 package io.chagres.tensor;
 
-import io.chagres.tensor.kernel.Op;
+import io.chagres.tensor.internal.Op;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * {@snippet :
  * Tensor y = a.lazy().multiply(b).add(a).multiply(2).relu().evaluate();
+ * a.lazy().tanh().into(a);
  * a.lazy().add(a.flip()).into(a);
  * }
  *

@@ -1,9 +1,9 @@
 package io.chagres.tensor;
 
-import io.chagres.tensor.kernel.Loop;
-import io.chagres.tensor.kernel.Loops;
-import io.chagres.tensor.kernel.Moves;
-import io.chagres.tensor.kernel.Op;
+import io.chagres.tensor.internal.Loop;
+import io.chagres.tensor.internal.Loops;
+import io.chagres.tensor.internal.Moves;
+import io.chagres.tensor.internal.Op;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.Arrays;

@@ -3,7 +3,7 @@ package io.chagres.tensor;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
-import io.chagres.tensor.kernel.Loops;
+import io.chagres.tensor.internal.Loops;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 

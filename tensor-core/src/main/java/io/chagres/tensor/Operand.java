@@ -1,6 +1,6 @@
 package io.chagres.tensor;
 
-import io.chagres.tensor.kernel.Op;
+import io.chagres.tensor.internal.Op;
 
 /**
  * The elementwise operations. On a {@link Tensor} each computes its result at once; on an {@link Expression} it only

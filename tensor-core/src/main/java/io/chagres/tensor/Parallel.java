@@ -3,7 +3,7 @@ package io.chagres.tensor;
 import io.chagres.ffi.blas.ThreadSetting;
 import io.chagres.memory.Scope;
 import io.chagres.memory.internal.Loan;
-import io.chagres.tensor.kernel.Loops;
+import io.chagres.tensor.internal.Loops;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;

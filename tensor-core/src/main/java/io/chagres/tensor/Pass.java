@@ -1,6 +1,6 @@
 package io.chagres.tensor;
 
-import io.chagres.tensor.kernel.Moves;
+import io.chagres.tensor.internal.Moves;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 

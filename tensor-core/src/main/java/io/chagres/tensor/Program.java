@@ -1,8 +1,8 @@
 package io.chagres.tensor;
 
-import io.chagres.tensor.kernel.Loop;
-import io.chagres.tensor.kernel.Loops;
-import io.chagres.tensor.kernel.Op;
+import io.chagres.tensor.internal.Loop;
+import io.chagres.tensor.internal.Loops;
+import io.chagres.tensor.internal.Op;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -1,9 +1,9 @@
 package io.chagres.tensor;
 
 import io.chagres.memory.Scope;
-import io.chagres.tensor.kernel.Loops;
-import io.chagres.tensor.kernel.Moves;
-import io.chagres.tensor.kernel.Op;
+import io.chagres.tensor.internal.Loops;
+import io.chagres.tensor.internal.Moves;
+import io.chagres.tensor.internal.Op;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 

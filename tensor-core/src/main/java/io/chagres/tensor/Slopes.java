@@ -1,6 +1,6 @@
 package io.chagres.tensor;
 
-import io.chagres.tensor.kernel.Op;
+import io.chagres.tensor.internal.Op;
 import java.util.function.Supplier;
 
 /**

@@ -1,10 +1,10 @@
 package io.chagres.tensor;
 
 import io.chagres.memory.Scope;
-import io.chagres.tensor.kernel.Loop;
-import io.chagres.tensor.kernel.Loops;
-import io.chagres.tensor.kernel.Moves;
-import io.chagres.tensor.kernel.Op;
+import io.chagres.tensor.internal.Loop;
+import io.chagres.tensor.internal.Loops;
+import io.chagres.tensor.internal.Moves;
+import io.chagres.tensor.internal.Op;
 import java.lang.foreign.MemorySegment;
 
 /** Softmax and its relatives. Each takes the largest value off first, so that nothing overflows. */

@@ -1,7 +1,7 @@
 package io.chagres.tensor;
 
 import io.chagres.memory.Scope;
-import io.chagres.tensor.kernel.Moves;
+import io.chagres.tensor.internal.Moves;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Stable sorts along an axis. */

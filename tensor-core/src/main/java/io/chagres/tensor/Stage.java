@@ -1,8 +1,8 @@
 package io.chagres.tensor;
 
-import io.chagres.tensor.kernel.Loop;
-import io.chagres.tensor.kernel.Loops;
-import io.chagres.tensor.kernel.Moves;
+import io.chagres.tensor.internal.Loop;
+import io.chagres.tensor.internal.Loops;
+import io.chagres.tensor.internal.Moves;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package io.chagres.tensor;
 
-import io.chagres.tensor.kernel.HalfFloats;
+import io.chagres.tensor.internal.HalfFloats;
 import java.util.Arrays;
 
 /**

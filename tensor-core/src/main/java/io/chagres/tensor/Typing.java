@@ -1,7 +1,7 @@
 package io.chagres.tensor;
 
-import io.chagres.tensor.kernel.HalfFloats;
-import io.chagres.tensor.kernel.Op;
+import io.chagres.tensor.internal.HalfFloats;
+import io.chagres.tensor.internal.Op;
 import java.util.Arrays;
 
 /** Checks an elementwise operation and works out its type and shape. */

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
-import io.chagres.tensor.kernel.Op;
+import io.chagres.tensor.internal.Op;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.SplittableRandom;

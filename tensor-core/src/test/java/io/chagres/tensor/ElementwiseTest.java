@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
-import io.chagres.tensor.kernel.Op;
+import io.chagres.tensor.internal.Op;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -89,7 +89,7 @@ final class RpingCommand extends Tool {
                     timeout);
             return Exit.OK;
         }
-        try (RdmaListener listener = RdmaListener.bind(at)) {
+        try (RdmaListener listener = RdmaListener.listen(at)) {
             progress("Listening on port " + listener.address().getPort());
             do {
                 RdmaConnection request = listener.next(Duration.ofSeconds(Long.MAX_VALUE))
@@ -100,7 +100,7 @@ final class RpingCommand extends Tool {
                     if (!persistent) {
                         throw e;
                     }
-                    progress(request.peerAddress() + ": " + describe(e));
+                    progress(request.peer() + ": " + describe(e));
                 }
             } while (persistent);
         }
@@ -111,7 +111,7 @@ final class RpingCommand extends Tool {
         try (connection) {
             LocalPort local = connection.port();
             if (debug) {
-                progress(Sockets.text(connection.peerAddress()) + " is reached through " + local);
+                progress(Sockets.text(connection.peer()) + " is reached through " + local);
             }
             try (Scope scope = Scope.open();
                     Device device = Device.open(local.device())) {
@@ -122,7 +122,7 @@ final class RpingCommand extends Tool {
                     }
                 };
                 long pings = client ? peer.ping(count, size, validate, show) : peer.serve(show);
-                printJson(Json.object("peer", connection.peerAddress().getHostString(), "port", local, "pings", pings));
+                printJson(Json.object("peer", connection.peer().getHostString(), "port", local, "pings", pings));
             }
         }
     }

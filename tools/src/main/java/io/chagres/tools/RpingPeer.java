@@ -105,7 +105,7 @@ final class RpingPeer {
                 .asByteBuffer()
                 .putLong(region.address())
                 .putInt(region.key().value())
-                .putInt((int) region.length());
+                .putInt((int) region.byteSize());
         sendNote();
         if (!await(Opcode.RECEIVE, timeout)) {
             throw new IOException("the server disconnected during ping " + ping);
@@ -121,14 +121,14 @@ final class RpingPeer {
         long pings = 0;
         while (await(Opcode.RECEIVE, timeout)) {
             RemoteRegion source = takeNote();
-            pair.read(0, data, 0, source.length(), source, 0, Signal.ALWAYS);
+            pair.read(0, data, 0, source.byteSize(), source, 0, Signal.ALWAYS);
             expect(Opcode.READ);
-            MemorySegment text = data.segment().asSlice(0, source.length());
+            MemorySegment text = data.segment().asSlice(0, source.byteSize());
             texts.accept(shown(text));
             sendNote();
             expect(Opcode.RECEIVE);
             RemoteRegion sink = takeNote();
-            pair.write(0, data, 0, Math.min(length(text) + 1, sink.length()), sink, 0, Signal.ALWAYS);
+            pair.write(0, data, 0, Math.min(length(text) + 1, sink.byteSize()), sink, 0, Signal.ALWAYS);
             expect(Opcode.WRITE);
             sendNote();
             pings++;
@@ -141,8 +141,8 @@ final class RpingPeer {
         ByteBuffer note = notes.segment().asByteBuffer();
         RemoteRegion region = new RemoteRegion(
                 note.getLong(0), Integer.toUnsignedLong(note.getInt(12)), new RemoteKey(note.getInt(8)));
-        if (region.length() > MAX_SIZE) {
-            throw new IOException("the client advertised " + region.length() + " bytes, and rping takes " + MAX_SIZE);
+        if (region.byteSize() > MAX_SIZE) {
+            throw new IOException("the client advertised " + region.byteSize() + " bytes, and rping takes " + MAX_SIZE);
         }
         pair.receive(0, notes, 0, NOTE_BYTES);
         return region;

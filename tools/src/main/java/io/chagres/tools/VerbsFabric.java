@@ -68,7 +68,7 @@ final class VerbsFabric implements Fabric {
                 join(RdmaConnection.resolve(server, control.timeout()), true, options);
             }
         } else {
-            try (RdmaListener listener = RdmaListener.bind(new InetSocketAddress(control.localAddress(), 0))) {
+            try (RdmaListener listener = RdmaListener.listen(new InetSocketAddress(control.localAddress(), 0))) {
                 control.send(out -> out.putChar((char) listener.address().getPort()));
                 while (lanes.size() < plan.queuePairs()) {
                     join(nextRequest(listener), false, options);

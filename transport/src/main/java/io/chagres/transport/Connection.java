@@ -2,6 +2,7 @@ package io.chagres.transport;
 
 import io.chagres.memory.Budget;
 import io.chagres.memory.internal.Loan;
+import io.chagres.memory.internal.Trace;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
@@ -112,9 +113,11 @@ public final class Connection implements AutoCloseable {
 
     private void sendNow(MemorySegment message, long offset, long length, @Nullable Inbox meanwhile)
             throws IOException {
+        Trace.Span span = Trace.TRANSFER.begin(length);
         enter("send");
         try {
             outbox.send(message, offset, length, meanwhile);
+            record(span, "send", length);
         } finally {
             lifecycle.exit();
         }
@@ -147,10 +150,12 @@ public final class Connection implements AutoCloseable {
     }
 
     private long receiveNow(MemorySegment buffer, long offset, long capacity, long patience) throws IOException {
+        Trace.Span span = Trace.TRANSFER.begin(capacity);
         beginReceive(buffer, offset, capacity, patience);
         long length = -1;
         try {
             length = inbox.finish();
+            record(span, "receive", length);
             return length;
         } finally {
             endReceive(length >= 0);
@@ -200,11 +205,13 @@ public final class Connection implements AutoCloseable {
         Checks.usable("exchange", buffer, bufferOffset, capacity, true);
         awaitEarlier("send", sends, timeout);
         long patience = source.awaitEarlier("receive", source.receives, source.timeout);
+        Trace.Span span = Trace.TRANSFER.begin(capacity);
         source.beginReceive(buffer, bufferOffset, capacity, patience);
         long received = -1;
         try {
             sendNow(message, offset, length, source.inbox);
             received = source.inbox.finish();
+            source.record(span, "receive", received);
             return received;
         } finally {
             source.endReceive(received >= 0);
@@ -296,9 +303,11 @@ public final class Connection implements AutoCloseable {
     public void read(RemoteRegion region, long offset, MemorySegment destination) throws IOException {
         Checks.usable("read", destination, true);
         checkReach("read", region, Access.READ_ONLY, offset, destination.byteSize());
+        Trace.Span span = Trace.TRANSFER.begin(destination.byteSize());
         enter("read");
         try {
             oneSided.read(region, offset, destination);
+            record(span, "read", destination.byteSize());
         } finally {
             lifecycle.exit();
         }
@@ -313,11 +322,19 @@ public final class Connection implements AutoCloseable {
     public void write(RemoteRegion region, long offset, MemorySegment source) throws IOException {
         Checks.usable("write", source, false);
         checkReach("write", region, Access.WRITE_ONLY, offset, source.byteSize());
+        Trace.Span span = Trace.TRANSFER.begin(source.byteSize());
         enter("write");
         try {
             oneSided.write(region, offset, source);
+            record(span, "write", source.byteSize());
         } finally {
             lifecycle.exit();
+        }
+    }
+
+    private void record(Trace.@Nullable Span span, String operation, long bytes) {
+        if (span != null) {
+            span.end(operation, bytes, this);
         }
     }
 

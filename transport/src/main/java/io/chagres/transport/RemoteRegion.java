@@ -63,6 +63,25 @@ public final class RemoteRegion {
         }
     }
 
+    /** The encoded form, for a program that passes it on by its own means. */
+    public byte[] toBytes() {
+        byte[] bytes = new byte[BYTES];
+        writeTo(MemorySegment.ofArray(bytes));
+        return bytes;
+    }
+
+    /**
+     * Decodes what {@link #toBytes} gave.
+     *
+     * @throws IllegalArgumentException if the bytes are something else
+     */
+    public static RemoteRegion fromBytes(byte[] bytes) {
+        if (bytes.length != BYTES) {
+            throw new IllegalArgumentException("RemoteRegion: got " + bytes.length + " bytes instead of " + BYTES);
+        }
+        return readFrom(MemorySegment.ofArray(bytes));
+    }
+
     private static void checkRoom(String operation, MemorySegment segment) {
         if (segment.byteSize() < BYTES) {
             throw new IllegalArgumentException(operation + ": a RemoteRegion takes " + BYTES

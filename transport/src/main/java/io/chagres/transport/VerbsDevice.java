@@ -40,7 +40,7 @@ final class VerbsDevice implements Device {
         @Override
         public Target target() {
             var remote = region.remote();
-            return new Target(remote.address(), remote.key().value(), remote.length());
+            return new Target(remote.address(), remote.key().value(), remote.byteSize());
         }
 
         @Override

@@ -275,15 +275,15 @@ final class VerbsQueue {
     }
 
     private Transfer post(boolean read, MemoryRegion local, Device.Target target, Waiter waiter) throws IOException {
-        var remote = new io.chagres.verbs.RemoteRegion(target.address(), local.length(), new RemoteKey(target.key()));
+        var remote = new io.chagres.verbs.RemoteRegion(target.address(), local.byteSize(), new RemoteKey(target.key()));
         Transfer transfer = new Transfer(waiter);
         lock.lock();
         try {
             checkWorking();
             if (read) {
-                pair.read(0, local, 0, local.length(), remote, 0, Signal.ALWAYS);
+                pair.read(0, local, 0, local.byteSize(), remote, 0, Signal.ALWAYS);
             } else {
-                pair.write(0, local, 0, local.length(), remote, 0, Signal.ALWAYS);
+                pair.write(0, local, 0, local.byteSize(), remote, 0, Signal.ALWAYS);
             }
             transfers.add(transfer);
             return transfer;

@@ -77,6 +77,20 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     /**
+     * Like {@link #poll(Completions)}, but sleeps as {@link #await} does until there is something to report.
+     *
+     * @return 0 if the time ran out, {@link #wakeup} was called or the thread is interrupted
+     */
+    public int poll(Completions batch, Duration timeout) {
+        Deadline deadline = Deadline.after(timeout);
+        int count = poll(batch);
+        while (count == 0 && await(Duration.ofNanos(deadline.remainingNanos()))) {
+            count = poll(batch);
+        }
+        return count;
+    }
+
+    /**
      * Sleeps, using no CPU, until a request has finished. The next poll may still return 0, if another
      * thread came first or the request was unsignaled. A virtual thread keeps its carrier meanwhile.
      *

@@ -3,6 +3,7 @@ package io.chagres.verbs;
 import io.chagres.ffi.verbs.IbvMr;
 import io.chagres.memory.internal.Loan;
 import io.chagres.memory.internal.Sizes;
+import io.chagres.memory.internal.Trace;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -18,6 +19,7 @@ public final class MemoryRegion implements AutoCloseable {
     private final long length;
     private final Loan loan;
     private final IbvMr handle;
+    private final Runnable unpin;
     private final int localKey;
     private final RemoteKey remoteKey;
     private final boolean writable;
@@ -46,10 +48,15 @@ public final class MemoryRegion implements AutoCloseable {
             throw new IllegalArgumentException("register: " + domain.device() + " has no atomic operations");
         }
         String size = Sizes.format(length) + " on " + domain.device();
+        Trace.Span span = Trace.REGISTRATION.begin(length);
         handle = Failures.pinning(
                 "pin " + size,
                 length,
                 () -> new IbvMr(domain.handle(), loan.segment(), localWrite, remoteRead, remoteWrite, remoteAtomic));
+        unpin = loan.countPinned();
+        if (span != null) {
+            span.end("register", length, domain.device());
+        }
         localKey = handle.localKey();
         remoteKey = new RemoteKey(handle.remoteKey());
         resource = new Resource("a region of " + size, this::deregister);
@@ -73,7 +80,7 @@ public final class MemoryRegion implements AutoCloseable {
         return segment;
     }
 
-    public long length() {
+    public long byteSize() {
         return length;
     }
 
@@ -127,6 +134,7 @@ public final class MemoryRegion implements AutoCloseable {
     private void deregister() {
         // If this fails the device may still reach the memory, which is then better leaked than reused.
         Failures.run("close " + this, handle::deregister);
+        unpin.run();
         release();
     }
 

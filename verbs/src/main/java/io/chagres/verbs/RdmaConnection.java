@@ -91,7 +91,7 @@ public final class RdmaConnection implements AutoCloseable {
                 .choose();
     }
 
-    public InetSocketAddress peerAddress() {
+    public InetSocketAddress peer() {
         return peer;
     }
 

@@ -20,7 +20,7 @@ public final class RdmaListener implements AutoCloseable {
     }
 
     /** Listens at an RDMA device's IP address, or at the wildcard for all devices. Port 0 takes any free one. */
-    public static RdmaListener bind(InetSocketAddress address) {
+    public static RdmaListener listen(InetSocketAddress address) {
         RdmaCmId id = CmEndpoint.createId();
         try {
             Failures.run("listen at " + address, () -> id.listen(address, BACKLOG));

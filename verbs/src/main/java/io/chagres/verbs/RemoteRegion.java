@@ -4,25 +4,25 @@ import java.io.Serializable;
 import java.nio.ByteBuffer;
 
 /** What a peer needs to READ or WRITE a region. The owner's device checks each access against the truth. */
-public record RemoteRegion(long address, long length, RemoteKey key) implements Serializable {
+public record RemoteRegion(long address, long byteSize, RemoteKey key) implements Serializable {
     /** The length of {@link #toBytes}. */
     public static final int BYTES = 20;
 
     public RemoteRegion {
-        Checks.range("RemoteRegion", "length", length, 0, Long.MAX_VALUE);
+        Checks.range("RemoteRegion", "byteSize", byteSize, 0, Long.MAX_VALUE);
     }
 
     /** A part of the region. The key still opens all of it. */
     public RemoteRegion slice(long offset, long size) {
-        Checks.bounds("slice", "a remote region", offset, size, length);
+        Checks.bounds("slice", "a remote region", offset, size, byteSize);
         return new RemoteRegion(address + offset, size, key);
     }
 
-    /** The address, the length and the key, big-endian. */
+    /** The address, the size and the key, big-endian. */
     public byte[] toBytes() {
         return ByteBuffer.allocate(BYTES)
                 .putLong(address)
-                .putLong(length)
+                .putLong(byteSize)
                 .putInt(key.value())
                 .array();
     }

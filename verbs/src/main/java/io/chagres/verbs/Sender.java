@@ -82,7 +82,7 @@ final class Sender {
             throw needsDestination(operation);
         }
         if (remote != null) {
-            Checks.bounds(operation, "a remote region", remoteOffset, length, remote.length());
+            Checks.bounds(operation, "a remote region", remoteOffset, length, remote.byteSize());
             single.remote(0, remote.address() + remoteOffset, remote.key().value());
         }
         Checks.range(operation, "length", length, 0, maxMessageBytes);
@@ -155,7 +155,7 @@ final class Sender {
             RequestChain.Request request, Opcode opcode, IbvRequests structs, int index, long length, int buffers) {
         RemoteRegion remote = Checks.remote(request.remote);
         long offset = request.remoteOffset;
-        Checks.bounds("post", "a remote region", offset, length, remote.length());
+        Checks.bounds("post", "a remote region", offset, length, remote.byteSize());
         long address = remote.address() + offset;
         if (opcode == Opcode.WRITE || opcode == Opcode.READ) {
             int most = domain.device().limits().readBuffers();

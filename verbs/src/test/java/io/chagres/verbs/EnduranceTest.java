@@ -20,7 +20,7 @@ class EnduranceTest extends OnDevice {
 
     @Test
     void connectingAndClosingLeavesEverythingAtItsBaseline() throws Exception {
-        try (RdmaListener listener = RdmaListener.bind(new InetSocketAddress(Lab.address(), 0))) {
+        try (RdmaListener listener = RdmaListener.listen(new InetSocketAddress(Lab.address(), 0))) {
             MemorySegment memory = scope.allocate(4096);
             rounds(listener, memory, 2);
             kernelObjects(); // The first child process starts a thread.

@@ -31,7 +31,7 @@ class LargeRegionTest extends OnDevice {
         MemorySegment memory = aliased(far + 64);
         byte[] bytes = fill(memory.asSlice(far), 1);
         MemoryRegion source = b.domain.register(memory, Access.REMOTE_READ);
-        assertThat(source.remote().length()).isEqualTo(far + 64);
+        assertThat(source.remote().byteSize()).isEqualTo(far + 64);
 
         MemoryRegion target = a.region(128, Access.LOCAL_WRITE);
         a.pair.read(0, target, 0, 64, source.remote(), far, Signal.ALWAYS);

@@ -81,9 +81,7 @@ abstract class OnDevice {
     }
 
     static Completions next(CompletionQueue queue, Completions batch) {
-        while (queue.poll(batch) == 0) {
-            assertThat(queue.await(PATIENCE)).as("a completion came").isTrue();
-        }
+        assertThat(queue.poll(batch, PATIENCE)).as("completions").isPositive();
         return batch;
     }
 

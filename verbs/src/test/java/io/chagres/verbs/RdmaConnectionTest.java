@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 class RdmaConnectionTest extends OnDevice {
     private static final byte[] NONE = {};
 
-    private final RdmaListener listener = RdmaListener.bind(new InetSocketAddress(Lab.address(), 0));
+    private final RdmaListener listener = RdmaListener.listen(new InetSocketAddress(Lab.address(), 0));
     private final RdmaConnection client = RdmaConnection.resolve(listener.address(), PATIENCE);
 
     @AfterEach
@@ -62,7 +62,7 @@ class RdmaConnectionTest extends OnDevice {
         RdmaConnection server = listener.next(PATIENCE).orElseThrow();
         listener.close();
         assertThat(server.peerData()).isEqualTo(hello);
-        assertThat(server.peerAddress().getAddress()).isEqualTo(Lab.address());
+        assertThat(server.peer().getAddress()).isEqualTo(Lab.address());
         assertThat(server.port()).isEqualTo(PORT);
         server.accept(b.pair, source.remote().toBytes(), PATIENCE);
         connected.get();
@@ -162,7 +162,7 @@ class RdmaConnectionTest extends OnDevice {
                 .withMessageContainingAll("57", "56");
         assertThatIllegalStateException().isThrownBy(() -> client.accept(pair, NONE, PATIENCE));
         assertThatIllegalStateException().isThrownBy(() -> client.reject(NONE));
-        assertThatThrownBy(() -> RdmaListener.bind(listener.address()))
+        assertThatThrownBy(() -> RdmaListener.listen(listener.address()))
                 .hasMessageContainingAll("rdma_bind_addr", "EADDRINUSE", "choose another");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> RdmaConnection.resolve(InetSocketAddress.createUnresolved("lab", 1), PATIENCE));

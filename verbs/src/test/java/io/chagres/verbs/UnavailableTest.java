@@ -43,7 +43,7 @@ class UnavailableTest {
             List<Runnable> calls = List.of(
                     Verbs::devices,
                     () -> Device.open("rxe0"),
-                    () -> RdmaListener.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0)));
+                    () -> RdmaListener.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0)));
             int refusals = 0;
             for (int round = 0; round < 2; round++) { // A failed static initializer shows the second time.
                 System.out.println(Verbs.unavailableReason().orElseThrow());

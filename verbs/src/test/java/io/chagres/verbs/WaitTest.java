@@ -35,6 +35,7 @@ class WaitTest extends OnDevice {
 
     @Test
     void anIdleWaitLastsItsTimeWithoutSpinningOnStaleSignals() {
+        assertThat(b.queue.poll(new Completions(1), Duration.ofMillis(5))).isZero();
         assertThat(b.queue.await(Duration.ofSeconds(-1))).isFalse(); // Arms, so the delivery leaves an event.
         deliver(a, b);
         b.take(1);

@@ -1,6 +1,7 @@
 package io.chagres.shuffle.internal;
 
 import io.chagres.memory.Budget;
+import io.chagres.memory.internal.SparkContainer;
 import io.chagres.shuffle.internal.entry.ChagresHandle;
 import io.chagres.shuffle.internal.entry.Engine;
 import io.chagres.shuffle.internal.entry.Settings;
@@ -42,6 +43,7 @@ public final class ShuffleEngine implements Engine {
         SparkEnv env = SparkEnv.get();
         SparkConf conf = env.conf();
         this.resolver = resolver;
+        SparkContainer.declare(env.executorId(), conf::get);
         capped = Budget.root().child("spark.chagres.nativeMemory", settings.nativeMemory());
         // Buffers can move to the heap and connections cannot, so half of the cap is kept for connections.
         Buffers buffers = new Buffers(capped, settings.nativeMemory() / 2);

@@ -7,6 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.chagres.ffi.NativeMemory;
 import io.chagres.memory.Scope;
+import io.chagres.memory.internal.Mappings;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import java.io.IOException;
@@ -52,7 +53,7 @@ final class Elements {
 
     /** The whole file, read-only. It is presented as plain native memory, so that compiled loops meet only one kind. */
     static MemorySegment map(FileChannel in, Arena arena) throws IOException {
-        MemorySegment mapped = in.map(FileChannel.MapMode.READ_ONLY, 0, in.size(), arena);
+        MemorySegment mapped = Mappings.map(in, arena);
         return NativeMemory.adopt(mapped, () -> {})
                 .view(0, mapped.byteSize(), arena)
                 .asReadOnly();

@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import io.chagres.memory.internal.Trace;
 import io.chagres.shuffle.internal.format.FrameWriter;
 import io.chagres.shuffle.internal.report.Counter;
 import java.io.Closeable;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class SpillFile implements Closeable {
     private final Resources resources;
     private final TaskMetrics metrics;
+    private final String task;
     private @Nullable FileChannel file;
 
     /** Writes blocks. */
@@ -35,10 +37,12 @@ public final class SpillFile implements Closeable {
     public SpillFile(Resources resources, TaskMetrics metrics) {
         this.resources = resources;
         this.metrics = metrics;
+        task = Thread.currentThread().getName(); // Spark names it after the task; another thread may spill.
     }
 
     /** Writes one spill. {@code memoryBytes} is what it took in memory, for the metrics. */
     public Extent append(long memoryBytes, Content content) throws IOException {
+        Trace.Span span = Trace.SPILL.begin(memoryBytes);
         long began = System.nanoTime();
         long start = channel().position();
         MemorySegment buffer = resources.buffers().take();
@@ -51,6 +55,9 @@ public final class SpillFile implements Closeable {
             metrics.incDiskBytesSpilled(frames.position());
             resources.counters().add(Counter.SPILLED_BYTES, frames.position());
             resources.counters().add(Counter.SPILL_NANOS, System.nanoTime() - began);
+            if (span != null) {
+                span.end("spill", frames.position(), task);
+            }
             return new Extent(start, start + frames.position());
         } finally {
             resources.buffers().give(buffer);

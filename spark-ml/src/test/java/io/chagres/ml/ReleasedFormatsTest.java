@@ -1,0 +1,46 @@
+package io.chagres.ml;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import io.chagres.tensor.nn.Layers;
+import io.chagres.tensor.nn.Loss;
+import io.chagres.tensor.nn.Model;
+import io.chagres.tensor.nn.Optimizer;
+import io.chagres.tensor.nn.Trainer;
+import io.chagres.testing.Project;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.spark.ml.linalg.Vector;
+import org.junit.jupiter.api.Test;
+
+/** Files that 0.1.0 wrote, of a dense layer from 2 to 1. Neither the files nor the numbers may ever change. */
+class ReleasedFormatsTest {
+    private static final Path FOLDER = Project.root().resolve("spark-ml/src/test/resources/formats");
+
+    @Test
+    void aCheckpointOfFormat1() throws IOException {
+        Standing standing = new Standing();
+        try (Model model = Model.create(Layers.dense(2, 1), 99);
+                Trainer trainer = Trainer.open(model, Loss.squared(), Optimizer.adamW(0.1), 1)) {
+            standing.restore(Files.readAllBytes(FOLDER.resolve("checkpoint-1.zip")), trainer);
+            assertThat(trainer.steps()).isEqualTo(1);
+            assertThat(Sparks.weights(model)).containsExactly(new double[] {2.1, -2.9, 1.1}, within(1e-5));
+        }
+        assertThat(standing.bestEpoch).isEqualTo(2);
+        assertThat(standing.bestLoss).isEqualTo(0.125);
+        try (Model best = Bytes.load(standing.bestModel, "the best model", Model::load)) {
+            assertThat(Sparks.weights(best)).containsExactly(2, -3, 1);
+        }
+    }
+
+    @Test
+    void aSavedModelOfFormat1() {
+        var data = Sparks.spark().sql("select array(10D, 1D) as point");
+        NetworkModel model = NetworkModel.load(FOLDER.resolve("model-1").toString());
+        var row = model.transform(data).first();
+        assertThat(row.<Double>getAs("answer")).isEqualTo(18);
+        assertThat(row.<Vector>getAs("rawPrediction").toArray()).containsExactly(18);
+    }
+}

@@ -1,0 +1,113 @@
+package io.chagres.tensor.internal;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
+
+import java.lang.foreign.MemorySegment;
+
+/** Moves elements as bits, by their width alone. Offsets are in bytes and steps in elements. Loops work on fresh slices, whose fields the compiler can keep in registers. */
+public final class Moves {
+    private Moves() {}
+
+    public static void copy(
+            int width, MemorySegment from, long p, long fromStep, MemorySegment to, long o, long toStep, int n) {
+        if (toStep == 1 && fromStep == 1) {
+            MemorySegment.copy(from, p, to, o, (long) n * width);
+        } else if (toStep == 1 && fromStep == 0) {
+            fill(width, get(width, from, p), to, o, n);
+        } else if (width == 4) {
+            ints(from, p, 4 * fromStep, to, o, 4 * toStep, n);
+        } else if (width == 8) {
+            longs(from, p, 8 * fromStep, to, o, 8 * toStep, n);
+        } else {
+            for (long i = 0; i < n; i++) {
+                set(width, to, o + i * toStep * width, get(width, from, p + i * fromStep * width));
+            }
+        }
+    }
+
+    private static void ints(MemorySegment from, long p, long fromStep, MemorySegment to, long o, long toStep, int n) {
+        MemorySegment source = from.asSlice(0);
+        MemorySegment target = to.asSlice(0);
+        for (int i = 0; i < n; i++, p += fromStep, o += toStep) {
+            target.set(JAVA_INT_UNALIGNED, o, source.get(JAVA_INT_UNALIGNED, p));
+        }
+    }
+
+    private static void longs(MemorySegment from, long p, long fromStep, MemorySegment to, long o, long toStep, int n) {
+        MemorySegment source = from.asSlice(0);
+        MemorySegment target = to.asSlice(0);
+        for (int i = 0; i < n; i++, p += fromStep, o += toStep) {
+            target.set(JAVA_LONG_UNALIGNED, o, source.get(JAVA_LONG_UNALIGNED, p));
+        }
+    }
+
+    /** Copies the elements at the given distances, in elements, from {@code p}. */
+    public static void gather(
+            int width, MemorySegment from, long p, long[] distances, MemorySegment to, long o, int n) {
+        MemorySegment source = from.asSlice(0);
+        MemorySegment target = to.asSlice(o, (long) n * width);
+        if (width == 4) {
+            for (int i = 0; i < n; i++) {
+                target.setAtIndex(JAVA_INT_UNALIGNED, i, source.get(JAVA_INT_UNALIGNED, p + 4 * distances[i]));
+            }
+        } else {
+            for (int i = 0; i < n; i++) {
+                set(width, target, (long) i * width, get(width, source, p + width * distances[i]));
+            }
+        }
+    }
+
+    /** Counts bytes, eight at a time. */
+    public static long countNonzero(MemorySegment from, long p, int n) {
+        MemorySegment source = from.asSlice(p, n);
+        long low = 0x7f7f7f7f7f7f7f7fL;
+        long count = 0;
+        for (int i = 0; i < n >> 3; i++) {
+            long word = source.getAtIndex(JAVA_LONG_UNALIGNED, i);
+            count += Long.bitCount((((word & low) + low) | word) & ~low);
+        }
+        for (int i = n & -8; i < n; i++) {
+            count += source.get(JAVA_BYTE, i) != 0 ? 1 : 0;
+        }
+        return count;
+    }
+
+    /** Repeats the lowest {@code width} bytes of {@code bits}. */
+    public static void fill(int width, long bits, MemorySegment to, long o, int n) {
+        long word = bits & (-1L >>> (64 - 8 * width));
+        for (int filled = width; filled < 8; filled *= 2) {
+            word |= word << (8 * filled);
+        }
+        long bytes = (long) n * width;
+        long words = bytes >> 3;
+        MemorySegment target = to.asSlice(o, bytes);
+        for (long i = 0; i < words; i++) {
+            target.set(JAVA_LONG_UNALIGNED, 8 * i, word);
+        }
+        for (long i = 8 * words; i < bytes; i += width) {
+            set(width, to, o + i, bits);
+        }
+    }
+
+    /** One element, extended by its highest bit. */
+    public static long get(int width, MemorySegment from, long at) {
+        return switch (width) {
+            case 1 -> from.get(JAVA_BYTE, at);
+            case 2 -> from.get(JAVA_SHORT_UNALIGNED, at);
+            case 4 -> from.get(JAVA_INT_UNALIGNED, at);
+            default -> from.get(JAVA_LONG_UNALIGNED, at);
+        };
+    }
+
+    public static void set(int width, MemorySegment to, long at, long bits) {
+        switch (width) {
+            case 1 -> to.set(JAVA_BYTE, at, (byte) bits);
+            case 2 -> to.set(JAVA_SHORT_UNALIGNED, at, (short) bits);
+            case 4 -> to.set(JAVA_INT_UNALIGNED, at, (int) bits);
+            default -> to.set(JAVA_LONG_UNALIGNED, at, bits);
+        }
+    }
+}

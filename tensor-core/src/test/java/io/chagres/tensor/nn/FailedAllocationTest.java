@@ -1,0 +1,98 @@
+package io.chagres.tensor.nn;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.chagres.memory.Budget;
+import io.chagres.memory.BudgetExceededException;
+import io.chagres.memory.Scope;
+import io.chagres.memory.internal.Faults;
+import io.chagres.tensor.DType;
+import io.chagres.tensor.Tensor;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntConsumer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Fails the k-th allocation, for every k. */
+class FailedAllocationTest {
+    private static final Layer NETWORK = Layers.sequential(
+            Layers.embedding(7, 4),
+            Layers.flatten(),
+            Layers.dense(12, 8),
+            Layers.layerNorm(8),
+            Layers.gelu(),
+            Layers.dropout(0.25),
+            Layers.dense(8, 3));
+
+    private final Budget budget = Budget.root().child("faults", 64 << 20);
+    private final Scope scope = Scope.open(budget);
+    private final Tensor x = Tensor.uniform(DType.FLOAT32, new SplittableRandom(1), 5, 3)
+            .multiply(7)
+            .astype(DType.INT64);
+    private final Tensor y = Tensor.of(new long[] {0, 1, 2, 1, 0}, 5);
+
+    @AfterEach
+    void nothingIsLeft() {
+        scope.close();
+        budget.close();
+    }
+
+    /** Returns how many allocations the work has. */
+    private int failEach(Runnable work, IntConsumer afterFailure) {
+        for (int k = 1; ; k++) {
+            long live = budget.live();
+            AtomicInteger left = new AtomicInteger(k);
+            try (Faults faults = Faults.inject(() -> left.decrementAndGet() == 0)) {
+                work.run();
+                assertThat(left).as("allocation %d failed unseen", k).hasPositiveValue();
+                return k - 1;
+            } catch (BudgetExceededException e) {
+                assertThat(budget.live()).as("after allocation %d", k).isEqualTo(live);
+            }
+            afterFailure.accept(k);
+        }
+    }
+
+    private static List<float[]> weights(Model model) {
+        try (Scope temporary = Scope.open()) {
+            return model.weights().values().stream().map(Tensor::toFloatArray).toList();
+        }
+    }
+
+    @Test
+    void aFailedStepLeaksNothingAndTheNextIsAsIfItHadNotHappened() {
+        for (Optimizer optimizer : List.of(Optimizer.adamW(0.01).withClipping(0.1), Optimizer.sgd(0.1, 0.9))) {
+            try (Model model = Model.create(NETWORK, 1);
+                    Model twin = Model.create(NETWORK, 1);
+                    Trainer trainer = Trainer.open(model, Loss.crossEntropy(), optimizer, 1);
+                    Trainer undisturbed = Trainer.open(twin, Loss.crossEntropy(), optimizer, 1)) {
+                int allocations = failEach(() -> trainer.step(x, y), k -> {
+                    assertThat(trainer.step(x, y)).as("after allocation %d", k).isEqualTo(undisturbed.step(x, y));
+                    assertThat(weights(model)).usingRecursiveComparison().isEqualTo(weights(twin));
+                });
+                assertThat(allocations).isGreaterThan(30);
+            }
+        }
+    }
+
+    @Test
+    void neitherDoesMakingSavingOrLoadingAModelAndItsTrainer(@TempDir Path folder) {
+        Path file = folder.resolve("checkpoint");
+        int allocations = failEach(
+                () -> {
+                    try (Model model = Model.create(NETWORK, 1);
+                            Trainer trainer = Trainer.open(model, Loss.crossEntropy(), Optimizer.adamW(0.01), 1)) {
+                        trainer.save(file);
+                        trainer.restore(file);
+                        model.save(file);
+                        Model.load(file).close();
+                    }
+                },
+                _ -> assertThat(folder.toFile().list()).isSubsetOf("checkpoint"));
+        assertThat(allocations).isGreaterThan(10);
+    }
+}
