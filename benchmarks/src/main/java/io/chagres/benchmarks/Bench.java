@@ -2,6 +2,7 @@ package io.chagres.benchmarks;
 
 import io.chagres.benchmarks.collectives.CollectivesSuite;
 import io.chagres.benchmarks.shuffle.ShuffleSuite;
+import io.chagres.benchmarks.soak.SoakSuite;
 import io.chagres.benchmarks.tensor.TensorSuite;
 import io.chagres.benchmarks.train.TrainSuite;
 import io.chagres.benchmarks.transport.TransportSuite;
@@ -10,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
@@ -29,7 +31,8 @@ public final class Bench implements Callable<Integer> {
         VERBS,
         COLLECTIVES,
         SHUFFLE,
-        TRAIN;
+        TRAIN,
+        SOAK;
 
         Suite suite() {
             return switch (this) {
@@ -39,14 +42,16 @@ public final class Bench implements Callable<Integer> {
                 case COLLECTIVES -> new CollectivesSuite();
                 case SHUFFLE -> new ShuffleSuite();
                 case TRAIN -> new TrainSuite();
+                case SOAK -> new SoakSuite();
             };
         }
     }
 
     @Parameters(
             paramLabel = "SUBJECT",
-            description = "Any of ${COMPLETION-CANDIDATES}, in any case. The default is all.")
-    private List<Subject> subjects = List.of(Subject.values());
+            description =
+                    "Any of ${COMPLETION-CANDIDATES}, in any case. The default is all but soak, which looks for leaks.")
+    private List<Subject> subjects = List.copyOf(EnumSet.complementOf(EnumSet.of(Subject.SOAK)));
 
     @Option(names = "--json", paramLabel = "FILE", description = "Also writes the rows as a JSON array.")
     private @Nullable Path json;
