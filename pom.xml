@@ -4,7 +4,7 @@
 
   <groupId>io.chagres</groupId>
   <artifactId>chagres-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.1.0</version>
   <packaging>pom</packaging>
 
   <name>Chagres</name>
@@ -17,6 +17,7 @@
   </licenses>
 
   <modules>
+    <module>bom</module>
     <module>test-support</module>
     <module>native-build</module>
     <module>ffi-bindings</module>
@@ -39,6 +40,7 @@
     <maven.compiler.release>25</maven.compiler.release>
     <spark.version>4.3.0</spark.version>
     <jmh.version>1.37</jmh.version>
+    <javadoc.flags/>
 
     <!-- JaCoCo sets argLine; a module adds its own JVM flags through test.flags. -->
     <argLine/>
@@ -90,6 +92,19 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>..</directory>
+        <targetPath>META-INF</targetPath>
+        <includes>
+          <include>LICENSE</include>
+          <include>NOTICE</include>
+        </includes>
+      </resource>
+    </resources>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -296,6 +311,46 @@
               <execution>
                 <goals>
                   <goal>prepare-agent</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <profile>
+      <!-- Adds the sources and Javadoc jars, and in tools the archive with a Java runtime. -->
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <doclint>all,-missing</doclint>
+              <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
+              <notimestamp>true</notimestamp>
+              <quiet>true</quiet>
+              <locale>en</locale>
+              <additionalOptions>--no-fonts ${javadoc.flags}</additionalOptions>
+              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
                 </goals>
               </execution>
             </executions>

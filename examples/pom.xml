@@ -4,11 +4,16 @@
   <parent>
     <groupId>io.chagres</groupId>
     <artifactId>chagres-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
   </parent>
 
   <artifactId>chagres-examples</artifactId>
   <description>The programs behind bin/demo</description>
+
+  <properties>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.source.skip>true</maven.source.skip>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -18,7 +23,7 @@
     </dependency>
     <dependency>
       <groupId>io.chagres</groupId>
-      <artifactId>chagres-transport</artifactId>
+      <artifactId>chagres-collectives</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.chagres</groupId>
     <artifactId>chagres-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
   </parent>
 
   <artifactId>chagres-native-build</artifactId>
@@ -22,6 +22,15 @@
         <directory>src/main/resources</directory>
       </resource>
       <resource>
+        <directory>..</directory>
+        <targetPath>META-INF</targetPath>
+        <includes>
+          <include>LICENSE</include>
+          <include>NOTICE</include>
+        </includes>
+      </resource>
+      <resource>
+        <!-- Again, where a user's fat jar does not replace it with another library's. -->
         <directory>..</directory>
         <targetPath>META-INF/licenses/openblas</targetPath>
         <includes>

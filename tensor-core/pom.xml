@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.chagres</groupId>
     <artifactId>chagres-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
   </parent>
 
   <artifactId>chagres-tensor-core</artifactId>
@@ -45,6 +45,7 @@
 
   <properties>
     <test.flags>--add-modules jdk.incubator.vector</test.flags>
+    <javadoc.flags>--add-modules=jdk.incubator.vector --add-reads=io.chagres.tensor=jdk.incubator.vector --add-reads=io.chagres.tensor=ALL-UNNAMED</javadoc.flags>
   </properties>
 
   <build>

@@ -4,11 +4,16 @@
   <parent>
     <groupId>io.chagres</groupId>
     <artifactId>chagres-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.1.0</version>
   </parent>
 
   <artifactId>chagres-test-support</artifactId>
   <description>What the tests of several modules share: child JVMs and the RDMA lab</description>
+
+  <properties>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.source.skip>true</maven.source.skip>
+  </properties>
 
   <dependencies>
     <dependency>

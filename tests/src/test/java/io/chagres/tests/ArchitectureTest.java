@@ -23,6 +23,19 @@ import org.junit.jupiter.api.Test;
 
 /** The rules in docs/architecture.md. */
 class ArchitectureTest {
+    /** The public packages. */
+    static final Set<String> API = Set.of(
+            "io.chagres.memory",
+            "io.chagres.tensor",
+            "io.chagres.tensor.io",
+            "io.chagres.tensor.linalg",
+            "io.chagres.tensor.nn",
+            "io.chagres.verbs",
+            "io.chagres.transport",
+            "io.chagres.collectives",
+            "io.chagres.ml",
+            "io.chagres.shuffle");
+
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .withImportOption(location -> !location.contains("/io/chagres/benchmarks/"))
@@ -67,7 +80,7 @@ class ArchitectureTest {
                 .whereLayer("tensor")
                 .mayOnlyBeAccessedByLayers("collectives", "ml", "tools", "examples")
                 .whereLayer("verbs")
-                .mayOnlyBeAccessedByLayers("transport", "tools")
+                .mayOnlyBeAccessedByLayers("transport", "tools", "examples")
                 .whereLayer("transport")
                 .mayOnlyBeAccessedByLayers("collectives", "shuffle", "ml", "tools", "examples")
                 .whereLayer("shuffle")
@@ -105,18 +118,8 @@ class ArchitectureTest {
 
     @Test
     void noApiShowsALowerLayersTypes() {
-        Set<String> api = Set.of(
-                "io.chagres.memory",
-                "io.chagres.tensor",
-                "io.chagres.tensor.io",
-                "io.chagres.tensor.linalg",
-                "io.chagres.tensor.nn",
-                "io.chagres.verbs",
-                "io.chagres.transport",
-                "io.chagres.collectives",
-                "io.chagres.ml");
         for (JavaClass type : CLASSES) {
-            if (!api.contains(type.getPackageName()) || !type.getModifiers().contains(JavaModifier.PUBLIC)) {
+            if (!API.contains(type.getPackageName()) || !type.getModifiers().contains(JavaModifier.PUBLIC)) {
                 continue;
             }
             String hidden = "io.chagres.ffi.*|.*\\.internal|jdk.incubator.*"
@@ -127,6 +130,13 @@ class ArchitectureTest {
                     .as(type.getName())
                     .noneMatch(shown -> shown.getPackageName().matches(hidden));
         }
+    }
+
+    @Test
+    void everyOtherPackageIsNamedAsInternal() {
+        assertThat(CLASSES.stream().map(JavaClass::getPackageName).distinct())
+                .allMatch(name -> API.contains(name)
+                        || name.matches(".*\\.internal\\b.*|io.chagres.(ffi|tools|examples|testing).*"));
     }
 
     @Test

@@ -14,7 +14,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.spi.ToolProvider;
 import org.apache.spark.api.java.JavaSparkContext;
 
 /** Submits the tests' drivers to two executor JVMs. Chagres gets there only as {@code --jars chagres-shuffle.jar}. */
@@ -54,11 +53,7 @@ final class Clusters {
             Path file = root.resolve("tests/target/drivers.jar");
             String tests = root.resolve("tests/target/test-classes").toString();
             String examples = root.resolve("examples/target/classes").toString();
-            ToolProvider tool = ToolProvider.findFirst("jar").orElseThrow();
-            if (tool.run(System.out, System.err, "-cf", file.toString(), "-C", tests, "io", "-C", examples, "io")
-                    != 0) {
-                throw new IllegalStateException("cannot write " + file);
-            }
+            Jdk.run("jar", List.of("-cf", file.toString(), "-C", tests, "io", "-C", examples, "io"));
             jar = file;
         }
         return jar;
