@@ -79,28 +79,25 @@ final class Agreement {
         MemorySegment.copy(shape, 0, space.outgoing, Claim.WORD, Claim.BYTES, shape.length);
         long received = mesh.exchangeAny(peer, space.outgoing, length, space.incoming);
         long theirs = theirClaim(peer, received);
-        if (theirs != Claim.counterpart(claim) || space.incoming.get(Claim.WORD, Long.BYTES) != count) {
+        long theirCount = space.incoming.get(Claim.WORD, Long.BYTES);
+        boolean takesAny = theirs == Claim.ANY_TENSOR && theirCount == Claim.ANY_COUNT;
+        if (takesAny ? Claim.sentType(claim) == null : theirs != Claim.counterpart(claim) || theirCount != count) {
             throw disagreementWith(peer, !Claim.isPairwise(theirs));
         }
     }
 
-    /** Waits for the peer to send, and agrees to it with a new tensor of that type and shape. */
+    /** Agrees to any send of the peer's, and returns a new tensor of its type and shape. */
     Tensor toWhateverIsSent(int peer) throws IOException {
-        long received = mesh.receiveAny(peer, space.incoming);
+        state(Claim.ANY_TENSOR, Claim.ANY_COUNT, 0);
+        long received = mesh.exchangeAny(peer, space.outgoing, length, space.incoming);
         long theirs = theirClaim(peer, received);
         DType type = Claim.sentType(theirs);
         if (type == null) {
-            // The peer waits for a claim. No count fits this one, so it finds the disagreement too.
-            state(Claim.of(Operation.RECEIVE, DType.UINT8, Reduction.SUM, 0), Claim.ANY_COUNT, 0);
-            mesh.send(peer, space.outgoing, 0, length);
             throw disagreementWith(peer, !Claim.isPairwise(theirs));
         }
         long[] shape = new long[(int) (received - Claim.BYTES) / Long.BYTES];
         MemorySegment.copy(space.incoming, Claim.WORD, Claim.BYTES, shape, 0, shape.length);
-        Tensor tensor = Tensor.zeros(type, shape);
-        state(Claim.counterpart(theirs), tensor.size(), 0);
-        mesh.send(peer, space.outgoing, 0, length);
-        return tensor;
+        return Tensor.zeros(type, shape);
     }
 
     private void state(long ourClaim, long ourCount, long payload) {

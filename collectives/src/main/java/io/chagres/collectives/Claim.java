@@ -19,7 +19,9 @@ final class Claim {
     /** Set by a rank that has seen or heard of a claim unlike its own. */
     static final long DISPUTED = 1L << 24;
 
-    /** The count of a receive that would have taken any tensor. */
+    /** The two words of a receive that takes any tensor. */
+    static final long ANY_TENSOR = of(Operation.RECEIVE, DType.UINT8, Reduction.SUM, 0);
+
     static final long ANY_COUNT = -1;
 
     private static final long OPERATION = 0xff;

@@ -69,6 +69,7 @@ final class DisagreementTest {
             }
             Ranks.Body both = group.rank() == 0 ? g -> g.receive(turned, 1) : g -> g.receive(0);
             assertThatThrownBy(() -> both.on(group)).isInstanceOf(DisagreementException.class);
+            assertThatThrownBy(() -> group.receive(1 - group.rank())).isInstanceOf(DisagreementException.class);
             group.barrier();
             Ranks.Body crossed = group.rank() == 0 ? Group::barrier : g -> g.receive(0);
             assertThatThrownBy(() -> crossed.on(group))

@@ -38,7 +38,7 @@ public final class Budget implements AutoCloseable {
     }
 
     /** Bytes that wait in the pool for reuse. They count against the root's limit, but not as live. */
-    public static long pooled() {
+    public static long poolSize() {
         return Pool.bytes();
     }
 

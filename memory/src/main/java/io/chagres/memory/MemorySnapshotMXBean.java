@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A {@link MemorySnapshot} over JMX, taken anew for each attribute. The plain numbers are bytes, of the root budget or the
+ * A {@link MemorySnapshot} over JMX, read anew for each attribute. The plain numbers are bytes, of the root budget or the
  * process. This is for {@code JMX.newMXBeanProxy}, and not for users to implement.
  */
 public interface MemorySnapshotMXBean {

@@ -66,8 +66,8 @@ class BudgetTest {
         static void main() {
             for (int i = 0; i < 100; i++) {
                 Scope.current().allocate(3 << 20);
-                if (Budget.root().live() + Budget.pooled() > Budget.root().limit() + (8 << 20)) {
-                    throw new AssertionError(Budget.root() + ", pooled " + Budget.pooled());
+                if (Budget.root().live() + Budget.poolSize() > Budget.root().limit() + (8 << 20)) {
+                    throw new AssertionError(Budget.root() + ", pooled " + Budget.poolSize());
                 }
             }
             List<MemorySegment> held = new ArrayList<>();
@@ -76,7 +76,7 @@ class BudgetTest {
                     held.add(Scope.current().allocate(4 << 20));
                 }
             } catch (BudgetExceededException e) {
-                System.out.println("refused after " + held.size() + ", pooled " + Budget.pooled() + ": " + e);
+                System.out.println("refused after " + held.size() + ", pooled " + Budget.poolSize() + ": " + e);
             }
         }
     }

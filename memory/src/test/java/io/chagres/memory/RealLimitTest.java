@@ -1,10 +1,12 @@
 package io.chagres.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.chagres.testing.Child;
 import io.chagres.testing.Lab;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -102,19 +104,26 @@ class RealLimitTest {
         }
     }
 
-    /** First takes the given mebibytes behind our back. */
+    /** First takes the given mebibytes behind our back. Most of the rest it uses only after the refusal. */
     static final class Runaway {
         private Runaway() {}
 
         static void main(String[] arguments) {
             Arena.global().allocate(Long.parseLong(arguments[0]) << 20);
+            List<MemorySegment> untouched = new ArrayList<>();
             try (Scope scope = Scope.open()) {
-                while (true) {
-                    scope.allocate(512 << 10);
-                    scope.allocate(2 << 20);
+                try {
+                    while (true) {
+                        scope.allocate(512 << 10);
+                        untouched.add(scope.allocateUninitialized(2 << 20));
+                    }
+                } catch (BudgetExceededException e) {
+                    System.out.println("refused: " + e.getMessage());
                 }
-            } catch (BudgetExceededException e) {
-                System.out.println("refused: " + e.getMessage());
+                untouched.forEach(segment -> segment.fill((byte) 1));
+                long peak = Budget.root().peak();
+                assertThatThrownBy(() -> scope.allocate(1 << 30)).isInstanceOf(BudgetExceededException.class);
+                assertThat(Budget.root().peak()).isEqualTo(peak);
             }
             try (Scope scope = Scope.open()) {
                 scope.allocate(50 << 20);

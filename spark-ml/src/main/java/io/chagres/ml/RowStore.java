@@ -33,17 +33,18 @@ final class RowStore implements AutoCloseable {
         List<Block> blocks = new ArrayList<>();
         List<Header> spilled = new ArrayList<>();
         List<Integer> lengths = new ArrayList<>();
-        long held = 0;
+        long room = limit;
         while (input.hasNext()) {
             byte[] block = input.next();
             int length = block.length - Header.BYTES;
-            MemorySegment memory = held + length <= limit ? allocate(length) : null;
+            MemorySegment memory = length <= room ? allocate(length) : null;
             if (memory != null) {
-                held += length;
+                room -= length;
                 blocks.add(new Block(
                         Header.of(block),
                         memory.copyFrom(MemorySegment.ofArray(block).asSlice(Header.BYTES))));
             } else {
+                room = 0; // A refusal is slow, so there is no second try.
                 write(ByteBuffer.wrap(block, Header.BYTES, length));
                 spilled.add(Header.of(block));
                 lengths.add(length);

@@ -9,6 +9,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The counts behind a budget. It allocates nothing. Any thread may call. */
@@ -43,8 +44,11 @@ public final class Account {
 
     /** The top account, with the limit of this process. It is made once, unless this throws. */
     public static Account root(Function<Budget, Account> accounts) {
-        Versions.requireOne(
-                Objects.requireNonNullElse(Account.class.getClassLoader(), ClassLoader.getSystemClassLoader()));
+        // Spark's --jars are in the thread's loader, and its extra class path in the one above.
+        Stream.of(Account.class.getClassLoader(), Thread.currentThread().getContextClassLoader())
+                .filter(Objects::nonNull)
+                .distinct()
+                .forEach(Versions::requireOne);
         String setting = System.getProperty(LIMIT_SETTING);
         long limit = setting != null
                 ? Sizes.parse(LIMIT_SETTING, setting)
@@ -96,8 +100,16 @@ public final class Account {
         } finally {
             if (!charged) {
                 live.addAndGet(-bytes);
-            } else if (before + bytes > peak.get()) {
-                peak.accumulateAndGet(before + bytes, Math::max);
+            }
+        }
+    }
+
+    /** Apart from the charge, since the memory may yet be refused. */
+    void notePeak() {
+        for (Account account = this; account != null; account = account.parent) {
+            long now = account.live.get();
+            if (now > account.peak.get()) {
+                account.peak.accumulateAndGet(now, Math::max);
             }
         }
     }

@@ -43,7 +43,8 @@ public final class Allocator {
     /** Charges for bytes that the caller allocates, until it calls {@link #unreserve}. */
     public static void reserve(Account account, long bytes) {
         charge(account, bytes);
-        makeRoom(account, bytes);
+        Pool.fitUnder(account.top());
+        account.notePeak();
         account.reserved.add(bytes);
     }
 
@@ -52,29 +53,21 @@ public final class Allocator {
         account.release(bytes);
     }
 
-    /** Before the process grows by bytes that have been charged. If it may not, the charge is undone. */
-    private static void makeRoom(Account account, long bytes) {
-        try {
-            Pool.fitUnder(account.top());
-            Pressure.admit(account.top(), bytes);
-        } catch (RuntimeException | Error e) {
-            account.release(bytes);
-            throw e;
-        }
-    }
-
     private static Block fromSystem(Account account, long blockSize) {
-        makeRoom(account, blockSize);
-        NativeMemory memory = NativeMemory.allocate(blockSize);
-        if (memory == null) {
-            Pool.trim();
-            memory = NativeMemory.allocate(blockSize);
+        Account root = account.top();
+        NativeMemory memory = null;
+        try {
+            Pool.fitUnder(root);
+            memory = Pressure.grow(root, blockSize);
+        } finally {
+            if (memory == null) {
+                account.release(blockSize);
+            }
         }
         if (memory == null) {
-            account.release(blockSize);
-            throw new BudgetExceededException("allocate: the operating system refused " + Sizes.format(blockSize)
-                    + " for " + account.top() + Account.owners(account.top())
-                    + ". Close scopes sooner, or give the process more memory.");
+            throw new BudgetExceededException(
+                    "allocate: the operating system refused " + Sizes.format(blockSize) + " for " + root
+                            + Account.owners(root) + ". Close scopes sooner, or give the process more memory.");
         }
         return new Block(memory, null);
     }

@@ -54,6 +54,7 @@ public final class Block {
 
     /** Starts a new use, with one hold, after {@code chargedTo} was charged for {@link #size}. */
     Block lend(Account chargedTo) {
+        chargedTo.notePeak();
         account = chargedTo;
         holds.set(1);
         return this;

@@ -4,6 +4,7 @@ import static io.chagres.memory.internal.Sizes.format;
 
 import io.chagres.ffi.NativeMemory;
 import io.chagres.memory.BudgetExceededException;
+import java.lang.foreign.ValueLayout;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * of direct buffers, other libraries, or other processes in the cgroup. Any thread may call.
  */
 final class Pressure {
+    private static final int PAGE = 4096;
     private static final long MOST_CREDIT = 64 << 20;
     private static final long BETWEEN_WARNINGS = TimeUnit.MINUTES.toNanos(10);
 
@@ -25,17 +27,47 @@ final class Pressure {
 
     private static final Map<String, Long> WARNED_AT = new HashMap<>();
 
+    /**
+     * Whether a limit has less room than the root budget. New memory is then touched at once, since the kernel counts a page
+     * only from its first use, and the next look must see it.
+     */
+    private static volatile boolean crowded;
+
     private Pressure() {}
 
-    /** Called when {@code root} has been charged for bytes that are about to become resident. */
-    static void admit(Account root, long bytes) {
+    /**
+     * Takes bytes from the system, for which {@code root} has been charged.
+     *
+     * @return null if the system refuses
+     */
+    static @Nullable NativeMemory grow(Account root, long bytes) {
         if (root.live() > root.limit() / 10 * 9 && isDue("root")) {
             Watcher.warn("native memory is near its limit: " + root + Account.owners(root)
                     + ". Close scopes sooner or raise -D" + Account.LIMIT_SETTING + ".");
         }
         if (CREDIT.addAndGet(-bytes) >= 0) {
-            return;
+            return take(bytes);
         }
+        synchronized (CREDIT) { // Or several threads would each be promised the same room.
+            admit(root, bytes);
+            return take(bytes);
+        }
+    }
+
+    private static @Nullable NativeMemory take(long bytes) {
+        NativeMemory memory = NativeMemory.allocate(bytes);
+        if (memory == null) {
+            Pool.trim();
+            memory = NativeMemory.allocate(bytes);
+        }
+        for (long at = 0; crowded && memory != null && at < bytes; at += PAGE) {
+            memory.unguarded().set(ValueLayout.JAVA_BYTE, at, (byte) 0);
+        }
+        return memory;
+    }
+
+    private static void admit(Account root, long bytes) {
+        CREDIT.set(0);
         List<Ceiling> ceilings = ProcessLimits.OF_THIS_PROCESS.read();
         warnIfNear(root, ceilings, bytes);
         Ceiling tightest = tightest(ceilings);
@@ -46,6 +78,7 @@ final class Pressure {
             giveBack();
             tightest = tightest(ProcessLimits.OF_THIS_PROCESS.read());
         }
+        crowded = tightest != null && tightest.spare() - bytes < root.limit() - root.live();
         CREDIT.set(tightest == null ? MOST_CREDIT : Math.min(MOST_CREDIT, (tightest.spare() - bytes) / 4));
     }
 

@@ -34,7 +34,9 @@ public final class ProcessLimits {
         addRlimit(ceilings, rlimits.bytes("Max data size"), "data", "VmData:", "ulimit -d");
         SparkContainer spark = container;
         if (spark != null) {
-            ceilings.add(spark.ceiling(resident()));
+            long files =
+                    spark.countsFiles() ? 0 : Math.max(0, proc("self/status").bytes("RssFile:"));
+            ceilings.add(spark.ceiling(resident() - files));
         }
         ceilings.add(machine());
         ceilings.sort(Comparator.comparingLong(Ceiling::room));
@@ -56,7 +58,7 @@ public final class ProcessLimits {
         if (total == ABSENT || available == ABSENT) {
             total = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class)
                     .getTotalMemorySize();
-            available = total - Runtime.getRuntime().totalMemory();
+            available = total - Runtime.getRuntime().totalMemory(); // The rest is unknown.
         }
         return new Ceiling("the machine", total, total - available, false, "use a larger machine");
     }

@@ -10,16 +10,20 @@ import javax.management.InstanceAlreadyExistsException;
 import javax.management.JMException;
 import javax.management.ObjectName;
 
-/** The snapshot, for JMX. Any thread may call. */
+/** The snapshot, for JMX. Only the lists of budgets and owners cost a visit to every block. Any thread may call. */
 final class SnapshotBean implements MemorySnapshotMXBean {
-    private SnapshotBean() {}
+    private final Account root;
+
+    private SnapshotBean(Account root) {
+        this.root = root;
+    }
 
     /** Takes the first name that no other copy of Chagres has. */
-    static void register() {
+    static void register(Account root) {
         for (int copy = 1; ; copy++) {
             try {
                 ObjectName name = new ObjectName(NAME + (copy == 1 ? "" : ",copy=" + copy));
-                ManagementFactory.getPlatformMBeanServer().registerMBean(new SnapshotBean(), name);
+                ManagementFactory.getPlatformMBeanServer().registerMBean(new SnapshotBean(root), name);
                 return;
             } catch (InstanceAlreadyExistsException e) {
                 // The next name, then.
@@ -32,57 +36,57 @@ final class SnapshotBean implements MemorySnapshotMXBean {
 
     @Override
     public long getLive() {
-        return MemorySnapshot.take().root().live();
+        return root.live();
     }
 
     @Override
     public long getPeak() {
-        return MemorySnapshot.take().root().peak();
+        return root.peak();
     }
 
     @Override
     public long getPooled() {
-        return MemorySnapshot.take().root().pooled();
+        return Pool.bytes();
     }
 
     @Override
     public long getPinned() {
-        return MemorySnapshot.take().root().pinned();
+        return root.pinned.get();
     }
 
     @Override
     public long getMapped() {
-        return MemorySnapshot.take().root().mapped();
+        return root.mapped.get();
     }
 
     @Override
     public long getHeapUsed() {
-        return MemorySnapshot.take().heapUsed();
+        return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
     }
 
     @Override
     public long getHeapCommitted() {
-        return MemorySnapshot.take().heapCommitted();
+        return Runtime.getRuntime().totalMemory();
     }
 
     @Override
     public long getHeapMax() {
-        return MemorySnapshot.take().heapMax();
+        return Runtime.getRuntime().maxMemory();
     }
 
     @Override
     public long getResident() {
-        return MemorySnapshot.take().resident();
+        return ProcessLimits.OF_THIS_PROCESS.resident();
     }
 
     @Override
     public MemorySnapshot.Limit getLimit() {
-        return MemorySnapshot.take().limit();
+        return getLimits().getFirst();
     }
 
     @Override
     public List<MemorySnapshot.Limit> getLimits() {
-        return MemorySnapshot.take().limits();
+        return ProcessLimits.OF_THIS_PROCESS.read().stream().map(Ceiling::limit).toList();
     }
 
     @Override

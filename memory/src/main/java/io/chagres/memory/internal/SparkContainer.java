@@ -6,8 +6,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The memory that Spark asked its cluster manager for, for this executor. YARN kills by polling resident sizes, which no
  * kernel file tells of. It is here because both Spark modules need it, and it uses none of Spark's classes.
+ *
+ * @param countsFiles whether mapped files count while they are resident, as they do for YARN
  */
-public record SparkContainer(long bytes) {
+public record SparkContainer(long bytes, boolean countsFiles) {
     /**
      * Adds the container to the limits of this process, if it has one.
      *
@@ -35,7 +37,7 @@ public record SparkContainer(long bytes) {
                             conf.apply("spark.memory.offHeap.enabled", "").strip())
                     ? Sizes.parse("spark.memory.offHeap.size", conf.apply("spark.memory.offHeap.size", "0"))
                     : 0;
-            return new SparkContainer(heap + overhead + offHeap);
+            return new SparkContainer(heap + overhead + offHeap, master.equals("yarn"));
         } catch (IllegalArgumentException e) {
             Watcher.warn("the executor's memory limit is unknown, so nothing warns of it: " + e.getMessage());
             return null;

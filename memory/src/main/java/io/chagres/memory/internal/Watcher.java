@@ -4,6 +4,7 @@ import io.chagres.memory.MemorySnapshot.Owner;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** The one thread of this module. It puts the snapshot on JMX, and looks for leaks and for a limit that is near. */
 public final class Watcher {
@@ -12,9 +13,10 @@ public final class Watcher {
     /** Starting JMX takes a tenth of a second of CPU, which a program's own start needs more. */
     private static final long FIRST_LOOK = TimeUnit.SECONDS.toNanos(1);
 
+    private static final int MOST_SHOWN = 10;
     private static final long PERIOD = TimeUnit.SECONDS.toNanos(2);
 
-    private static boolean unpublished;
+    private static @Nullable Account unpublished;
 
     private Watcher() {}
 
@@ -29,7 +31,7 @@ public final class Watcher {
             }
         }
         if (watch) {
-            unpublished = true;
+            unpublished = root;
             Thread.ofPlatform()
                     .name("chagres-memory")
                     .daemon()
@@ -48,9 +50,10 @@ public final class Watcher {
 
     /** Registers the bean, unless that is done or turned off. */
     public static synchronized void publish() {
-        if (unpublished) {
-            unpublished = false;
-            SnapshotBean.register();
+        Account root = unpublished;
+        if (root != null) {
+            unpublished = null;
+            SnapshotBean.register(root);
         }
     }
 
@@ -66,6 +69,8 @@ public final class Watcher {
                 took = System.nanoTime() - began;
             } catch (OutOfMemoryError e) {
                 // The program has its own error to handle. In Spark, one from this thread would end the executor.
+            } catch (LinkageError e) {
+                return; // Its class loader was closed, so the application has gone.
             }
             LockSupport.parkNanos(Math.clamp(100 * took, PERIOD, 10 * PERIOD)); // Millions of blocks take a while.
         }
@@ -76,7 +81,8 @@ public final class Watcher {
         if (!leaks.isEmpty()) {
             warn("scopes were never closed, and their memory is lost. Open them in try-with-resources."
                     + (Lifetime.TRACING ? "" : " To see where, run with -D" + Lifetime.TRACE_SETTING + "=true.")
-                    + SnapshotText.withStacks(leaks.stream().limit(10).toList()));
+                    + SnapshotText.withStacks(leaks.stream().limit(MOST_SHOWN).toList())
+                    + (leaks.size() > MOST_SHOWN ? "\n  and " + (leaks.size() - MOST_SHOWN) + " smaller ones" : ""));
         }
     }
 

@@ -29,9 +29,9 @@ class PoolTest {
                 scope.allocateUninitialized(size);
             }
             total += size;
-            assertThat(Budget.pooled()).isEqualTo(total);
+            assertThat(Budget.poolSize()).isEqualTo(total);
         }
         Budget.trimPool();
-        assertThat(Budget.pooled()).isZero();
+        assertThat(Budget.poolSize()).isZero();
     }
 }

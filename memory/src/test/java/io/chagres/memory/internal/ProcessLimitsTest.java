@@ -94,9 +94,9 @@ class ProcessLimitsTest {
 
     @Test
     void sparksContainerIsItsHeapOverheadAndOffHeapMemory() {
-        assertThat(container("1", "", "spark.master", "yarn")).isEqualTo(new SparkContainer(1408 * MIB));
+        assertThat(container("1", "", "spark.master", "yarn")).isEqualTo(new SparkContainer(1408 * MIB, true));
         assertThat(container("1", "", "spark.master", "k8s://api", "spark.executor.memory", "10G"))
-                .isEqualTo(new SparkContainer(11264 * MIB));
+                .isEqualTo(new SparkContainer(11264 * MIB, false));
         assertThat(container(
                         "1",
                         "--resourceProfileId 0",
@@ -106,7 +106,7 @@ class ProcessLimitsTest {
                         "true",
                         "spark.memory.offHeap.size",
                         "1g"))
-                .isEqualTo(new SparkContainer(2560 * MIB));
+                .isEqualTo(new SparkContainer(2560 * MIB, false));
         assertThat(container("1", "", "spark.master", "spark://standalone")).isNull();
         assertThat(container("driver", "", "spark.master", "yarn")).isNull();
         assertThat(container("1", "Backend --resourceProfileId 2 --cores 1", "spark.master", "yarn"))

@@ -5,6 +5,7 @@ import io.chagres.memory.BudgetExceededException;
 import io.chagres.memory.Scope;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.concurrent.TimeUnit;
 
 /**
  * The buffers through which an executor reads and writes files and connections. They are native up to a
@@ -19,6 +20,7 @@ public final class Buffers implements AutoCloseable {
     private final ArrayDeque<MemorySegment> idle = new ArrayDeque<>();
     private long allocated;
     private int taken;
+    private long nextTry = System.nanoTime();
 
     public Buffers(Budget budget, long cap) {
         this.scope = Scope.openDetached("shuffle buffers", budget);
@@ -33,13 +35,14 @@ public final class Buffers implements AutoCloseable {
     }
 
     private MemorySegment allocate() {
-        if (allocated + SIZE <= cap) {
+        if (allocated + SIZE <= cap && System.nanoTime() - nextTry >= 0) {
             try {
                 MemorySegment buffer = scope.allocateUninitialized(SIZE);
                 allocated += SIZE;
                 return buffer;
             } catch (BudgetExceededException e) {
-                // Connections or tensors have the rest of the budget; the heap serves meanwhile.
+                // Connections or tensors have the rest of the budget; the heap serves meanwhile. A refusal is slow.
+                nextTry = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
             }
         }
         return MemorySegment.ofArray(new byte[SIZE]);
