@@ -1,6 +1,5 @@
 package io.chagres.memory;
 
-import io.chagres.memory.internal.Ceiling;
 import io.chagres.memory.internal.Census;
 import io.chagres.memory.internal.ProcessLimits;
 import io.chagres.memory.internal.SnapshotText;
@@ -17,7 +16,7 @@ public final class MemorySnapshot {
      *
      * @param path the names from the root down, such as {@code root/job/cache}; a repeated one gets {@code #2} and so on
      * @param pooled freed here, and waiting for any budget to reuse it; not part of {@code live}
-     * @param pinned the part of {@code live} that is registered with an RDMA device, once for each registration
+     * @param pinned registered with an RDMA device; these bytes are in {@code live} once, and here once for each registration
      * @param mapped files, which the kernel can page out; not part of {@code live}
      */
     public record Usage(String path, long limit, long live, long peak, long pooled, long pinned, long mapped) {}
@@ -52,9 +51,7 @@ public final class MemorySnapshot {
         budgets = census.budgets();
         owners = census.owners().stream().limit(OWNERS).toList();
         leaks = census.leaks();
-        limits = ProcessLimits.OF_THIS_PROCESS.read().stream()
-                .map(Ceiling::limit)
-                .toList();
+        limits = ProcessLimits.OF_THIS_PROCESS.limits();
         resident = ProcessLimits.OF_THIS_PROCESS.resident();
     }
 

@@ -8,14 +8,12 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
-import org.apache.spark.network.util.JavaUtils;
 
 /** What Spark gives to tasks: cores, memory and slots. */
 final class Tasks {
     /** With fewer, the all-reduce costs more than the rank saves. */
     private static final int LEAST_ROWS_PER_RANK = 64;
 
-    private static final long MIB = 1 << 20;
     private static final List<String> WIRE_ENCRYPTION =
             List.of("spark.network.crypto.enabled", "spark.authenticate.enableSaslEncryption", "spark.ssl.rpc.enabled");
 
@@ -34,11 +32,7 @@ final class Tasks {
 
     /** One task's share of a quarter of the executor's memory overhead. */
     static long rowMemory(SparkContext spark) {
-        SparkConf conf = spark.getConf();
-        double byFactor = conf.getSizeAsMb("spark.executor.memory", "1g")
-                * conf.getDouble("spark.executor.memoryOverheadFactor", 0.1);
-        String given = conf.get("spark.executor.memoryOverhead", Long.toString(Math.max(384, (long) byFactor)));
-        long overhead = JavaUtils.byteStringAsMb(given) * MIB;
+        long overhead = SparkContainer.overhead(spark.getConf()::get);
         int executors = Math.max(1, spark.statusTracker().getExecutorInfos().length - 1);
         return overhead / 4 / Math.max(1, slots(spark) / executors);
     }

@@ -12,6 +12,10 @@ import java.util.List;
 
 /** A process started by a test, with its output merged. Closing kills it and its descendants. */
 public final class Child implements AutoCloseable {
+    /** The launcher of the tests' own JDK. */
+    public static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
     private final Process process;
     private final Path log;
 
@@ -34,7 +38,7 @@ public final class Child implements AutoCloseable {
     /** The command that runs a class on the tests' own JDK and class path. */
     public static List<String> java(List<String> jvmFlags, Class<?> main, String... arguments) {
         List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.add(JAVA);
         command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path")));
         command.addAll(jvmFlags);
         command.add(main.getName());

@@ -75,7 +75,7 @@ class DemoTest {
     }
 
     @Test
-    @Tag("long")
+    @Tag("slow")
     void trainsAndPredictsThroughSql() {
         assertThat(Child.run(TIMEOUT, demo("train", "--epochs", "1")).ok())
                 .containsPattern("epoch 1: loss [\\d.]+, [\\d,]+ rows/s")

@@ -1,4 +1,5 @@
 package io.chagres.tests;
+import static io.chagres.testing.Child.JAVA;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -41,8 +42,7 @@ import scala.Tuple2;
 class PackagesTest {
     private static final Duration TIMEOUT = Duration.ofMinutes(10);
     private static final String VERSION = System.getProperty("chagres.test.version");
-    private static final String JAVA =
-            Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    
     private static final List<String> MODULES = List.of(
             "native-build",
             "ffi-bindings",

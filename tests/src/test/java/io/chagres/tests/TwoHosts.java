@@ -78,7 +78,7 @@ final class TwoHosts implements AutoCloseable {
 
     private void daemon(int host, String type, String... arguments) throws IOException {
         Path home = workspace.folder().resolve("spark");
-        List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java"));
+        List<String> command = new ArrayList<>(List.of(Child.JAVA));
         command.addAll(List.of("-cp", home + "/conf:" + home + "/jars/*", "-Djava.io.tmpdir=" + workspace.folder()));
         command.addAll(Clusters.BRIEF_JVM);
         command.addAll(List.of(JavaModuleOptions.defaultModuleOptionArray()));

@@ -16,7 +16,6 @@ class LabSuiteTest {
     }
 
     @Test
-    @Tag("long")
     void twoHostsSeeTheMarkingSurviveLossAndReportACutLink() {
         String output = Lab.runInPair(Duration.ofMinutes(10), Lab.java(List.of(), TwoHosts.class))
                 .ok();

@@ -40,7 +40,7 @@ public final class Allocator {
         return block.lend(account);
     }
 
-    /** Charges for bytes that the caller allocates, until it calls {@link #unreserve}. */
+    /** Charges until {@link #unreserve}. Only budgets can refuse: the process's limits may count these bytes already. */
     public static void reserve(Account account, long bytes) {
         charge(account, bytes);
         Pool.fitUnder(account.top());

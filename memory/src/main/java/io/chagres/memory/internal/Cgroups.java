@@ -78,18 +78,15 @@ final class Cgroups {
 
     /** The kernel drops caches before it kills. */
     private static long used(Path folder, boolean v1) {
+        KernelFile stat = stat(folder);
+        if (v1
+                && stat.bytes("total_rss")
+                        != ABSENT) { // Its usage also has kernel caches, which it does not tell apart.
+            return stat.size("total_rss") + stat.size("total_shmem");
+        }
         long used = KernelFile.read(folder.resolve(v1 ? "memory.usage_in_bytes" : "memory.current"))
                 .bytes();
-        KernelFile stat = stat(folder);
-        if (v1) { // Its usage also has kernel caches, which it does not tell apart.
-            long own = stat.bytes("total_rss");
-            if (own != ABSENT) {
-                return own + Math.max(0, stat.bytes("total_shmem"));
-            }
-        }
-        for (String cache : List.of("active_file", "inactive_file", "slab_reclaimable")) {
-            used -= Math.max(0, stat.bytes(cache));
-        }
-        return Math.max(0, used);
+        return Math.max(
+                0, used - stat.size("active_file") - stat.size("inactive_file") - stat.size("slab_reclaimable"));
     }
 }

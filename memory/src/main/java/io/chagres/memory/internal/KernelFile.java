@@ -8,10 +8,10 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** A text file of /proc or of a cgroup. One that is missing or cannot be read has no lines. */
-record KernelFile(List<String> lines) {
-    static final long ABSENT = -1;
+public record KernelFile(List<String> lines) {
+    public static final long ABSENT = -1;
 
-    static KernelFile read(Path file) {
+    public static KernelFile read(Path file) {
         try (InputStream in = new FileInputStream(file.toFile())) { // A channel would fail on an interrupt.
             return new KernelFile(new String(in.readAllBytes(), StandardCharsets.UTF_8)
                     .lines()
@@ -27,13 +27,23 @@ record KernelFile(List<String> lines) {
     }
 
     /** The first number after a key that starts a line, in bytes; {@link #ABSENT} if there is none, as for "unlimited". */
-    long bytes(String key) {
+    public long bytes(String key) {
+        return parse(value(key));
+    }
+
+    /** An amount in use, for which absent means none. */
+    public long size(String key) {
+        return Math.max(0, bytes(key));
+    }
+
+    /** The rest of the line that starts with a key; empty if there is none. */
+    public String value(String key) {
         for (String line : lines) {
             if (line.startsWith(key) && line.length() > key.length() && line.charAt(key.length()) <= ' ') {
-                return parse(line.substring(key.length()).strip());
+                return line.substring(key.length()).strip();
             }
         }
-        return ABSENT;
+        return "";
     }
 
     private static long parse(String text) {

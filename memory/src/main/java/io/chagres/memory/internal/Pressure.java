@@ -78,7 +78,8 @@ final class Pressure {
             giveBack();
             tightest = tightest(ProcessLimits.OF_THIS_PROCESS.read());
         }
-        crowded = tightest != null && tightest.spare() - bytes < root.limit() - root.live();
+        // Not the room left in the budget: that is short by what waiting threads were charged and have yet to take.
+        crowded = tightest != null && tightest.spare() < root.limit();
         CREDIT.set(tightest == null ? MOST_CREDIT : Math.min(MOST_CREDIT, (tightest.spare() - bytes) / 4));
     }
 

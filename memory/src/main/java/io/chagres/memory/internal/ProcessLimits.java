@@ -3,6 +3,7 @@ package io.chagres.memory.internal;
 import static io.chagres.memory.internal.KernelFile.ABSENT;
 
 import com.sun.management.OperatingSystemMXBean;
+import io.chagres.memory.MemorySnapshot;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -27,25 +28,28 @@ public final class ProcessLimits {
     }
 
     /** From the least room left to the most; never empty. */
-    public List<Ceiling> read() {
+    public List<MemorySnapshot.Limit> limits() {
+        return read().stream().map(Ceiling::limit).toList();
+    }
+
+    /** In the order of {@link #limits}. */
+    List<Ceiling> read() {
         List<Ceiling> ceilings = new ArrayList<>(Cgroups.read(system));
         KernelFile rlimits = proc("self/limits");
-        addRlimit(ceilings, rlimits.bytes("Max address space"), "address space", "VmSize:", "ulimit -v");
-        addRlimit(ceilings, rlimits.bytes("Max data size"), "data", "VmData:", "ulimit -d");
+        KernelFile status = proc("self/status");
+        addRlimit(ceilings, "address space", rlimits.bytes("Max address space"), status.size("VmSize:"), "ulimit -v");
+        addRlimit(ceilings, "data", rlimits.bytes("Max data size"), status.size("VmData:"), "ulimit -d");
         SparkContainer spark = container;
         if (spark != null) {
-            long files =
-                    spark.countsFiles() ? 0 : Math.max(0, proc("self/status").bytes("RssFile:"));
-            ceilings.add(spark.ceiling(resident() - files));
+            ceilings.add(spark.ceiling(status.size("VmRSS:") - (spark.countsFiles() ? 0 : status.size("RssFile:"))));
         }
         ceilings.add(machine());
         ceilings.sort(Comparator.comparingLong(Ceiling::room));
         return ceilings;
     }
 
-    private void addRlimit(List<Ceiling> ceilings, long limit, String name, String usage, String command) {
+    private static void addRlimit(List<Ceiling> ceilings, String name, long limit, long used, String command) {
         if (limit != ABSENT) {
-            long used = Math.max(0, proc("self/status").bytes(usage));
             ceilings.add(new Ceiling("the rlimit on " + name, limit, used, true, "raise " + command));
         }
     }
@@ -73,7 +77,7 @@ public final class ProcessLimits {
     }
 
     public long resident() {
-        return Math.max(0, proc("self/status").bytes("VmRSS:"));
+        return proc("self/status").size("VmRSS:");
     }
 
     private KernelFile proc(String name) {

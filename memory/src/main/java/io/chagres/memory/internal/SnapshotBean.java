@@ -86,7 +86,7 @@ final class SnapshotBean implements MemorySnapshotMXBean {
 
     @Override
     public List<MemorySnapshot.Limit> getLimits() {
-        return ProcessLimits.OF_THIS_PROCESS.read().stream().map(Ceiling::limit).toList();
+        return ProcessLimits.OF_THIS_PROCESS.limits();
     }
 
     @Override

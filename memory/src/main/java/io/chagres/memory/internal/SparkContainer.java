@@ -28,20 +28,32 @@ public record SparkContainer(long bytes, boolean countsFiles) {
             return null;
         }
         try {
-            long heap = mebibytes(conf.apply("spark.executor.memory", "1g"));
-            double factor = Double.parseDouble(conf.apply(
-                    "spark.executor.memoryOverheadFactor", conf.apply("spark.kubernetes.memoryOverheadFactor", "0.1")));
-            long least = mebibytes(conf.apply("spark.executor.minMemoryOverhead", "384m"));
-            long overhead = given.isEmpty() ? Math.max(least, (long) ((heap >> 20) * factor) << 20) : mebibytes(given);
+
             long offHeap = Boolean.parseBoolean(
                             conf.apply("spark.memory.offHeap.enabled", "").strip())
                     ? Sizes.parse("spark.memory.offHeap.size", conf.apply("spark.memory.offHeap.size", "0"))
                     : 0;
-            return new SparkContainer(heap + overhead + offHeap, master.equals("yarn"));
+            return new SparkContainer(heap(conf) + overhead(conf) + offHeap, master.equals("yarn"));
         } catch (IllegalArgumentException e) {
             Watcher.warn("the executor's memory limit is unknown, so nothing warns of it: " + e.getMessage());
             return null;
         }
+    }
+
+    /** The bytes that an executor may use beside its heap and Spark's own off-heap memory. */
+    public static long overhead(BinaryOperator<String> conf) {
+        String given = conf.apply("spark.executor.memoryOverhead", "");
+        if (!given.isEmpty()) {
+            return mebibytes(given);
+        }
+        double factor = Double.parseDouble(conf.apply(
+                "spark.executor.memoryOverheadFactor", conf.apply("spark.kubernetes.memoryOverheadFactor", "0.1")));
+        long least = mebibytes(conf.apply("spark.executor.minMemoryOverhead", "384m"));
+        return Math.max(least, (long) ((heap(conf) >> 20) * factor) << 20);
+    }
+
+    private static long heap(BinaryOperator<String> conf) {
+        return mebibytes(conf.apply("spark.executor.memory", "1g"));
     }
 
     private static long mebibytes(String size) {

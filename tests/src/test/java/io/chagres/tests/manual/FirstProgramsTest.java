@@ -1,4 +1,5 @@
 package io.chagres.tests.manual;
+import io.chagres.testing.Ports;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -30,7 +31,7 @@ class FirstProgramsTest {
     /** From its source file, as the README says. */
     private ProcessBuilder program(String name, String... arguments) {
         ProcessBuilder java = new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                Child.JAVA,
                 "-XX:TieredStopAtLevel=1",
                 "--enable-native-access=ALL-UNNAMED",
                 "-cp",
@@ -55,10 +56,7 @@ class FirstProgramsTest {
     void sendsATensor() throws IOException {
         Tensor sent = Tensor.arange(DType.INT16, 0, 6, 1).reshape(2, 3);
         Npy.write(folder.resolve("in.npy"), sent);
-        String port;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = Integer.toString(free.getLocalPort());
-        }
+        String port = Integer.toString(Ports.free());
         try (Child receiver = Child.start(program("SendTensor", "receive", port, "out.npy"))) {
             Child.run(TIMEOUT, program("SendTensor", "send", port, "in.npy")).ok();
             assertThat(receiver.await(TIMEOUT).ok()).contains("received int16 [2, 3]");
@@ -67,7 +65,7 @@ class FirstProgramsTest {
     }
 
     @Test
-    @Tag("long")
+    @Tag("slow")
     void playsPingPongInTheLab() {
         String script = """
                 { "$@" server $LAB_ADDR 7471 100 2>&1; echo ended; } > /tmp/server &

@@ -1,4 +1,5 @@
 package io.chagres.tests.manual;
+import io.chagres.testing.Ports;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -102,7 +103,7 @@ class ManualTest {
     @Test
     void soDoesThatOfTheCollectivesOnTwoRanks() throws IOException {
         ProcessBuilder rank = compiled(program("collectives"), List.of("-XX:TieredStopAtLevel=1"));
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.ofLiteral("127.0.0.1"))) {
+        
             rank.environment()
                     .putAll(Map.of(
                             "RANK",
@@ -112,8 +113,7 @@ class ManualTest {
                             "MASTER_ADDR",
                             "127.0.0.1",
                             "MASTER_PORT",
-                            "" + free.getLocalPort()));
-        }
+                            "" + Ports.free()));
         try (Child first = Child.start(rank)) {
             rank.environment().put("RANK", "1");
             assertKeepsItsPromises(program("collectives"), Child.run(TIMEOUT, rank));

@@ -1,4 +1,5 @@
 package io.chagres.tests.manual;
+import io.chagres.testing.Ports;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -37,10 +38,7 @@ final class NetworkPages {
     private NetworkPages() {}
 
     static void main() throws Exception {
-        InetSocketAddress address;
-        try (ServerSocket free = new ServerSocket(0, 1, ANY.getAddress())) {
-            address = (InetSocketAddress) free.getLocalSocketAddress();
-        }
+        InetSocketAddress address = new InetSocketAddress(ANY.getAddress(), Ports.free());
         byte[] secret = "sixteen or more bytes".getBytes(UTF_8);
         try (ExecutorService threads = Executors.newCachedThreadPool();
                 Scope scope = Scope.openShared();

@@ -41,8 +41,8 @@ class JarTest {
     @Test
     void aCopyRunsWithNoFlags(@TempDir Path folder) throws IOException {
         Path copy = Files.copy(JAR, folder.resolve("chagres.jar"));
-        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        Child.Result result = Child.run(Duration.ofMinutes(3), List.of(java, "-jar", copy.toString(), "doctor"));
+        
+        Child.Result result = Child.run(Duration.ofMinutes(3), List.of(Child.JAVA, "-jar", copy.toString(), "doctor"));
         assertThat(result.output())
                 .containsPattern("OK +jvm flags")
                 .containsPattern("OK +vector api")

@@ -13,6 +13,7 @@ import java.util.List;
 /** Works through a list of one peer's blocks, a chunk at a time, over any connection. For one thread. */
 public final class BlockClient {
     private final int shuffleId;
+    private final int stageId;
     private final List<Block> blocks;
     private int next;
     private long received;
@@ -26,8 +27,9 @@ public final class BlockClient {
         }
     }
 
-    public BlockClient(int shuffleId, List<Block> blocks) {
+    public BlockClient(int shuffleId, int stageId, List<Block> blocks) {
         this.shuffleId = shuffleId;
+        this.stageId = stageId;
         this.blocks = blocks;
     }
 
@@ -38,7 +40,7 @@ public final class BlockClient {
     /** Fetches the next chunk. If it throws, it has not moved on, and may be tried on another connection. */
     public Chunk fetch(Connection connection, MemorySegment buffer) throws IOException {
         List<Block> wanted = blocks.subList(next, Math.min(next + FetchProtocol.MOST_BLOCKS, blocks.size()));
-        connection.send(new FetchProtocol.Request(shuffleId, received, wanted).write(buffer));
+        connection.send(new FetchProtocol.Request(shuffleId, stageId, received, wanted).write(buffer));
         MemorySegment reply = buffer.asSlice(0, connection.receive(buffer));
         if (FetchProtocol.type(reply) == FetchProtocol.LEASE) {
             reply = readLease(connection, reply, buffer);

@@ -113,7 +113,7 @@ final class BlockServer {
         try {
             for (int first = 0, end; first < blocks.size() && at + Long.BYTES < CHUNK; first = end) {
                 end = MapFiles.endOfMap(blocks, first);
-                try (MapFile file = files.open(request.shuffleId(), blocks.subList(first, end))) {
+                try (MapFile file = files.open(request.shuffleId(), request.stageId(), blocks.subList(first, end))) {
                     for (int i = first; i < end && at + Long.BYTES < CHUNK; i++) {
                         at = pack(file, blocks.get(i).partition(), i == 0 ? request.skip() : 0, buffer, at);
                     }

@@ -17,7 +17,7 @@ import java.util.List;
  * requests, and a request can name only blocks, never a path. Numbers are little-endian.
  *
  * <pre>
- * request  i32 shuffle, i64 bytes to skip in the first block, then per block: i64 map, i32 partition
+ * request  i32 shuffle, i32 the reducer's stage, i64 bytes to skip in the first block, then per block: i64 map, i32 partition
  * reply    u8 INLINE, then per block: i64 its whole length, then its bytes; cut off at CHUNK bytes
  *     or   u8 LEASE, then a remote region that holds such an INLINE reply
  *     or   u8 FAILED, then UTF-8 text: why the first block cannot be read
@@ -35,16 +35,17 @@ final class FetchProtocol {
     static final int CHUNK = Buffers.SIZE;
     static final int MOST_BLOCKS = 512;
 
-    private static final int REQUEST_HEADER = 12;
+    private static final int REQUEST_HEADER = 16;
     private static final int REQUEST_ENTRY = 12;
 
     static final int LARGEST_REQUEST = REQUEST_HEADER + MOST_BLOCKS * REQUEST_ENTRY;
 
-    record Request(int shuffleId, long skip, List<Block> blocks) {
+    record Request(int shuffleId, int stageId, long skip, List<Block> blocks) {
         /** Returns the part of {@code to} that it filled. */
         MemorySegment write(MemorySegment to) {
             to.set(INT, 0, shuffleId);
-            to.set(LONG, 4, skip);
+            to.set(INT, 4, stageId);
+            to.set(LONG, 8, skip);
             long at = REQUEST_HEADER;
             for (Block block : blocks) {
                 to.set(LONG, at, block.mapId());
@@ -56,14 +57,14 @@ final class FetchProtocol {
 
         static Request read(MemorySegment from) throws IOException {
             long entries = from.byteSize() - REQUEST_HEADER;
-            if (entries <= 0 || entries % REQUEST_ENTRY != 0 || from.get(LONG, 4) < 0) {
+            if (entries <= 0 || entries % REQUEST_ENTRY != 0 || from.get(LONG, 8) < 0) {
                 throw new IOException("malformed shuffle request of " + from.byteSize() + " bytes");
             }
             List<Block> blocks = new ArrayList<>();
             for (long at = REQUEST_HEADER; at < from.byteSize(); at += REQUEST_ENTRY) {
                 blocks.add(new Block(from.get(LONG, at), -1, from.get(INT, at + 8), 0));
             }
-            return new Request(from.get(INT, 0), from.get(LONG, 4), blocks);
+            return new Request(from.get(INT, 0), from.get(INT, 4), from.get(LONG, 8), blocks);
         }
     }
 

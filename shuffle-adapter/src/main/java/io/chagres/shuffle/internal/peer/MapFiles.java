@@ -61,8 +61,8 @@ public final class MapFiles {
         return end;
     }
 
-    /** Opens the file of blocks that {@link #endOfMap} put together. */
-    public MapFile open(int shuffleId, List<Block> blocks) throws IOException {
+    /** Opens the file of blocks that {@link #endOfMap} put together, for a reducer of a stage. */
+    public MapFile open(int shuffleId, int stageId, List<Block> blocks) throws IOException {
         long mapId = blocks.getFirst().mapId();
         int first = blocks.getFirst().partition();
         int last = blocks.getLast().partition();
@@ -79,7 +79,7 @@ public final class MapFiles {
                     last);
             keep(key, index);
         }
-        return new MapFile(index);
+        return new MapFile(index, stageId);
     }
 
     private void keep(Key key, MapIndex index) {

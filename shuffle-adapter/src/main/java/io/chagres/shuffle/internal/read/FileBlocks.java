@@ -56,7 +56,7 @@ final class FileBlocks implements BlockSource {
         int end = MapFiles.endOfMap(blocks, next);
         long began = System.nanoTime();
         try {
-            MapFile file = files.open(task.shuffleId(), blocks.subList(next, end));
+            MapFile file = files.open(task.shuffleId(), task.context().stageId(), blocks.subList(next, end));
             current = new OpenFile(file, new FileWindow(file, buffer), end);
             nanos += System.nanoTime() - began;
             return current;

@@ -50,7 +50,7 @@ final class Prefetcher implements AutoCloseable {
         this.peers = task.peers();
         this.buffers = task.resources().buffers();
         this.location = location;
-        this.client = new BlockClient(task.shuffleId(), blocks);
+        this.client = new BlockClient(task.shuffleId(), task.context().stageId(), blocks);
     }
 
     synchronized void start() {

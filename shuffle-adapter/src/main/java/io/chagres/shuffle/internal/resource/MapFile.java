@@ -15,10 +15,13 @@ public final class MapFile implements FileWindow.Source, Closeable {
     private static final int READ_AHEAD = 24 << 10;
 
     private final MapIndex index;
+    private final int stageId;
     private @Nullable FileChannel data;
 
-    public MapFile(MapIndex index) {
+    /** Only the reducers of one stage share what was read ahead, so a later stage finds a file that was lost or damaged. */
+    public MapFile(MapIndex index, int stageId) {
         this.index = index;
+        this.stageId = stageId;
     }
 
     public long start(int partition) {
@@ -42,12 +45,12 @@ public final class MapFile implements FileWindow.Source, Closeable {
 
     private MapIndex.Excerpt excerpt(long position, int length) throws IOException {
         MapIndex.Excerpt excerpt = index.excerpt();
-        if (excerpt == null || !excerpt.covers(position, length)) {
+        if (excerpt == null || excerpt.stageId() != stageId || !excerpt.covers(position, length)) {
             // It starts a little early, since reducers that run together arrive out of order.
             long start = Math.max(index.firstByte(), position - 2L * length);
             ByteBuffer bytes = ByteBuffer.allocate(Math.clamp(index.endByte() - start, 0, READ_AHEAD));
             open().read(bytes, start);
-            excerpt = new MapIndex.Excerpt(start, bytes.flip());
+            excerpt = new MapIndex.Excerpt(stageId, start, bytes.flip());
             index.keep(excerpt);
         }
         return excerpt;

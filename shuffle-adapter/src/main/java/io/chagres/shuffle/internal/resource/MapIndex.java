@@ -19,8 +19,8 @@ public final class MapIndex {
     /** Weak, because Spark does not count these bytes. They are wanted for some milliseconds, and any collection may take them. */
     private volatile @Nullable WeakReference<Excerpt> excerpt;
 
-    /** Bytes of the data file, which nobody changes. */
-    record Excerpt(long start, ByteBuffer bytes) {
+    /** Bytes of the data file, as they were when a reducer of {@code stageId} read them. */
+    record Excerpt(int stageId, long start, ByteBuffer bytes) {
         boolean covers(long position, int length) {
             return position >= start && position - start <= bytes.limit() - length;
         }

@@ -37,6 +37,7 @@ class FetchTest {
     private final List<Block> blocks = new ArrayList<>();
     private final List<byte[]> contents = new ArrayList<>();
     private Endpoint endpoint;
+    private int stageId;
 
     @TempDir
     private Path folder;
@@ -85,7 +86,7 @@ class FetchTest {
     }
 
     private void fetch(List<Block> wanted, List<byte[]> whole) throws IOException {
-        BlockClient client = new BlockClient(0, wanted);
+        BlockClient client = new BlockClient(0, stageId, wanted);
         MemorySegment buffer = buffers.take();
         ByteArrayOutputStream block = new ByteArrayOutputStream();
         try (Connection connection = endpoint.connect(endpoint.address())) {
@@ -135,6 +136,17 @@ class FetchTest {
             assertThatThrownBy(() -> fetch(List.of(unknown), fetched))
                     .isInstanceOf(BlockClient.UnreadableException.class);
         }
+    }
+
+    @Test
+    void aLaterStageSeesTheFileAndNotWhatWasReadAhead() throws IOException {
+        writeMap(0, 10, 20);
+        List<byte[]> fetched = new ArrayList<>();
+        fetch(blocks.subList(0, 1), fetched);
+        Files.write(folder.resolve("0.data"), new byte[30]);
+        stageId++;
+        fetch(blocks.subList(1, 2), fetched);
+        assertThat(fetched).containsExactly(contents.getFirst(), new byte[20]);
     }
 
     @Test
