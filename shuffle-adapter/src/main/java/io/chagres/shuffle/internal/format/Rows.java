@@ -75,7 +75,10 @@ public final class Rows {
             rowBytes = new byte[size];
         }
         // A copy, because a caller may look ahead, which moves the window, before it uses the row.
-        if (in.readNBytes(rowBytes, 0, size) != size) {
+        if (size <= in.available()) {
+            System.arraycopy(in.bytes(), in.position(), rowBytes, 0, size);
+            in.advance(size);
+        } else if (in.readNBytes(rowBytes, 0, size) != size) {
             throw new IOException("damaged shuffle data: it ends inside a row");
         }
         row.pointTo(rowBytes, Platform.BYTE_ARRAY_OFFSET, size);

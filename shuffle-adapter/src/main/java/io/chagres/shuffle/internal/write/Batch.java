@@ -3,36 +3,61 @@ package io.chagres.shuffle.internal.write;
 import io.chagres.shuffle.internal.format.Encoding;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.Arrays;
 import java.util.Objects;
 
 /**
- * The last few encoded records, each with its partition. Encoding into one small array and handing it
- * over whole keeps locks and page bookkeeping out of the loop over records. For one thread.
+ * The last few encoded records, in one array that stays in the cache. Handing them over in pieces keeps locks and page
+ * bookkeeping out of the loop over records. For one thread.
+ *
+ * <p>Short records gather in a lane for each partition, and a full lane is one piece: with 200 partitions, that takes a third of
+ * the time of scattering single records over the pages. Longer records, and all when there are too many partitions for lanes, are
+ * each a piece in a queue behind the lanes. What a partition has in the queue is older than what it has in its lane.
  */
 final class Batch {
     static final int BYTES = 32 << 10;
-
     private static final int PIECES = 1024;
 
+    /** With the queue, this is under the size from which the G1 collector treats an array as humongous. */
+    private static final int ALL_LANES = 448 << 10;
+
+    private static final int SHORTEST_LANE = 256;
+    private static final int LONGEST_LANE = 8 << 10;
+
     private final int[] partitions = new int[PIECES];
+    private final int[] starts = new int[PIECES];
     private final int[] ends = new int[PIECES];
-    private byte[] bytes = new byte[BYTES];
+    private final int lane;
+    private final int[] filled;
+    private final int queueStart;
+    private int longestInLane;
+    private byte[] bytes;
+    private int queueEnd;
     private int pieces;
-    private int size;
+    private int claims;
     private Encoding encoding = Encoding.DIRECT;
     private Target target;
 
-    /** Where full batches go. */
+    /** Where pieces go. */
     interface Target {
         void accept(Batch batch) throws IOException;
     }
 
-    Batch(Target target) {
+    Batch(int partitionCount, Target target) {
+        int share = Math.min(ALL_LANES / Math.max(partitionCount, 1), LONGEST_LANE);
         this.target = target;
+        lane = share < SHORTEST_LANE ? 0 : share;
+        filled = new int[lane == 0 ? 0 : partitionCount];
+        longestInLane = lane == 0 ? -1 : lane / 4;
+        queueStart = lane * filled.length;
+        queueEnd = queueStart;
+        bytes = new byte[queueStart + BYTES];
     }
 
+    /** For records that come partition by partition from here on, and so need no lanes. Pieces then lie end to end. */
     void redirect(Target next) throws IOException {
         flush();
+        longestInLane = -1;
         target = next;
     }
 
@@ -41,26 +66,69 @@ final class Batch {
         encoding = next;
     }
 
-    /** Makes room for a piece, and returns where in {@link #bytes} the caller must write it. */
+    /** Makes room for a partition's next bytes, and returns where in {@link #bytes} the caller must write them. */
     int claim(int partition, int length) throws IOException {
-        if (pieces == PIECES || length > bytes.length - size) {
-            flush();
-            if (length > bytes.length) {
-                bytes = new byte[Integer.highestOneBit(length - 1) << 1];
-            }
-        }
-        int at = size;
-        size += length;
-        partitions[pieces] = partition;
-        ends[pieces++] = size;
+        int at = length <= longestInLane ? claimInLane(partition, length) : claimInQueue(partition, length);
+        claims++;
         return at;
     }
 
+    private int claimInLane(int partition, int length) throws IOException {
+        if (length > lane - filled[partition]) {
+            addLane(partition);
+            handOver();
+        }
+        int at = partition * lane + filled[partition];
+        filled[partition] += length;
+        return at;
+    }
+
+    private int claimInQueue(int partition, int length) throws IOException {
+        if ((lane > 0 && addLane(partition)) || pieces == PIECES || length > bytes.length - queueEnd) {
+            handOver();
+            if (length > bytes.length - queueStart) {
+                bytes = Arrays.copyOf(bytes, queueStart + (Integer.highestOneBit(length - 1) << 1));
+            }
+        }
+        int at = queueEnd;
+        queueEnd += length;
+        add(partition, at, queueEnd);
+        return at;
+    }
+
+    /** Makes a lane a piece, unless it is empty. It must then be handed over before the next claim. */
+    private boolean addLane(int partition) throws IOException {
+        if (filled[partition] == 0) {
+            return false;
+        }
+        if (pieces == PIECES) {
+            handOver();
+        }
+        add(partition, partition * lane, partition * lane + filled[partition]);
+        filled[partition] = 0;
+        return true;
+    }
+
+    private void add(int partition, int start, int end) {
+        partitions[pieces] = partition;
+        starts[pieces] = start;
+        ends[pieces++] = end;
+    }
+
+    /** Hands over everything. */
     void flush() throws IOException {
+        for (int partition = 0; longestInLane >= 0 && partition < filled.length; partition++) {
+            addLane(partition);
+        }
+        handOver();
+    }
+
+    private void handOver() throws IOException {
         if (pieces > 0) {
             target.accept(this);
             pieces = 0;
-            size = 0;
+            claims = 0;
+            queueEnd = queueStart;
         }
     }
 
@@ -72,8 +140,9 @@ final class Batch {
         return bytes;
     }
 
-    int size() {
-        return size;
+    /** How many there were since the last hand-over, which is about the number of records. */
+    int claims() {
+        return claims;
     }
 
     int pieces() {
@@ -82,6 +151,10 @@ final class Batch {
 
     int partition(int piece) {
         return partitions[piece];
+    }
+
+    int start(int piece) {
+        return starts[piece];
     }
 
     int end(int piece) {

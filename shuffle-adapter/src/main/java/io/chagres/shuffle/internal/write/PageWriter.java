@@ -59,7 +59,7 @@ public final class PageWriter<K, V, C> extends ShuffleWriter<K, V> {
     public void write(Iterator<Product2<K, V>> input) throws IOException {
         try (PartitionStore store =
                 new PartitionStore(resources, context.taskMemoryManager(), context.taskMetrics(), partitions)) {
-            Batch batch = new Batch(store);
+            Batch batch = new Batch(partitions, store);
             RecordEncoder encoder = new RecordEncoder(dependency.serializer(), batch);
             Iterator<Product2<K, V>> rest = dependency.mapSideCombine() ? input : writeToPages(input, encoder);
             encoder.finishAll();
@@ -117,7 +117,8 @@ public final class PageWriter<K, V, C> extends ShuffleWriter<K, V> {
     private void writeToFile(
             int partition, Iterator<Product2<K, C>> group, RecordEncoder encoder, Batch batch, FrameWriter frames)
             throws IOException {
-        batch.redirect(full -> frames.write(full.encoding(), full.bytes(), 0, full.size()));
+        batch.redirect(full -> frames.write(
+                full.encoding(), full.bytes(), full.start(0), full.end(full.pieces() - 1) - full.start(0)));
         while (group.hasNext()) {
             Product2<K, C> record = group.next();
             if (!encoder.tryWrite(partition, record._1(), record._2())) {

@@ -63,7 +63,7 @@ final class PartitionChains {
     /** Appends the bytes from {@code start} to {@code end}. Returns how far it got: short of it, add a page. */
     int append(int partition, byte[] from, int start, int end) {
         int at = start;
-        while (at < end && (rooms[partition] > 0 || grow(partition))) {
+        while (at < end && (rooms[partition] > 0 || grow(partition, end - at))) {
             int step = Math.min(end - at, rooms[partition]);
             int cursor = cursors[partition];
             MemorySegment.copy(from, at, page(cursor), JAVA_BYTE, cursor & OFFSET_MASK, step);
@@ -78,9 +78,9 @@ final class PartitionChains {
     /** Loads where the batch will go. Each place is a cache miss, and a loop this short waits for many of them at once. */
     void prefetch(Batch batch) {
         int sum = 0;
-        for (int piece = 0, start = 0; piece < batch.pieces(); start = batch.end(piece++)) {
+        for (int piece = 0; piece < batch.pieces(); piece++) {
             int partition = batch.partition(piece);
-            int reach = Math.min(batch.end(piece) - start, rooms[partition] - 1);
+            int reach = Math.min(batch.end(piece) - batch.start(piece), rooms[partition] - 1);
             if (reach > 0) {
                 MemorySegment page = page(cursors[partition]);
                 int at = cursors[partition] & OFFSET_MASK;
@@ -90,18 +90,19 @@ final class PartitionChains {
         touched = sum;
     }
 
-    private boolean grow(int partition) {
+    private boolean grow(int partition, int wanted) {
         if (pageRoom < FIRST_CHUNK) {
             return false;
         }
-        int size = FIRST_CHUNK;
+        int size = Math.max(FIRST_CHUNK, CHUNK_HEADER + wanted);
         if (heads[partition] == NONE) {
             heads[partition] = carved;
         } else {
             int tail = tails[partition];
-            size = Math.min(Math.min(2 * getInt(tail), LARGEST_CHUNK), pageRoom);
+            size = Math.max(size, 2 * getInt(tail));
             setInt(tail + 4, carved);
         }
+        size = Math.min(size, Math.min(LARGEST_CHUNK, pageRoom));
         setInt(carved, size);
         tails[partition] = carved;
         cursors[partition] = carved + CHUNK_HEADER;

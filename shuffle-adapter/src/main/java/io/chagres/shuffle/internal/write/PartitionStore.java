@@ -37,12 +37,12 @@ final class PartitionStore implements Batch.Target, Closeable {
     private byte[] spilledPayload = new byte[0];
     private @Nullable MemorySegment spillBuffer;
     private Encoding encoding = Encoding.DIRECT;
-    private long pieces;
+    private long records;
     private long spillNanos;
     private long copyNanos;
     private long bytes;
     private int nextPiece;
-    private int nextByte;
+    private int copied;
 
     PartitionStore(Resources resources, TaskMemoryManager manager, TaskMetrics metrics, int partitions) {
         this.resources = resources;
@@ -56,8 +56,7 @@ final class PartitionStore implements Batch.Target, Closeable {
     @Override
     public void accept(Batch batch) throws IOException {
         nextPiece = 0;
-        nextByte = 0;
-        bytes += batch.size();
+        copied = 0;
         while (!append(batch)) {
             addPage(memory.request(TaskMemory.PAGE));
         }
@@ -71,19 +70,22 @@ final class PartitionStore implements Batch.Target, Closeable {
             encoding = batch.encoding();
         }
         long began = System.nanoTime();
-        if (nextByte == 0) {
+        if (nextPiece == 0 && batch.pieces() > 1) {
             chains.prefetch(batch);
         }
         for (; nextPiece < batch.pieces(); nextPiece++) {
+            int start = batch.start(nextPiece);
             int end = batch.end(nextPiece);
-            nextByte = chains.append(batch.partition(nextPiece), batch.bytes(), nextByte, end);
-            if (nextByte < end) {
+            copied = chains.append(batch.partition(nextPiece), batch.bytes(), start + copied, end) - start;
+            if (start + copied < end) {
                 return false;
             }
+            bytes += copied;
+            copied = 0;
         }
         copyNanos += System.nanoTime() - began;
-        pieces += batch.pieces();
-        if (pieces > resources.spillRecords()) {
+        records += batch.claims();
+        if (records > resources.spillRecords()) {
             spill();
         }
         return true;
@@ -116,7 +118,7 @@ final class PartitionStore implements Batch.Target, Closeable {
             resources.counters().add(Counter.WRITER_SPILLS, 1);
             spillNanos += System.nanoTime() - began;
         }
-        pieces = 0;
+        records = 0;
         chains.clear();
         return memory.release();
     }

@@ -24,7 +24,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class PartitionStoreTest {
     @ParameterizedTest
-    @CsvSource({"1, 1000, false", "7, 3000000, true", "5000, 3000000, false", "200, 100000000, true"})
+    @CsvSource({
+        "1, 1000, false",
+        "7, 3000000, true",
+        "1500, 3000000, false",
+        "5000, 3000000, false",
+        "200, 100000000, true"
+    })
     void eachPartitionGetsItsBytesInOrder(int partitions, long memory, boolean offHeap) throws IOException {
         try (FakeTask task = new FakeTask(memory, offHeap, offHeap, Long.MAX_VALUE)) {
             check(task, partitions);
@@ -65,12 +71,13 @@ class PartitionStoreTest {
             expected.add(new EnumMap<>(Encoding.class));
         }
         try (PartitionStore store = new PartitionStore(task.resources, task.memory, task.metrics, partitions)) {
-            Batch batch = new Batch(store);
+            Batch batch = new Batch(partitions, store);
             Batch.Output output = batch.new Output();
             for (Encoding encoding : List.of(Encoding.DIRECT, Encoding.STREAM)) {
                 batch.encodeAs(encoding);
-                for (int i = 0; i < 5000; i++) {
-                    byte[] record = new byte[i == 77 ? 2_500_000 : 1 + random.nextInt(1000)];
+                for (int i = 0; i < 25_000; i++) {
+                    // Short ones take the lanes, and the longest comes while those hold some.
+                    byte[] record = new byte[i == 7777 ? 2_500_000 : 1 + random.nextInt(i % 5 == 0 ? 1000 : 70)];
                     random.nextBytes(record);
                     output.partition = random.nextInt(partitions);
                     output.write(record);
