@@ -28,8 +28,7 @@ final class Race implements AutoCloseable {
      *
      * @param name names the recordings
      */
-    Result time(String name, Job job, long trial, long size) throws IOException, InterruptedException {
-        List<Side> sides = new ArrayList<>(List.of(Side.CHAGRES, Side.DEFAULT, Side.UNCOMPRESSED));
+    Result time(String name, Job job, long trial, long size, int turnCount) throws IOException, InterruptedException { List<Side> sides = new ArrayList<>(List.of(Side.CHAGRES, Side.DEFAULT, Side.UNCOMPRESSED));
         if (job.usesKryo()) {
             sides.add(Side.UNTRACKED);
         }
@@ -49,7 +48,7 @@ final class Race implements AutoCloseable {
                             : Side.UNTRACKED);
         }
         List<Map<Side, Sample>> turns = new ArrayList<>();
-        for (int i = 0; i < (run.quick() ? 1 : 3); i++) {
+        for (int i = 0; i < (run.quick() ? 1 : turnCount); i++) {
             turns.add(turn(sides, job, size, ""));
         }
         if (run.profile()) { // One more turn, since recording costs time.

@@ -22,28 +22,36 @@ public final class ShuffleSuite implements Suite {
     private static final long GB = 10_000_000;
     private static final long LARGEST_TRIAL = GB / 4;
     private static final double PER_BYTE_AT_10_GB = 1.3;
+    private static final int TURNS = 3;
+
+    /** For a case whose runs spread by more than its distance from the target. */
+    private static final int MORE_TURNS = 7;
 
     private record Case(
             String name,
             Layout layout,
             Job job,
             long records,
-            @Nullable Double target) {}
+            @Nullable Double target, int turns) {
+        Case(String name, Layout layout, Job job, long records, @Nullable Double target) {
+            this(name, layout, job, records, target, TURNS);
+        }
+    }
 
     private static final List<Case> CASES = List.of(
             new Case("TeraSort 1 GB", SAME_HOST, Job.TERASORT, GB, 3.5),
             new Case("partitionBy 1 GB", SAME_HOST, Job.UNSORTED, GB, null),
             new Case("sortByKey Long", SAME_HOST, Job.SORT_LONGS, 10_000_000, 2.5),
             new Case("sortByKey String", SAME_HOST, Job.SORT_STRINGS, 5_000_000, 2.5),
-            new Case("SQL sort 1 GB", SAME_HOST, Job.SQL_SORT, GB, 1.5),
-            new Case("SQL join 1 GB", SAME_HOST, Job.SQL_JOIN, GB, 1.3),
-            new Case("1000 x 1000", SAME_HOST, Job.SMALL_BLOCKS, GB / 2, 2.5),
+            new Case("SQL sort 1 GB", SAME_HOST, Job.SQL_SORT, GB, 1.5, MORE_TURNS),
+            new Case("SQL join 1 GB", SAME_HOST, Job.SQL_JOIN, GB, 1.3, MORE_TURNS),
+            new Case("1000 x 1000", SAME_HOST, Job.SMALL_BLOCKS, GB / 2, 2.5, MORE_TURNS),
             new Case("reduceByKey", SAME_HOST, Job.REDUCE_BY_KEY, 10_000_000, 1.2),
             new Case("groupByKey", SAME_HOST, Job.GROUP_BY_KEY, 10_000_000, 1.2),
             new Case("PageRank", SAME_HOST, Job.PAGE_RANK, 2_000_000, 1.2),
             new Case("TeraSort 10 GB", SAME_HOST, Job.SPILLING_TERASORT, 10 * GB, 2.5),
             new Case("tcp TeraSort 1 GB", TCP, Job.TERASORT, GB, 3.0),
-            new Case("tcp SQL sort 1 GB", TCP, Job.SQL_SORT, GB, 1.3),
+            new Case("tcp SQL sort 1 GB", TCP, Job.SQL_SORT, GB, 1.3, MORE_TURNS),
             new Case("tcp 1000 x 1000", TCP, Job.SMALL_BLOCKS, GB / 2, 3.0),
             new Case("1 Gbit TeraSort 1 GB", GIGABIT, Job.TERASORT, GB, 1.0),
             new Case("1 Gbit SQL sort 1 GB", GIGABIT, Job.SQL_SORT, GB, 1.0),
@@ -79,7 +87,7 @@ public final class ShuffleSuite implements Suite {
     private void time(Run run, Race race, Case job) throws IOException, InterruptedException {
         System.out.println(job.name);
         long records = run.quick() ? job.records / 200 : job.records;
-        Result result = race.time(job.name, job.job, Math.min(records / 4, LARGEST_TRIAL), records);
+        Result result = race.time(job.name, job.job, Math.min(records / 4, LARGEST_TRIAL), records, job.turns);
         System.out.println("  tuned Spark is " + result.tuned().label);
         run.rows().accept(result.against(job.name, result.tuned(), Result.TUNED, Figure.WALL, job.target));
         run.rows().accept(result.against(job.name, Side.DEFAULT, Side.DEFAULT.label, Figure.WALL, null));
@@ -107,7 +115,7 @@ public final class ShuffleSuite implements Suite {
         List<Row> queries = new ArrayList<>();
         for (int query = 1; query <= Tpch.QUERIES; query++) {
             String name = "TPC-H query " + query;
-            Result result = race.time(name, Job.TPCH, query, query);
+            Result result = race.time(name, Job.TPCH, query, query, TURNS);
             results.add(result);
             queries.add(result.against(name, result.tuned(), Result.TUNED, Figure.WALL, null));
         }
