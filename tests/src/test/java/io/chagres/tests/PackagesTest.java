@@ -1,6 +1,6 @@
 package io.chagres.tests;
-import static io.chagres.testing.Child.JAVA;
 
+import static io.chagres.testing.Child.JAVA;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.chagres.examples.cluster.Driver;
@@ -42,7 +42,7 @@ import scala.Tuple2;
 class PackagesTest {
     private static final Duration TIMEOUT = Duration.ofMinutes(10);
     private static final String VERSION = System.getProperty("chagres.test.version");
-    
+
     private static final List<String> MODULES = List.of(
             "native-build",
             "ffi-bindings",

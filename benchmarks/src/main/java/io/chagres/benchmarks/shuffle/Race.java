@@ -28,7 +28,8 @@ final class Race implements AutoCloseable {
      *
      * @param name names the recordings
      */
-    Result time(String name, Job job, long trial, long size, int turnCount) throws IOException, InterruptedException { List<Side> sides = new ArrayList<>(List.of(Side.CHAGRES, Side.DEFAULT, Side.UNCOMPRESSED));
+    Result time(String name, Job job, long trial, long size, int turnCount) throws IOException, InterruptedException {
+        List<Side> sides = new ArrayList<>(List.of(Side.CHAGRES, Side.DEFAULT, Side.UNCOMPRESSED));
         if (job.usesKryo()) {
             sides.add(Side.UNTRACKED);
         }

@@ -32,7 +32,8 @@ public final class ShuffleSuite implements Suite {
             Layout layout,
             Job job,
             long records,
-            @Nullable Double target, int turns) {
+            @Nullable Double target,
+            int turns) {
         Case(String name, Layout layout, Job job, long records, @Nullable Double target) {
             this(name, layout, job, records, target, TURNS);
         }

@@ -1,5 +1,4 @@
 package io.chagres.tests.manual;
-import io.chagres.testing.Ports;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,10 +8,9 @@ import io.chagres.tensor.Tensor;
 import io.chagres.tensor.io.Npy;
 import io.chagres.testing.Child;
 import io.chagres.testing.Lab;
+import io.chagres.testing.Ports;
 import io.chagres.testing.Project;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;

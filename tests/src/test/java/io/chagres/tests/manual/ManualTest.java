@@ -1,16 +1,14 @@
 package io.chagres.tests.manual;
-import io.chagres.testing.Ports;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.chagres.testing.Child;
 import io.chagres.testing.Lab;
+import io.chagres.testing.Ports;
 import io.chagres.testing.Project;
 import io.chagres.tests.Jdk;
 import java.io.File;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -103,17 +101,10 @@ class ManualTest {
     @Test
     void soDoesThatOfTheCollectivesOnTwoRanks() throws IOException {
         ProcessBuilder rank = compiled(program("collectives"), List.of("-XX:TieredStopAtLevel=1"));
-        
-            rank.environment()
-                    .putAll(Map.of(
-                            "RANK",
-                            "0",
-                            "WORLD_SIZE",
-                            "2",
-                            "MASTER_ADDR",
-                            "127.0.0.1",
-                            "MASTER_PORT",
-                            "" + Ports.free()));
+
+        rank.environment()
+                .putAll(Map.of(
+                        "RANK", "0", "WORLD_SIZE", "2", "MASTER_ADDR", "127.0.0.1", "MASTER_PORT", "" + Ports.free()));
         try (Child first = Child.start(rank)) {
             rank.environment().put("RANK", "1");
             assertKeepsItsPromises(program("collectives"), Child.run(TIMEOUT, rank));

@@ -1,5 +1,4 @@
 package io.chagres.tests.manual;
-import io.chagres.testing.Ports;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,6 +14,7 @@ import io.chagres.tensor.nn.Loss;
 import io.chagres.tensor.nn.Model;
 import io.chagres.tensor.nn.Optimizer;
 import io.chagres.tensor.nn.Trainer;
+import io.chagres.testing.Ports;
 import io.chagres.transport.Access;
 import io.chagres.transport.Connection;
 import io.chagres.transport.Endpoint;
@@ -24,7 +24,6 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutorService;

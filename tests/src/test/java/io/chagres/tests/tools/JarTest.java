@@ -41,7 +41,7 @@ class JarTest {
     @Test
     void aCopyRunsWithNoFlags(@TempDir Path folder) throws IOException {
         Path copy = Files.copy(JAR, folder.resolve("chagres.jar"));
-        
+
         Child.Result result = Child.run(Duration.ofMinutes(3), List.of(Child.JAVA, "-jar", copy.toString(), "doctor"));
         assertThat(result.output())
                 .containsPattern("OK +jvm flags")
