@@ -44,15 +44,17 @@ public final class SoakSuite implements Suite {
         for (Vital vital : Vital.values()) {
             double early = Double.parseDouble(Objects.requireNonNull(report.get("early " + vital)));
             double late = Double.parseDouble(Objects.requireNonNull(report.get("late " + vital)));
+            double allowed = early + vital.slack; // In both ratios, since a figure may be zero.
             run.rows()
-                    .accept(Row.ofTime(
+                    .accept(new Row(
                             "soak: " + vital.label,
                             "second quarter",
                             vital.unit,
                             late,
                             early,
-                            early / (early + vital.slack)));
-            if (late > early + vital.slack) {
+                            allowed / (late + vital.slack),
+                            allowed / (allowed + vital.slack)));
+            if (late > allowed) {
                 grown.add(vital.label);
             }
         }
