@@ -142,6 +142,7 @@
           <systemPropertyVariables>
             <chagres.test.repository>${settings.localRepository}</chagres.test.repository>
             <chagres.test.version>${project.version}</chagres.test.version>
+            <chagres.test.timestamp>${project.build.outputTimestamp}</chagres.test.timestamp>
           </systemPropertyVariables>
           <environmentVariables>
             <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>

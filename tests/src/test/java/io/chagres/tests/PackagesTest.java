@@ -142,6 +142,24 @@ class PackagesTest {
     }
 
     @Test
+    void anotherArchiveInAnotherFolderHasTheSameBytes() throws IOException {
+        Path again = Files.createDirectory(folder.resolve("again"));
+        Files.copy(Project.root().resolve("tools/target/chagres.jar"), again.resolve("chagres.jar"));
+        run(
+                Project.root(),
+                "bash",
+                "native-build/archive/make",
+                System.getProperty("java.home"),
+                again.toString(),
+                VERSION,
+                System.getProperty("chagres.test.timestamp"));
+        String name = "chagres-%s-linux-%s.tar.gz"
+                .formatted(VERSION, run(again, "uname", "-m").strip());
+        assertThat(Files.mismatch(again.resolve(name), copy.resolve("tools/target/" + name)))
+                .isEqualTo(-1);
+    }
+
+    @Test
     void aUsersProjectRunsOnTheClassPathAndOnTheModulePath() {
         Path project = folder.resolve("a user's project");
         run(folder, "cp", "-r", copy.resolve("tests/consumer").toString(), project.toString());
