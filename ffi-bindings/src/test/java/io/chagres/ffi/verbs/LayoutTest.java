@@ -1,7 +1,6 @@
 package io.chagres.ffi.verbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.chagres.testing.Child;
 import io.chagres.testing.Project;
@@ -40,7 +39,7 @@ class LayoutTest {
 
     @Test
     void allThatWeUseIsTheSameOnArmThoughItsMutexIsLarger() throws Exception {
-        assumeTrue(isInstalled(ARM), "needs gcc-aarch64-linux-gnu and libc6-dev-arm64-cross");
+        Project.require(isInstalled(ARM), "the layout test needs gcc-aarch64-linux-gnu and libc6-dev-arm64-cross");
         compiledWith(ARM, GeneratedFacts::used);
         String size = "sizeof(struct ibv_qp)";
         assertThat(compile(ARM, List.of(size)).get(size))
