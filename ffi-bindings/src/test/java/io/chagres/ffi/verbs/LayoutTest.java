@@ -39,7 +39,6 @@ class LayoutTest {
 
     @Test
     void allThatWeUseIsTheSameOnArmThoughItsMutexIsLarger() throws Exception {
-        Project.require(isInstalled(ARM), "the layout test needs gcc-aarch64-linux-gnu and libc6-dev-arm64-cross");
         compiledWith(ARM, GeneratedFacts::used);
         String size = "sizeof(struct ibv_qp)";
         assertThat(compile(ARM, List.of(size)).get(size))
@@ -60,7 +59,8 @@ class LayoutTest {
     }
 
     private Map<String, Long> compiledWith(String compiler, Callable<Map<String, Long>> beliefs) throws Exception {
-        Project.require(isInstalled(compiler), "the layout test needs " + compiler + " (Debian: gcc)");
+        String packages = compiler.equals(ARM) ? "gcc-aarch64-linux-gnu, libc6-dev-arm64-cross" : "gcc";
+        Project.require(isInstalled(compiler), "the layout test needs " + compiler + " (Debian: " + packages + ")");
         Project.require(
                 Files.exists(Path.of("/usr/include/infiniband/verbs.h"))
                         && Files.exists(Path.of("/usr/include/rdma/rdma_cma.h")),
