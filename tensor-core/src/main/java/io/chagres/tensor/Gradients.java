@@ -27,7 +27,7 @@ public final class Gradients implements Keepable {
     }
 
     private static Node nodeOf(String method, Tensor leaf) {
-        if (leaf.node == null || !leaf.node.edges.isEmpty()) {
+        if (leaf.node == null || !leaf.node.inputs.isEmpty()) {
             throw new IllegalArgumentException("Gradients." + method + ": the " + leaf.layout
                     + " tensor is not one that withGrad() returned, so no gradient was kept for it");
         }

@@ -1,10 +1,14 @@
 package io.chagres.tensor;
 
+import io.chagres.tensor.internal.Core;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntFunction;
 
 /**
  * How a tensor was made, for reverse-mode differentiation. Immutable, and reached only from tensors, so there is no
- * tape and threads do not meet. A node without edges is a leaf.
+ * tape and threads do not meet. A node without inputs is a leaf.
  */
 final class Node {
     /**
@@ -19,12 +23,16 @@ final class Node {
 
     final DType dtype;
     final long[] shape;
-    final List<Edge> edges;
+    final List<Node> inputs;
 
-    private Node(Tensor tensor, List<Edge> edges) {
+    /** Its answers are numbered as {@link #inputs} are. */
+    final Core.Derivatives derivatives;
+
+    private Node(Tensor tensor, List<Node> inputs, Core.Derivatives derivatives) {
         this.dtype = tensor.dtype();
         this.shape = tensor.layout.shape;
-        this.edges = edges;
+        this.inputs = inputs;
+        this.derivatives = derivatives;
     }
 
     static Tensor leaf(Tensor tensor) {
@@ -52,7 +60,30 @@ final class Node {
         return edges.isEmpty() ? result : attach(result, edges);
     }
 
+    /** For an operation whose derivatives share their work. */
+    static Tensor record(Tensor result, List<Tensor> inputs, Core.Derivatives derivatives) {
+        List<Node> tracked = new ArrayList<>();
+        int[] positions = new int[inputs.size()];
+        for (int i = 0; i < positions.length; i++) {
+            Node node = inputs.get(i).node;
+            if (node != null) {
+                positions[tracked.size()] = i;
+                tracked.add(node);
+            }
+        }
+        return tracked.isEmpty() ? result : attach(result, tracked, slope -> {
+            IntFunction<Tensor> parts = derivatives.of(slope);
+            return index -> parts.apply(positions[index]);
+        });
+    }
+
     private static Tensor attach(Tensor tensor, List<Edge> edges) {
-        return new Tensor(tensor.storage, tensor.dtype(), tensor.layout, new Node(tensor, edges));
+        Node[] inputs = new Node[edges.size()];
+        Arrays.setAll(inputs, index -> edges.get(index).input);
+        return attach(tensor, Arrays.asList(inputs), slope -> index -> edges.get(index).derivative.of(slope));
+    }
+
+    private static Tensor attach(Tensor tensor, List<Node> inputs, Core.Derivatives derivatives) {
+        return new Tensor(tensor.storage, tensor.dtype(), tensor.layout, new Node(tensor, inputs, derivatives));
     }
 }

@@ -30,7 +30,7 @@ class JavadocTest {
         try (Stream<Path> all = Files.walk(Project.root().resolve("tensor-core/src/main/java"));
                 StandardJavaFileManager files = compiler.getStandardFileManager(null, null, null)) {
             List<Path> api = all.filter(file -> file.toString().endsWith(".java")
-                            && !file.getParent().endsWith("internal"))
+                            && !file.toString().contains("/tensor/internal/"))
                     .toList();
             JavacTask task =
                     (JavacTask) compiler.getTask(null, files, null, null, null, files.getJavaFileObjectsFromPaths(api));

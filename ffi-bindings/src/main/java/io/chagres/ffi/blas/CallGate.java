@@ -16,8 +16,12 @@ final class CallGate {
      */
     private static final double THREADED_FROM = 1 << 27;
 
+    /** In place of an amount of work, asks for no threads even if their number was chosen. */
+    static final double ON_CALLER = -1;
+
     private final String configuration = cblas_h.openblas_get_config().getString(0);
     private final int threads;
+    private final boolean adjustable;
     private final boolean threadsBySize;
     private final Semaphore callers;
 
@@ -29,7 +33,8 @@ final class CallGate {
         threads = Math.min(settings.threads(), bundled ? builtFor : cblas_h.openblas_get_num_threads());
         // In the bundled build the count is one word that a call reads on entry. OpenMP builds free buffers when it
         // changes, and a system library may have other users.
-        threadsBySize = bundled && !settings.threadsChosen() && threads > 1;
+        adjustable = bundled && threads > 1;
+        threadsBySize = adjustable && !settings.threadsChosen();
         callers = new Semaphore(callerLimit(builtFor, Runtime.getRuntime().availableProcessors()));
     }
 
@@ -44,8 +49,8 @@ final class CallGate {
     /** Waits for a turn. Pair it with {@link #leave}. */
     void enter(double multiplyAdds) {
         callers.acquireUninterruptibly();
-        if (threadsBySize) {
-            int wanted = multiplyAdds < THREADED_FROM ? 1 : Math.min(threads, ThreadSetting.forCaller());
+        if (adjustable) {
+            int wanted = multiplyAdds < (threadsBySize ? THREADED_FROM : 0) ? 1 : threads();
             if (cblas_h.openblas_get_num_threads() != wanted) {
                 cblas_h.openblas_set_num_threads(wanted);
             }

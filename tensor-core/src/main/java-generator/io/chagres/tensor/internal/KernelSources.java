@@ -27,11 +27,16 @@ public final class KernelSources {
             for (boolean vector : new boolean[] {false, true}) {
                 LoopSource source = new LoopSource(lane, vector);
                 files.put(source.name(), source.text());
+                if (lane.real()) {
+                    RowSource rows = new RowSource(lane, vector);
+                    files.put(rows.name(), rows.text());
+                }
             }
         }
         for (DType from : DType.values()) {
             files.put(CastSource.name(from), CastSource.text(from));
         }
+        files.put("RowLoops", RowSource.interfaceText());
         files.put("VectorCasts", VectorCastSource.text());
         files.put("NarrowLoops", NarrowSource.text());
         files.replaceAll((_, text) -> text.replace("\nfinal class", "\n@SuppressWarnings(\"cast\")\nfinal class"));

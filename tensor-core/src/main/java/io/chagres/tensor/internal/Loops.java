@@ -64,6 +64,19 @@ public final class Loops {
         };
     }
 
+    /** The loops over rows of float32 or float64, which {@code RowFormulas} defines. */
+    public static RowLoops rows(DType lane) {
+        return rows(lane, VECTORS);
+    }
+
+    static RowLoops rows(DType lane, boolean vectors) {
+        return switch (lane) {
+            case FLOAT32 -> vectors ? VectorFloatRows.INSTANCE : ScalarFloatRows.INSTANCE;
+            case FLOAT64 -> vectors ? VectorDoubleRows.INSTANCE : ScalarDoubleRows.INSTANCE;
+            default -> throw new AssertionError(lane);
+        };
+    }
+
     /** Folds a multiple of 128 bytes into 32, lane by lane, by adding, multiplying, or taking the largest or least. */
     public static Loop stripe(Op op, DType lane) {
         return stripe(op, lane, VECTORS);

@@ -1,7 +1,14 @@
 package io.chagres.tensor.nn;
 
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.internal.layers.Drop;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -11,15 +18,62 @@ public final class Forward {
     private final List<Tensor> weights;
     private final @Nullable RandomGenerator random;
 
-    Forward(Structure structure, List<Tensor> weights, @Nullable RandomGenerator random) {
+    /** Adds up a float64 tensor over the ranks that share the batch, and may overwrite it. */
+    final UnaryOperator<Tensor> total;
+
+    /** The new values of state, by the index of the weight. */
+    final Map<Integer, Tensor> updates = new HashMap<>();
+
+    /** Sparse inputs travel as stand-ins that take no memory. Only containers and dense layers ever see one. */
+    private final IdentityHashMap<Tensor, SparseRows> sparse = new IdentityHashMap<>();
+
+    /** For a prediction. */
+    Forward(Structure structure, List<Tensor> weights) {
+        this(structure, weights, null, UnaryOperator.identity());
+    }
+
+    Forward(Structure structure, List<Tensor> weights, @Nullable RandomGenerator random, UnaryOperator<Tensor> total) {
         this.structure = structure;
         this.weights = weights;
         this.random = random;
+        this.total = total;
     }
 
-    /** A weight that a layer of this network declared. It records gradients only in training. */
+    /** A weight that a layer of this network declared. It records gradients only in training, unless it is frozen or state. */
     public Tensor weight(Layer owner, String name) {
-        return weights.get(structure.indexOf(owner, name));
+        int index = structure.indexOf(owner, name);
+        return updates.getOrDefault(index, weights.get(index));
+    }
+
+    /**
+     * Gives a layer's {@linkplain Weight#asState state} a new value, which the model keeps if the step succeeds. It does
+     * nothing in a prediction, or to a frozen layer.
+     *
+     * @throws IllegalArgumentException if that weight is not state, or the value has another shape
+     */
+    public void update(Layer owner, String name, Tensor value) {
+        int index = structure.indexOf(owner, name);
+        Weight weight = structure.weights.get(index);
+        if (!weight.isState() || !Arrays.equals(weight.shape, value.shape())) {
+            throw misfit(owner, weight.isState()
+                    ? "its state '" + name + "' is " + Arrays.toString(weight.shape) + ", and cannot become " + Arrays.toString(value.shape())
+                    : "only the optimizer changes its weight '" + name + "'; declare it with asState()");
+        }
+        if (isTraining() && !structure.isFrozen(index)) {
+            updates.put(index, value.detach().astype(weights.get(index).dtype()));
+        }
+    }
+
+    /** Runs a part of any kind on any number of inputs. */
+    public List<Tensor> run(Layer part, List<Tensor> inputs) {
+        List<Tensor> given = part instanceof Containers.Container || part instanceof Basics.Dense ? inputs : dense(inputs);
+        if (part instanceof MultiLayer several) {
+            return several.forward(this, given);
+        }
+        if (given.size() != 1) {
+            throw misfit(part, "it takes one input, but was given " + Inputs.shapes(given) + "; choose one with Layers.input, or join them");
+        }
+        return List.of(part.forward(this, given.getFirst()));
     }
 
     /** Whether a trainer runs this pass. It is false in a prediction. */
@@ -37,5 +91,48 @@ public final class Forward {
             throw new IllegalStateException("random: a prediction draws no random numbers; ask isTraining() first");
         }
         return random;
+    }
+
+    boolean isFrozen(Layer owner, String name) {
+        return structure.isFrozen(structure.indexOf(owner, name));
+    }
+
+    /** Drops nothing in a prediction. */
+    Drop drop(double share) {
+        return random == null || share == 0 ? new Drop(0, 0) : new Drop(share, random.nextLong());
+    }
+
+    /** The outputs of the whole network. */
+    List<Tensor> outputs(Layer network, Batch batch, UnaryOperator<Tensor> prepare) {
+        List<Tensor> inputs = new ArrayList<>();
+        for (Object input : batch.inputs) {
+            if (input instanceof SparseRows rows) {
+                inputs.add(Tensor.zeros(rows.dtype).broadcastTo(rows.rows(), rows.width()));
+                sparse.put(inputs.getLast(), rows);
+            } else {
+                inputs.add(prepare.apply((Tensor) input));
+            }
+        }
+        return dense(run(network, inputs));
+    }
+
+    /** The rows that this value stands in for, if it does. */
+    @Nullable
+    SparseRows sparse(Tensor value) {
+        return sparse.get(value);
+    }
+
+    List<Tensor> dense(List<Tensor> values) {
+        return sparse.isEmpty() ? values : values.stream().map(this::dense).toList();
+    }
+
+    private Tensor dense(Tensor value) {
+        SparseRows rows = sparse.get(value);
+        return rows == null ? value : rows.toDense();
+    }
+
+    /** An error that says which layer has it. */
+    IllegalArgumentException misfit(Layer layer, String what) {
+        return new IllegalArgumentException(Structure.nameOf(layer.getClass()) + ": " + what + ". " + structure.locate(layer));
     }
 }

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -60,7 +61,9 @@ final class LayerParser {
             if (i > 0) {
                 expect(",");
             }
-            values[i] = value(components[i].getType(), Structure.prefix(type, prefix, components[i]), depth + 1);
+            values[i] = Structure.isList(components[i], Integer.class)
+                    ? list(_ -> value(int.class, prefix, depth))
+                    : value(components[i].getType(), Structure.prefix(type, prefix, components[i]), depth + 1);
         }
         expect(")");
         Layer layer = construct(type, components, values);
@@ -69,7 +72,7 @@ final class LayerParser {
     }
 
     private Class<?> type() {
-        Class<?> type = Layers.BY_NAME.get(next);
+        Class<?> type = Structure.BY_NAME.get(next);
         try {
             ClassLoader loader = Objects.requireNonNullElse(
                     Thread.currentThread().getContextClassLoader(), LayerParser.class.getClassLoader());
@@ -81,17 +84,21 @@ final class LayerParser {
         return type;
     }
 
+    private List<Object> list(IntFunction<Object> element) {
+        List<Object> values = new ArrayList<>();
+        expect("[");
+        while (!skip("]")) {
+            if (!values.isEmpty()) {
+                expect(",");
+            }
+            values.add(element.apply(values.size()));
+        }
+        return List.copyOf(values);
+    }
+
     private Object value(Class<?> type, String prefix, int depth) {
         if (type == List.class) {
-            List<Layer> layers = new ArrayList<>();
-            expect("[");
-            while (!skip("]")) {
-                if (!layers.isEmpty()) {
-                    expect(",");
-                }
-                layers.add(layer(prefix + layers.size() + ".", depth));
-            }
-            return List.copyOf(layers);
+            return list(index -> layer(prefix + index + ".", depth));
         }
         if (!type.isPrimitive()) {
             return layer(prefix, depth);

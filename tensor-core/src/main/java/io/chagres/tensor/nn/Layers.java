@@ -1,81 +1,265 @@
 package io.chagres.tensor.nn;
 
-import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
+import java.util.stream.Stream;
 
-/** The usual layers. Their weights have the names, the layout and the initial distribution of PyTorch's. */
+/**
+ * The usual layers. Their weights have the names, the layout and the initial distribution of PyTorch's. Pictures are [rows,
+ * channels, height, width], and the sequences of attention and of recurrent layers are [rows, positions, size].
+ */
 public final class Layers {
-    /** The names in saved models, which must never change. */
-    static final Map<String, Class<? extends Layer>> BY_NAME = Map.of(
-            "sequential", Sequential.class,
-            "dense", Dense.class,
-            "relu", Relu.class,
-            "gelu", Gelu.class,
-            "tanh", Tanh.class,
-            "sigmoid", Sigmoid.class,
-            "dropout", Dropout.class,
-            "layerNorm", LayerNorm.class,
-            "embedding", Embedding.class,
-            "flatten", Flatten.class);
+    private static final List<Integer> ONE = List.of(1);
 
     private Layers() {}
 
-    /** Each layer in turn. Their weights are named by position, as in {@code 0.weight}. */
+    /** Each layer in turn, on all outputs of the one before. Their weights are named by position, as in {@code 0.weight}. */
     public static Layer sequential(Layer... layers) {
-        return new Sequential(List.of(layers));
+        return new Containers.Sequential(List.of(layers));
     }
 
-    /** PyTorch's {@code Linear}, over the last axis. */
+    /** Picks some of several inputs, counted from 0. */
+    public static Layer input(int... indices) {
+        return new Containers.Input(Inputs.list(indices));
+    }
+
+    /** Gives the outputs of all branches, each of which gets all inputs. They are named by position. */
+    public static Layer branches(Layer... branches) {
+        return new Containers.Branches(List.of(branches));
+    }
+
+    /** Like {@link #branches}, but gives the sum of the outputs, which must have one shape. */
+    public static Layer add(Layer... branches) {
+        return new Containers.Add(List.of(branches));
+    }
+
+    /** Like {@link #branches}, but joins the outputs along an axis. */
+    public static Layer concat(int axis, Layer... branches) {
+        return new Containers.Concat(axis, List.of(branches));
+    }
+
+    /** Adds the first input to a layer's output. The names of the weights stay as they are. */
+    public static Layer residual(Layer inner) {
+        return new Containers.Residual(inner);
+    }
+
+    /**
+     * Any network without cycles. Each step gets the inputs and then the outputs of all earlier steps, from which it picks
+     * with {@link #input}. The result is that of the last step. Steps are named by position.
+     */
+    public static Layer graph(Layer... steps) {
+        return new Containers.Graph(List.of(steps));
+    }
+
+    /** Keeps a layer's weights and state as they are in training, under the same names. They get no gradient and no optimizer state. */
+    public static Layer frozen(Layer inner) {
+        return new Containers.Frozen(inner);
+    }
+
+    /** Applies {@link #reshape} to a network's first input. Unlike a sequential, it keeps the names of the weights. */
+    public static Layer shaped(Layer network, int... shape) {
+        return new Containers.Shaped(Inputs.list(shape), network);
+    }
+
+    /** PyTorch's {@code Linear}, over the last axis. It takes {@link SparseRows} as they are. */
     public static Layer dense(int inputs, int outputs) {
         return dense(inputs, outputs, true);
     }
 
     /** Like {@link #dense(int, int)}, with or without the weight {@code bias}. */
     public static Layer dense(int inputs, int outputs, boolean bias) {
-        return new Dense(inputs, outputs, bias);
+        return new Basics.Dense(inputs, outputs, bias);
     }
 
-    /** Applies {@link Tensor#relu} to each value. It has no weights. */
-    public static Layer relu() {
-        return new Relu();
+    /** A convolution of [rows, channels, length], from and to those numbers of channels. */
+    public static Convolution conv1d(int inputs, int outputs, int kernel, int stride, int padding) {
+        return new Convolution(inputs, outputs, List.of(kernel), List.of(stride), List.of(padding), ONE, 1, true);
     }
 
-    /** Applies {@link Tensor#gelu} to each value. It has no weights. */
-    public static Layer gelu() {
-        return new Gelu();
+    /** A convolution of pictures, from and to those numbers of channels. */
+    public static Convolution conv2d(int inputs, int outputs, int kernel, int stride, int padding) {
+        return new Convolution(inputs, outputs, List.of(kernel, kernel), List.of(stride), List.of(padding), ONE, 1, true);
     }
 
-    /** Applies {@link Tensor#tanh} to each value. It has no weights. */
-    public static Layer tanh() {
-        return new Tanh();
+    /** The largest of each {@code kernel} positions of [rows, channels, length]. */
+    public static Pooling maxPool1d(int kernel) {
+        return pooling(true, List.of(kernel));
     }
 
-    /** Applies {@link Tensor#sigmoid} to each value. It has no weights. */
-    public static Layer sigmoid() {
-        return new Sigmoid();
+    /** The largest value in each square of that size. */
+    public static Pooling maxPool2d(int kernel) {
+        return pooling(true, List.of(kernel, kernel));
     }
 
-    /** In training, zeroes that share of the values and scales up the others. */
-    public static Layer dropout(double share) {
-        return new Dropout(share);
+    /** The mean of each {@code kernel} positions of [rows, channels, length]. */
+    public static Pooling avgPool1d(int kernel) {
+        return pooling(false, List.of(kernel));
+    }
+
+    /** The mean of each square of that size. */
+    public static Pooling avgPool2d(int kernel) {
+        return pooling(false, List.of(kernel, kernel));
+    }
+
+    private static Pooling pooling(boolean largest, List<Integer> kernel) {
+        return new Pooling(largest, kernel, kernel, List.of(0));
+    }
+
+    /** Takes maxima so that [rows, channels, length] gets that length. */
+    public static Layer adaptiveMaxPool1d(int length) {
+        return new Pooling.Adaptive(true, List.of(length));
+    }
+
+    /** Takes maxima so that pictures get that size. */
+    public static Layer adaptiveMaxPool2d(int height, int width) {
+        return new Pooling.Adaptive(true, List.of(height, width));
+    }
+
+    /** Takes means so that [rows, channels, length] gets that length. */
+    public static Layer adaptiveAvgPool1d(int length) {
+        return new Pooling.Adaptive(false, List.of(length));
+    }
+
+    /** Takes means so that pictures get that size. */
+    public static Layer adaptiveAvgPool2d(int height, int width) {
+        return new Pooling.Adaptive(false, List.of(height, width));
+    }
+
+    /** Over all axes but the second, with an epsilon of 1e-5 and a momentum of 0.1. */
+    public static BatchNorm batchNorm(int channels) {
+        return new BatchNorm(channels, 1e-5, 0.1);
     }
 
     /** Over the last axis, with an epsilon of 1e-5. */
     public static Layer layerNorm(int size) {
-        return new LayerNorm(size, 1e-5);
+        return layerNorm(size, 1e-5);
+    }
+
+    /** Over the last axis. */
+    public static Layer layerNorm(int size, double epsilon) {
+        return new Basics.LayerNorm(size, epsilon);
+    }
+
+    /** Over the last axis, with the precision of the weights' type as its epsilon. */
+    public static Layer rmsNorm(int size) {
+        return rmsNorm(size, 0);
+    }
+
+    /** Over the last axis. An epsilon of 0 stands for the precision of the weights' type. */
+    public static Layer rmsNorm(int size, double epsilon) {
+        return new Basics.RmsNorm(size, epsilon);
+    }
+
+    /** With no dropout and no causal mask. */
+    public static Attention multiheadAttention(int size, int heads) {
+        return new Attention(size, heads, 0, false);
+    }
+
+    /** With a dropout of 0.1, ReLU, and each layer norm after its sum. */
+    public static EncoderLayer transformerEncoderLayer(int size, int heads, int hidden) {
+        return new EncoderLayer(size, heads, hidden, 0.1, false, false, false);
+    }
+
+    /** That many layers like the given one, each with weights of its own, as in {@code layers.0.norm1.weight}. All get the masks. */
+    public static Layer transformerEncoder(EncoderLayer layer, int count) {
+        Inputs.requirePositive("transformerEncoder", count);
+        return new EncoderLayer.Stack(Stream.<Layer>generate(() -> layer.withDropout(layer.dropout())).limit(count).toList());
+    }
+
+    /** One layer in one direction, which gives its state at each position. */
+    public static Recurrent lstm(int inputs, int size) {
+        return new Recurrent(true, inputs, size, 1, false, 0, false, false);
+    }
+
+    /** One layer in one direction, which gives its state at each position. */
+    public static Recurrent gru(int inputs, int size) {
+        return new Recurrent(false, inputs, size, 1, false, 0, false, false);
+    }
+
+    /** Applies {@link Tensor#relu} to each value. It has no weights. */
+    public static Layer relu() {
+        return new Activations.Relu();
+    }
+
+    /** Applies {@link Tensor#gelu} to each value. It has no weights. */
+    public static Layer gelu() {
+        return new Activations.Gelu();
+    }
+
+    /** Applies {@link Tensor#tanh} to each value. It has no weights. */
+    public static Layer tanh() {
+        return new Activations.Tanh();
+    }
+
+    /** Applies {@link Tensor#sigmoid} to each value. It has no weights. */
+    public static Layer sigmoid() {
+        return new Activations.Sigmoid();
+    }
+
+    /** Applies {@link Tensor#softmax} along the last axis. {@link Loss#crossEntropy} takes the values before it. */
+    public static Layer softmax() {
+        return new Activations.Softmax();
+    }
+
+    /** In training, zeroes that share of the values and scales up the others. */
+    public static Layer dropout(double share) {
+        return new Basics.Dropout(share);
     }
 
     /** Adds an axis of {@code size} values for each id from 0 to {@code count - 1}. */
     public static Layer embedding(int count, int size) {
-        return new Embedding(count, size);
+        return new Basics.Embedding(count, size);
+    }
+
+    /** Adds a learned vector to each position of a sequence that has at most that many. */
+    public static Layer positionEmbedding(int positions, int size) {
+        return new Basics.PositionEmbedding(positions, size);
+    }
+
+    /** True where its input is that id, which makes a mask for {@link Attention}. */
+    public static Layer paddingMask(long id) {
+        return new Activations.PaddingMask(id);
     }
 
     /** Joins all axes but the first. */
     public static Layer flatten() {
-        return new Flatten();
+        return new Reshapes.Flatten();
+    }
+
+    /** Gives each row that shape, in C order. One size may be -1, for whatever is left. */
+    public static Layer reshape(int... shape) {
+        return new Reshapes.Reshape(Inputs.list(shape));
+    }
+
+    /** Moves an axis other than the first. {@code moveAxis(-1, 1)} puts channels first. */
+    public static Layer moveAxis(int from, int to) {
+        return new Reshapes.MoveAxis(from, to);
+    }
+
+    /** The mean along an axis other than the first. */
+    public static Layer mean(int axis) {
+        return new Reshapes.Mean(axis);
+    }
+
+    /** One position along an axis other than the first. A negative one counts from the end. */
+    public static Layer select(int axis, int index) {
+        return new Reshapes.Select(axis, index);
+    }
+
+    /** Puts zeros around the last axes. The widths are a pair for each, in the order of the axes: before it and after it. */
+    public static Layer pad(int... widths) {
+        return new Reshapes.Pad(Inputs.list(widths));
+    }
+
+    /** The layer that computes a network's output. It looks into sequentials, graphs, and frozen and shaped layers. */
+    public static Layer last(Layer network) {
+        return switch (network) {
+            case Containers.Sequential(List<Layer> layers) when !layers.isEmpty() -> last(layers.getLast());
+            case Containers.Graph(List<Layer> steps) -> last(steps.getLast());
+            case Containers.Frozen(Layer inner) -> last(inner);
+            case Containers.Shaped shaped -> last(shaped.inner());
+            default -> network;
+        };
     }
 
     /** The text that a saved model holds, such as {@code sequential([dense(4, 8, true), relu()])}. */
@@ -86,145 +270,5 @@ public final class Layers {
     /** Undoes {@link #describe}. Your own layers must be on the thread's context class path. */
     public static Layer parse(String description) {
         return LayerParser.parse(description);
-    }
-
-    private static void requirePositive(String layer, int... sizes) {
-        if (Arrays.stream(sizes).anyMatch(size -> size < 1)) {
-            throw new IllegalArgumentException(layer + ": its sizes " + Arrays.toString(sizes) + " must be above 0");
-        }
-    }
-
-    /** The input in the weight's type, if its last axis has that size. */
-    private static Tensor fitted(String layer, Tensor input, int size, Tensor weight) {
-        if (input.ndim() == 0 || input.size(-1) != size) {
-            throw new IllegalArgumentException(layer + ": it takes " + size
-                    + " values along the last axis, but its input has the shape " + Arrays.toString(input.shape()));
-        }
-        return input.dtype() == weight.dtype() ? input : input.astype(weight.dtype());
-    }
-
-    record Sequential(List<Layer> layers) implements Layer {
-        @Override
-        public Tensor forward(Forward pass, Tensor input) {
-            Tensor value = input;
-            for (Layer layer : layers) {
-                value = layer.forward(pass, value);
-            }
-            return value;
-        }
-    }
-
-    record Dense(int inputs, int outputs, boolean bias) implements Layer {
-        Dense {
-            requirePositive("dense", inputs, outputs);
-        }
-
-        @Override
-        public List<Weight> weights() {
-            double bound = 1 / Math.sqrt(inputs);
-            Weight matrix = Weight.uniform("weight", bound, outputs, inputs);
-            return bias ? List.of(matrix, Weight.uniform("bias", bound, outputs)) : List.of(matrix);
-        }
-
-        @Override
-        public Tensor forward(Forward pass, Tensor input) {
-            Tensor weight = pass.weight(this, "weight");
-            Tensor product = fitted("dense", input, inputs, weight).matmul(weight.matrixTranspose());
-            return bias ? product.add(pass.weight(this, "bias")) : product;
-        }
-    }
-
-    record Relu() implements Layer {
-        @Override
-        public Tensor forward(Forward pass, Tensor input) {
-            return input.relu();
-        }
-    }
-
-    record Gelu() implements Layer {
-        @Override
-        public Tensor forward(Forward pass, Tensor input) {
-            return input.gelu();
-        }
-    }
-
-    record Tanh() implements Layer {
-        @Override
-        public Tensor forward(Forward pass, Tensor input) {
-            return input.tanh();
-        }
-    }
-
-    record Sigmoid() implements Layer {
-        @Override
-        public Tensor forward(Forward pass, Tensor input) {
-            return input.sigmoid();
-        }
-    }
-
-    record Dropout(double share) implements Layer {
-        Dropout {
-            if (!(share >= 0 && share < 1)) {
-                throw new IllegalArgumentException(
-                        "dropout: its share is " + share + ", but must be from 0 to below 1");
-            }
-        }
-
-        @Override
-        public Tensor forward(Forward pass, Tensor input) {
-            if (!pass.isTraining() || share == 0) {
-                return input;
-            }
-            return input.multiply(Tensor.uniform(DType.FLOAT32, pass.random(), input.shape())
-                    .lazy()
-                    .greaterEqual(share)
-                    .astype(input.dtype())
-                    .divide(1 - share));
-        }
-    }
-
-    record LayerNorm(int size, double epsilon) implements Layer {
-        LayerNorm {
-            requirePositive("layerNorm", size);
-        }
-
-        @Override
-        public List<Weight> weights() {
-            return List.of(Weight.filled("weight", 1, size), Weight.filled("bias", 0, size));
-        }
-
-        @Override
-        public Tensor forward(Forward pass, Tensor input) {
-            Tensor weight = pass.weight(this, "weight");
-            Tensor values = fitted("layerNorm", input, size, weight);
-            Tensor centred = values.subtract(values.mean(-1).expandDims(-1));
-            Tensor deviation =
-                    centred.square().mean(-1).expandDims(-1).add(epsilon).sqrt();
-            return centred.divide(deviation).multiply(weight).add(pass.weight(this, "bias"));
-        }
-    }
-
-    record Embedding(int count, int size) implements Layer {
-        Embedding {
-            requirePositive("embedding", count, size);
-        }
-
-        @Override
-        public List<Weight> weights() {
-            return List.of(Weight.normal("weight", 1, count, size));
-        }
-
-        @Override
-        public Tensor forward(Forward pass, Tensor input) {
-            return pass.weight(this, "weight").take(Ids.checked("embedding", "id", input, count), 0);
-        }
-    }
-
-    record Flatten() implements Layer {
-        @Override
-        public Tensor forward(Forward pass, Tensor input) {
-            return input.reshape(
-                    input.size(0), Arrays.stream(input.shape()).skip(1).reduce(1, (a, b) -> a * b));
-        }
     }
 }

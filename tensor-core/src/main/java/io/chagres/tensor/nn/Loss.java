@@ -2,11 +2,10 @@ package io.chagres.tensor.nn;
 
 import io.chagres.tensor.Tensor;
 import java.io.Serializable;
-import java.util.Arrays;
 
 /**
  * How wrong a prediction is. Your own is a lambda, such as {@code (p, t) -> p.subtract(t).abs()}. It is serializable
- * only so that Spark can send it; no file holds one.
+ * only so that Spark can send it; no file holds one, apart from the text of {@link #parse}.
  */
 @FunctionalInterface
 public interface Loss extends Serializable {
@@ -30,22 +29,49 @@ public interface Loss extends Serializable {
                 .abs();
     }
 
-    /** The prediction is a logit for each class, along its last axis. The target is the class, counted from 0. */
-    static Loss crossEntropy() {
-        return (logits, target) -> {
-            long[] rows = logits.shape();
-            if (rows.length == 0 || !Targets.fits(target, Arrays.copyOf(rows, rows.length - 1))) {
-                throw new IllegalArgumentException("crossEntropy: logits of " + Arrays.toString(rows)
-                        + " need one label for each row, but the labels are " + Arrays.toString(target.shape()));
-            }
-            rows[rows.length - 1] = 1;
-            Tensor labels = Ids.checked("crossEntropy", "label", target, logits.size(-1));
-            return logits.logSoftmax(-1).takeAlongAxis(labels.reshape(rows), -1).negative();
+    /** Half the square of an error up to {@code delta}, and a straight line from there on. */
+    static Loss huber(double delta) {
+        if (!(delta > 0 && Double.isFinite(delta))) {
+            throw new IllegalArgumentException("huber: delta is " + delta + ", but must be above 0");
+        }
+        return (prediction, target) -> {
+            Tensor size = prediction.subtract(Targets.alike("huber", prediction, target)).abs();
+            Tensor near = size.clip(0.0, delta);
+            return near.multiply(size.subtract(near.multiply(0.5)));
         };
+    }
+
+    /**
+     * The prediction is a logit for each class, along its last axis. The target is the class, counted from 0. {@link
+     * CrossEntropy} has class weights, label smoothing and an ignored index.
+     */
+    static Loss crossEntropy() {
+        return new CrossEntropy();
+    }
+
+    /**
+     * A loss from its text, such as {@code e = subtract(prediction, target); loss = square(e)}. The Python package traces
+     * functions into this form, which docs/training.md describes.
+     *
+     * @throws IllegalArgumentException naming the first statement that is wrong
+     */
+    static Loss parse(String text) {
+        return new LossProgram(text);
     }
 
     /** The prediction is a logit, with no sigmoid applied. The target is from 0 to 1. */
     static Loss binaryCrossEntropy() {
+        return binaryCrossEntropy(1, 1, 0);
+    }
+
+    /**
+     * With the terms of the two classes multiplied by their weights. PyTorch's {@code pos_weight} is the second, with 1 as
+     * the first.
+     *
+     * @param smoothing the share of each target that is moved to 0.5
+     */
+    static Loss binaryCrossEntropy(double negativeWeight, double positiveWeight, double smoothing) {
+        Targets.requireWeights("binaryCrossEntropy", new double[] {negativeWeight, positiveWeight}, smoothing);
         return (logits, given) -> {
             Tensor target = Targets.alike("binaryCrossEntropy", logits, given);
             Tensor values = target.detach();
@@ -56,8 +82,9 @@ public interface Loss extends Serializable {
             // Both terms are positive, so nothing cancels when a confident prediction is right.
             Tensor scores = logits.dtype() == target.dtype() ? logits : logits.astype(target.dtype());
             Tensor zero = Tensor.zeros(target.dtype());
-            Tensor ifFalse = scores.logaddexp(zero).multiply(target.negative().add(1));
-            return ifFalse.add(scores.negative().logaddexp(zero).multiply(target));
+            Tensor chance = target.multiply(1 - smoothing).add(smoothing / 2);
+            Tensor ifFalse = scores.logaddexp(zero).multiply(chance.negative().add(1).multiply(negativeWeight));
+            return ifFalse.add(scores.negative().logaddexp(zero).multiply(chance.multiply(positiveWeight)));
         };
     }
 }

@@ -3,10 +3,12 @@ package io.chagres.tensor.nn;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.internal.Scratch;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +16,8 @@ import java.util.SplittableRandom;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 
 /**
  * A network with its weights, which it owns until it is closed. They are charged to the budget of the scope in which it
@@ -22,12 +26,15 @@ import java.util.function.Supplier;
 public final class Model implements AutoCloseable {
     final Structure structure;
 
-    /** All weights, one after another, so that an optimizer or an all-reduce takes them in one call. */
+    /** All weights that are trained, one after another, so that an optimizer or an all-reduce takes them in one call. */
     final Tensor flat;
 
     private final Layer network;
     private final Scope memory;
-    private final List<Tensor> views;
+
+    /** Of every weight: a part of {@link #flat}, or a tensor of its own for one that is frozen or state. */
+    final List<Tensor> views = new ArrayList<>();
+
     private final ScopedValue<List<Tensor>> inTraining = ScopedValue.newInstance();
 
     private Model(Layer network, Structure structure, Scope memory, Tensor flat) {
@@ -35,7 +42,10 @@ public final class Model implements AutoCloseable {
         this.structure = structure;
         this.memory = memory;
         this.flat = flat;
-        this.views = split(flat);
+        Iterator<Tensor> trained = split(flat).iterator();
+        for (Weight weight : structure.weights) {
+            views.add(structure.isTrained(views.size()) ? trained.next() : Tensor.zeros(weight.dtype(flat.dtype()), weight.shape));
+        }
     }
 
     /** With float32 weights. The same seed gives the same ones. */
@@ -69,7 +79,7 @@ public final class Model implements AutoCloseable {
         return build(
                 network,
                 wide ? DType.FLOAT64 : DType.FLOAT32,
-                model -> model.copying(weights, model.flat).run());
+                model -> model.copying(weights, model.views).run());
     }
 
     /**
@@ -86,7 +96,7 @@ public final class Model implements AutoCloseable {
             throw new IllegalArgumentException("Model.create: weights are float32 or float64, not " + dtype);
         }
         Structure structure = new Structure(network);
-        long size = structure.weights.stream().mapToLong(Weight::size).reduce(0, Math::addExact);
+        long size = IntStream.range(0, structure.weights.size()).filter(structure::isTrained).mapToLong(i -> structure.weights.get(i).size()).reduce(0, Math::addExact);
         Scope memory = Scope.openDetached("model", Scope.current().budget());
         try (Scope.Entry _ = memory.enter()) {
             Model model = new Model(network, structure, memory, Tensor.zeros(dtype, size));
@@ -98,13 +108,16 @@ public final class Model implements AutoCloseable {
         }
     }
 
-    /** Views of a tensor that is laid out as the weights are. */
+    /** Views of a tensor that is laid out as the trained weights are. */
     List<Tensor> split(Tensor all) {
         List<Tensor> parts = new ArrayList<>();
         long start = 0;
-        for (Weight weight : structure.weights) {
-            parts.add(all.narrow(0, start, weight.size()).reshape(weight.shape));
-            start += weight.size();
+        for (int i = 0; i < structure.weights.size(); i++) {
+            Weight weight = structure.weights.get(i);
+            if (structure.isTrained(i)) {
+                parts.add(all.narrow(0, start, weight.size()).reshape(weight.shape));
+                start += weight.size();
+            }
         }
         return parts;
     }
@@ -121,17 +134,35 @@ public final class Model implements AutoCloseable {
      * pass needs then stay in the caller's scope too.
      */
     public Tensor predict(Tensor input) {
+        List<Tensor> outputs = predict(Batch.of(input));
+        if (outputs.size() != 1) {
+            throw new IllegalArgumentException("predict: the network has " + outputs.size() + " outputs. Pass it a Batch to get them all.");
+        }
+        return outputs.getFirst();
+    }
+
+    /** Like {@link #predict(Tensor)}, for any number of inputs and outputs. */
+    public List<Tensor> predict(Batch batch) {
         flat.requireOpen("predict");
-        if (input.requiresGrad()) {
-            return network.forward(new Forward(structure, inTraining.orElse(views), null), input);
+        if (batch.inputs.isEmpty()) {
+            throw new IllegalArgumentException("predict: the batch has no input");
+        }
+        if (batch.inputs.stream().anyMatch(input -> input instanceof Tensor values && values.requiresGrad())) {
+            return outputs(batch, inTraining.orElse(views));
         }
         try (Scope temporary = Scope.open()) {
-            return temporary.keep(network.forward(new Forward(structure, views, null), input));
+            List<Tensor> outputs = outputs(batch, views);
+            outputs.forEach(temporary::keep);
+            return outputs;
         }
     }
 
+    private List<Tensor> outputs(Batch batch, List<Tensor> weights) {
+        return new Forward(structure, weights).outputs(network, batch, UnaryOperator.identity()).stream().map(Tensor::contiguous).toList();
+    }
+
     /**
-     * Views of the weights themselves, under PyTorch's names. A tied weight is there under each of its names. When the
+     * Views of the weights and the state themselves, under PyTorch's names. A tied weight is there under each of its names. When the
      * loss that this model is trained with calls this, they record gradients, so that a penalty on them takes effect.
      */
     public Map<String, Tensor> weights() {
@@ -143,7 +174,7 @@ public final class Model implements AutoCloseable {
     }
 
     /** Runs a trainer's forward pass and loss, in which {@code leaves} stand for the weights. */
-    Tensor differentiating(List<Tensor> leaves, Supplier<Tensor> loss) {
+    <T> T differentiating(List<Tensor> leaves, Supplier<T> loss) {
         return ScopedValue.where(inTraining, leaves).call(loss::get);
     }
 
@@ -153,16 +184,25 @@ public final class Model implements AutoCloseable {
         try (Scope temporary = Scope.open()) {
             // They are gathered first, since one may fail to be read, or be a view of a weight that is written before
             // it.
-            Tensor gathered = Tensor.empty(flat.dtype(), flat.size());
+            List<Tensor> gathered = views.stream().map(Tensor::emptyLike).toList();
             copying(weights, gathered).run();
-            flat.copyFrom(gathered);
+            Scratch.ahead(size(), () -> {
+                for (int i = 0; i < views.size(); i++) {
+                    views.get(i).copyFrom(gathered.get(i));
+                }
+            });
         }
     }
 
-    /** Checks the weights, and returns the writes that copy them into a tensor that is laid out as this model's are. */
-    Runnable copying(Map<String, Tensor> weights, Tensor all) {
+    /** The values in all weights and state. */
+    long size() {
+        return views.stream().mapToLong(Tensor::size).sum();
+    }
+
+    /** Checks the weights, and returns the writes that copy them into tensors like {@link #views}. */
+    Runnable copying(Map<String, Tensor> weights, List<Tensor> parts) {
         Tensor[] sources = check(structure, weights);
-        List<Tensor> parts = split(all);
+        Arrays.setAll(sources, i -> parts.get(i).dtype().isFloating() ? sources[i] : sources[i].astype(DType.INT64));
         return () -> {
             for (int i = 0; i < sources.length; i++) {
                 parts.get(i).copyFrom(sources[i]);
@@ -222,6 +262,6 @@ public final class Model implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "Model(" + structure.text() + ", " + flat.size() + " " + flat.dtype() + " weights)";
+        return "Model(" + structure.text() + ", " + size() + " " + flat.dtype() + " weights)";
     }
 }

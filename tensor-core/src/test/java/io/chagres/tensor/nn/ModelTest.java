@@ -139,7 +139,7 @@ class ModelTest {
     void dropoutZeroesItsShareAndKeepsTheMean() {
         Layer layer = dropout(0.25);
         Tensor kept = layer.forward(
-                new Forward(new Structure(layer), List.of(), new SplittableRandom(1)), Tensor.ones(FLOAT32, 40_000));
+                new Forward(new Structure(layer), List.of(), new SplittableRandom(1), own -> own), Tensor.ones(FLOAT32, 40_000));
         assertThat(kept.countNonzero().item()).isBetween(29_500.0, 30_500.0);
         assertThat(kept.mean().item()).isBetween(0.98, 1.02);
     }
@@ -165,7 +165,7 @@ class ModelTest {
             dense(4, 2)             | has ')' where it needs ','
             dense(4, 2.5, true)     | has '2.5' where it needs a number of the type int
             dense(0, 2, true)       | its sizes [0, 2] must be above 0
-            conv(3)                 | has 'conv' where it needs a layer
+            spline(3)                 | has 'spline' where it needs a layer
             java.lang.Thread()      | must be a record that implements Layer
             sequential([relu(), @5] | has '5' where it needs the name of an earlier layer
             sequential([relu()      | ends where it needs ','

@@ -1,0 +1,99 @@
+package io.chagres.tensor.internal.layers;
+
+import io.chagres.ffi.blas.BlasLibrary;
+import io.chagres.ffi.blas.Cblas;
+import io.chagres.ffi.blas.Matrix;
+import io.chagres.ffi.blas.Precision;
+import io.chagres.tensor.DType;
+import io.chagres.tensor.Tensor;
+import io.chagres.tensor.internal.Core;
+import io.chagres.tensor.internal.Loop;
+import io.chagres.tensor.internal.Loops;
+import io.chagres.tensor.internal.Op;
+import io.chagres.tensor.internal.RowLoops;
+import io.chagres.tensor.internal.Span;
+import java.lang.foreign.ValueLayout;
+import java.util.Arrays;
+
+/** The loops and the matrix product for one floating type. Each runs on the calling thread. */
+record Kernels(DType dtype, RowLoops rows) {
+    static final Core CORE = Core.INSTANCE;
+
+    /** About how many multiply-adds BLAS does in the time of one addition in memory. */
+    static final int BLAS_GAIN = 16;
+
+    static Kernels of(Tensor tensor) {
+        return new Kernels(tensor.dtype(), Loops.rows(tensor.dtype()));
+    }
+
+    static int size(Tensor tensor, int axis) {
+        return Math.toIntExact(tensor.size(axis));
+    }
+
+    /** Where one of that many even parts of a range starts. */
+    static int start(long size, int part, int parts) {
+        return Math.toIntExact(size * part / parts);
+    }
+
+    double get(Span span, long index) {
+        return dtype == DType.FLOAT32
+                ? span.memory().getAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, span.offset() + index)
+                : span.memory().getAtIndex(ValueLayout.JAVA_DOUBLE_UNALIGNED, span.offset() + index);
+    }
+
+    void set(Span span, long index, double value) {
+        if (dtype == DType.FLOAT32) {
+            span.memory().setAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, span.offset() + index, (float) value);
+        } else {
+            span.memory().setAtIndex(ValueLayout.JAVA_DOUBLE_UNALIGNED, span.offset() + index, value);
+        }
+    }
+
+    void zero(Span span, long elements) {
+        span.memory().asSlice(span.offset() * dtype.byteSize(), elements * dtype.byteSize()).fill((byte) 0);
+    }
+
+    /** Applies a function of one operand. */
+    void map(Op op, int count, int columns, Span out, Span in) {
+        Loop loop = Loops.of(op, dtype);
+        for (long row = 0; row < count; row++) {
+            long o = (out.offset() + row * out.stride()) * dtype.byteSize();
+            long p = (in.offset() + row * in.stride()) * dtype.byteSize();
+            loop.run(out.memory(), o, in.memory(), p, in.memory(), p, in.memory(), p, columns);
+        }
+    }
+
+    void setProduct(Span out, Matrix a, Matrix b) {
+        product(out, 1, a, b, false);
+    }
+
+    void addProduct(Span out, Matrix a, Matrix b) {
+        product(out, 1, a, b, true);
+    }
+
+    void product(Span out, double factor, Matrix a, Matrix b, boolean add) {
+        if (BlasLibrary.isLoaded()) {
+            Precision precision = dtype == DType.FLOAT32 ? Precision.SINGLE : Precision.DOUBLE;
+            Cblas.multiplyOnCaller(precision, factor, a, b, add, out.matrix(a.rows(), b.columns()));
+            return;
+        }
+        double[] sums = new double[Math.toIntExact(b.columns())];
+        Span left = new Span(a.data(), a.offset(), a.rowStride());
+        Span right = new Span(b.data(), b.offset(), b.rowStride());
+        for (long i = 0; i < a.rows(); i++) {
+            Arrays.fill(sums, 0);
+            for (long k = 0; k < a.columns(); k++) {
+                addScaled(sums, get(left.row(i), k * a.columnStride()), right.row(k), b.columnStride());
+            }
+            for (int j = 0; j < sums.length; j++) {
+                set(out.row(i), j, factor * sums[j] + (add ? get(out.row(i), j) : 0));
+            }
+        }
+    }
+
+    private void addScaled(double[] sums, double factor, Span row, long step) {
+        for (int j = 0; j < sums.length; j++) {
+            sums[j] += factor * get(row, j * step);
+        }
+    }
+}

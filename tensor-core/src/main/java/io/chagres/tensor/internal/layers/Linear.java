@@ -1,0 +1,80 @@
+package io.chagres.tensor.internal.layers;
+
+import static io.chagres.tensor.internal.layers.Kernels.CORE;
+
+import io.chagres.ffi.blas.BlasLibrary;
+import io.chagres.tensor.Tensor;
+import io.chagres.tensor.internal.Span;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A dense layer. The bias is what the product is added to, which saves a pass over the result. */
+public final class Linear {
+    private static final int MOST_BLOCKS = 64;
+    private static final int LEAST_BLOCK = 256;
+    private static final long LEAST_BLOCK_WORK = 1 << 22;
+
+    private Linear() {}
+
+    /** Over the input's last axis, with a weight of [outputs, inputs]. */
+    public static Tensor of(Tensor input, Tensor weight, @Nullable Tensor bias) {
+        if (input.size() == 0 || !BlasLibrary.isLoaded()) {
+            Tensor product = input.matmul(weight.matrixTranspose());
+            return bias == null ? product : product.add(bias);
+        }
+        long[] before = input.shape();
+        long[] after = input.shape();
+        after[after.length - 1] = weight.size(0);
+        Tensor x = CORE.plain(input).reshape(-1, weight.size(1));
+        Tensor w = CORE.plain(weight);
+        Tensor result = product(x, false, w, true, bias).reshape(after);
+        Supplier<Tensor> savedX = weight.requiresGrad() ? CORE.save("dense", x) : () -> x;
+        Supplier<Tensor> savedW = input.requiresGrad() ? CORE.save("dense", w) : () -> w;
+        return CORE.record(result, bias == null ? List.of(input, weight) : List.of(input, weight, bias), slope -> {
+            Tensor g = CORE.plain(slope).reshape(-1, w.size(0));
+            return index -> switch (index) {
+                case 0 -> product(g, false, savedW.get(), false, null).reshape(before);
+                case 1 -> product(g, true, savedX.get(), false, null);
+                default -> g.sum(0);
+            };
+        });
+    }
+
+    /**
+     * The product of two plain matrices, either of which may be turned. Our own threads share it, and not those of BLAS,
+     * which go on spinning afterwards and would take the cores from the next loop.
+     */
+    static Tensor product(Tensor a, boolean turnA, Tensor b, boolean turnB, @Nullable Tensor bias) {
+        int rows = Kernels.size(a, turnA ? 1 : 0);
+        int depth = Kernels.size(a, turnA ? 0 : 1);
+        int columns = Kernels.size(b, turnB ? 0 : 1);
+        long work = (long) rows * columns * depth;
+        boolean byRows = rows >= columns;
+        int length = Math.max(rows, columns);
+        long worthwhile = Math.min(Math.max(length / LEAST_BLOCK, length >= 128 ? 2 : 1), work / LEAST_BLOCK_WORK);
+        int blocks = Integer.highestOneBit(Math.clamp(worthwhile, 1, MOST_BLOCKS));
+        Tensor result = CORE.uninitialized(a.dtype(), rows, columns);
+        Kernels kernels = Kernels.of(a);
+        List<Tensor> tensors = List.of(result, a, b, bias == null ? result : CORE.plain(bias));
+        CORE.parallel(blocks, work / Kernels.BLAS_GAIN, 0, tensors, (block, spans, _) -> {
+            int from = Kernels.start(length, block, blocks) & -16;
+            int count = (block + 1 == blocks ? length : Kernels.start(length, block + 1, blocks) & -16) - from;
+            int top = byRows ? from : 0;
+            int left = byRows ? 0 : from;
+            int height = byRows ? count : rows;
+            int width = byRows ? columns : count;
+            Span out = spans[0].row(top).skip(left);
+            if (bias != null) {
+                kernels.rows().copy(height, width, out, spans[3].skip(left).repeated());
+            }
+            kernels.product(
+                    out,
+                    1,
+                    turnA ? spans[1].skip(top).matrix(depth, height).transposed() : spans[1].row(top).matrix(height, depth),
+                    turnB ? spans[2].row(left).matrix(width, depth).transposed() : spans[2].skip(left).matrix(depth, width),
+                    bias != null);
+        });
+        return result;
+    }
+}
