@@ -24,6 +24,9 @@ final class TrainCommand implements Callable<Integer> {
                     + " dataset-fashion-mnist, and else generated data.")
     private @Nullable Path data;
 
+    @Option(names = "--network", paramLabel = "KIND", description = "dense, or cnn for convolutions (${DEFAULT-VALUE}).")
+    private String network = "dense";
+
     @Option(names = "--epochs", description = "Passes over the data (${DEFAULT-VALUE}).")
     private int epochs = 6;
 
@@ -35,18 +38,21 @@ final class TrainCommand implements Callable<Integer> {
         if (epochs < 1) {
             throw new IllegalArgumentException("--epochs is " + epochs + ", but must be 1 or more");
         }
+        if (!List.of("dense", "cnn").contains(network)) {
+            throw new IllegalArgumentException("--network is " + network + ", but must be dense or cnn");
+        }
         Path folder =
                 data != null ? data.toAbsolutePath() : Files.isDirectory(Pictures.DEBIAN) ? Pictures.DEBIAN : null;
         Map<String, String> report;
         try (Workspace workspace = Workspace.open()) {
             report = cluster.submit(
                     workspace,
-                    epochs * 100_000L,
+                    epochs * (network.equals("cnn") ? 3_000_000L : 100_000L),
                     "io.chagres.examples.train.Classifier",
                     List.of(
                             folder == null ? "" : folder.toString(),
                             Integer.toString(epochs),
-                            workspace.folder().resolve("model").toString()));
+                            workspace.folder().resolve("model").toString(), network));
         }
         System.out.println();
         Table.row(

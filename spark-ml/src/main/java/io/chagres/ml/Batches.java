@@ -5,12 +5,18 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.ToLongFunction;
 
 /** Works through rows a batch at a time. It holds no native memory in between, so a task may stop anywhere. */
 final class Batches {
     private Batches() {}
 
     static <T, R> Iterator<R> of(Iterator<T> input, int size, Function<List<T>, List<R>> work) {
+        return of(input, size, _ -> 0, 1, work);
+    }
+
+    /** A batch also ends once its rows have that many bytes. */
+    static <T, R> Iterator<R> of(Iterator<T> input, int size, ToLongFunction<T> bytes, long mostBytes, Function<List<T>, List<R>> work) {
         return new Iterator<>() {
             private Iterator<R> ready = Collections.emptyIterator();
 
@@ -18,8 +24,9 @@ final class Batches {
             public boolean hasNext() {
                 while (!ready.hasNext() && input.hasNext()) {
                     List<T> batch = new ArrayList<>();
-                    while (batch.size() < size && input.hasNext()) {
+                    for (long held = 0; batch.size() < size && held < mostBytes && input.hasNext(); ) {
                         batch.add(input.next());
+                        held += bytes.applyAsLong(batch.getLast());
                     }
                     ready = work.apply(batch).iterator();
                 }

@@ -3,7 +3,11 @@ package io.chagres.ml;
 import java.io.Serializable;
 import java.math.BigInteger;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.IntToDoubleFunction;
+import java.util.stream.Collectors;
+import org.apache.spark.ml.linalg.SparseVector;
+import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.ml.linalg.VectorUDT;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.catalyst.util.ArrayData;
@@ -33,6 +37,13 @@ record Cells(String subject) implements Serializable {
         Cells cells = new Cells(operation + ": column '" + column + "'");
         cells.requireNumbers(field(operation, schema, column).dataType());
         return cells;
+    }
+
+    /** For a message about all inputs of a network. */
+    static Cells together(List<Cells> all) {
+        return new Cells(all.getFirst().subject + all.stream().skip(1)
+                .map(one -> ", with" + one.subject.substring(one.subject.indexOf(':') + 1) + ",")
+                .collect(Collectors.joining()).replace(",,", ","));
     }
 
     void requireNumbers(DataType type) {
@@ -73,7 +84,10 @@ record Cells(String subject) implements Serializable {
             throw wrong("has a null. Drop such rows, or fill them in");
         }
         if (type instanceof VectorUDT) {
-            return Numbers.of(VECTORS.deserialize(cell).toArray());
+            Vector vector = VECTORS.deserialize(cell);
+            return vector instanceof SparseVector sparse
+                    ? Numbers.sparse(sparse.size(), sparse.indices(), sparse.values())
+                    : Numbers.of(vector.toArray());
         }
         ArrayData array = cell instanceof ArrayData many ? many : new GenericArrayData(new Object[] {cell});
         for (int i = 0; i < array.numElements(); i++) {
@@ -118,7 +132,7 @@ record Cells(String subject) implements Serializable {
         double[] values = numbers.values;
         for (int i = 0; i < values.length; i++) {
             if (!(Math.abs(values[i]) <= Float.MAX_VALUE)) {
-                throw wrong("has " + values[i] + " at index " + i + ", where a finite float32 must be. Drop such"
+                throw wrong("has " + values[i] + " at index " + numbers.index(i) + ", where a finite float32 must be. Drop such"
                         + " rows, or fill them in");
             }
         }

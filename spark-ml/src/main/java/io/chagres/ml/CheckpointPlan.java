@@ -28,8 +28,12 @@ record CheckpointPlan(
 
     private record Start(String file, String digest) {}
 
-    /** @param trainer of this recipe, to try the chosen checkpoint on */
-    static CheckpointPlan of(NetworkEstimator from, Objective objective, Trainer trainer, Configuration hadoop) {
+    /**
+     * @param splits the number of ranks if that decides the weights, and else 0
+     * @param trainer of this recipe, to try the chosen checkpoint on
+     * @param initial the file of the model to start from, or nothing
+     */
+    static CheckpointPlan of(NetworkEstimator from, Objective objective, int splits, Trainer trainer, byte[] initial, Configuration hadoop) {
         Recipe recipe = Recipe.of(from);
         String fit = Digests.of(UUID.randomUUID().toString()).substring(0, 16);
         Start start = start(from.getOrDefault(from.resumeFrom()), trainer, hadoop);
@@ -48,7 +52,7 @@ record CheckpointPlan(
                 (int) from.getOrDefault(from.checkpointInterval()),
                 start.file,
                 fit,
-                Digests.of(List.of(recipe, from.getOrDefault(from.ranks()), code, start.digest)
+                Digests.of(List.of(recipe, splits, code, start.digest, Digests.of(initial))
                         .toString()),
                 new SerializableConfiguration(hadoop));
     }

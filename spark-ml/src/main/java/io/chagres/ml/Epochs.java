@@ -1,12 +1,15 @@
 package io.chagres.ml;
 
 import io.chagres.memory.Scope;
-import io.chagres.ml.Shard.Batch;
-import io.chagres.tensor.Tensor;
+import io.chagres.tensor.DType;
+import io.chagres.tensor.nn.Batch;
 import io.chagres.tensor.nn.Layers;
+import io.chagres.tensor.nn.Metrics;
 import io.chagres.tensor.nn.Model;
 import io.chagres.tensor.nn.Trainer;
 import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import java.util.function.LongUnaryOperator;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.TaskContext;
@@ -17,6 +20,7 @@ final class Epochs {
     private final RankTask job;
     private final Recipe recipe;
     private final Team team;
+    private final List<DType> types;
     private final Shard rows;
     private final Shard validation;
     private final @Nullable Checkpoints checkpoints;
@@ -24,10 +28,11 @@ final class Epochs {
     private final long stepsPerEpoch;
     private final Standing standing = new Standing();
 
-    Epochs(RankTask job, Team team, Shard rows, Shard validation, @Nullable Checkpoints checkpoints) {
+    Epochs(RankTask job, Team team, List<DType> types, Shard rows, Shard validation, @Nullable Checkpoints checkpoints) {
         this.job = job;
         this.recipe = job.recipe();
         this.team = team;
+        this.types = types;
         this.rows = rows;
         this.validation = validation;
         this.checkpoints = checkpoints;
@@ -38,12 +43,11 @@ final class Epochs {
     /** The model's file, on rank 0. */
     byte[] run() throws IOException {
         long steps = stepsPerEpoch * recipe.epochs();
-        try (Model model = Model.create(Layers.parse(recipe.network()), recipe.seed());
-                Trainer trainer = Trainer.open(
-                        model,
-                        job.packer().objective().onFlatLabels(),
-                        recipe.optimizerFor(steps),
-                        recipe.seed() + team.rank())) {
+        byte[] initial = job.initial().value();
+        try (Model model = initial.length == 0
+                        ? Model.create(Layers.parse(recipe.network()), recipe.seed())
+                        : Bytes.load(initial, "the initial weights", Model::load);
+                Trainer trainer = team.trainer(model, job.packer().objective().loss(), recipe.optimizerFor(steps), recipe.seed())) {
             byte[] checkpoint = team.share(team.rank() == 0 ? restore(trainer) : new byte[0]);
             if (team.rank() > 0 && checkpoint.length > 0) {
                 standing.restore(checkpoint, trainer);
@@ -84,54 +88,60 @@ final class Epochs {
         RowOrder order = new RowOrder(rows.total(), recipe.seed(), number);
         long first = trainer.steps() % stepsPerEpoch * recipe.batchSize();
         long began = System.nanoTime();
-        double losses = 0;
+        Metrics metrics = job.packer().objective().metrics();
         for (long from = first; from < rows.total(); from += recipe.batchSize()) {
             TaskContext.get().killTaskIfInterrupted();
             long to = Math.min(from + recipe.batchSize(), rows.total());
-            losses += step(trainer, rows.gather(order::rowAt, from, to), to - from);
+            step(trainer, rows.find(order::rowAt, from, to), metrics);
             if (to < rows.total() && interval > 0 && trainer.steps() % interval == 0) {
                 checkpoint(trainer);
             }
         }
         long seen = rows.total() - first;
         double rate = seen * 1e9 / (System.nanoTime() - began);
-        Epoch epoch = new Epoch(number, team.sum(losses) / seen, validate(model, number), rate);
+        Epoch epoch = Epoch.of(number, rate, report(trainer, metrics, first == 0), validate(model, trainer, number));
         if (team.rank() == 0 && !Progress.report(job.progress(), epoch)) {
             throw new IllegalStateException("the listener failed");
         }
         return validation.total() == 0 || number - standing.bestEpoch < recipe.patience();
     }
 
-    /** Returns the sum of the losses of this rank's rows. */
-    private double step(Trainer trainer, Batch own, long allRows) throws IOException {
-        Tensor gradient = trainer.gradient();
-        double loss = 0;
-        if (own.rows() == 0) {
-            trainer.clearGradient();
-        } else {
-            loss = trainer.differentiate(own.inputs(), own.labels());
-            if (!Double.isFinite(loss)) {
-                gradient.setDouble(Double.NaN, 0); // Stops every rank at this step.
-            } else if (own.rows() < allRows) {
-                gradient.multiplyInPlace((double) own.rows() / allRows);
-            }
+    private void step(Trainer trainer, List<StoredCell> own, Metrics metrics) {
+        try (Scope temporary = Scope.open()) {
+            trainer.step(own.isEmpty() ? batch(List.of(RowStore.Block.onHeap(job.standIn()).row(0))).asStandIn() : batch(own), metrics);
         }
-        team.sum(gradient);
-        trainer.update();
-        return loss * own.rows();
     }
 
-    private double validate(Model model, int epoch) throws IOException {
-        if (validation.total() == 0) {
-            return Double.NaN;
+    private Batch batch(List<StoredCell> own) {
+        return job.packer().unpack(own, types).batch();
+    }
+
+    /** The loss of rows that all count for nothing is NaN. That can also befall what is left of a resumed epoch. */
+    private Map<String, Double> report(Trainer trainer, Metrics metrics, boolean whole) {
+        Map<String, Double> report = trainer.report(metrics);
+        if (whole && Double.isNaN(report.getOrDefault("loss", 0.0))) {
+            throw new IllegalArgumentException("no training row counts: each has the weight 0, a class of weight 0, or the ignoreIndex.");
         }
-        double losses = 0;
+        return report;
+    }
+
+    private Map<String, Double> validate(Model model, Trainer trainer, int epoch) {
+        if (validation.total() == 0) {
+            return Map.of();
+        }
+        Metrics metrics = job.packer().objective().metrics();
         for (long from = 0; from < validation.total(); from += recipe.batchSize()) {
             TaskContext.get().killTaskIfInterrupted();
             long to = Math.min(from + recipe.batchSize(), validation.total());
-            losses += sumOfLosses(model, validation.gather(LongUnaryOperator.identity(), from, to));
+            List<StoredCell> own = validation.find(LongUnaryOperator.identity(), from, to);
+            if (!own.isEmpty()) {
+                try (Scope temporary = Scope.open()) {
+                    trainer.evaluate(batch(own), metrics);
+                }
+            }
         }
-        double loss = team.sum(losses) / validation.total();
+        Map<String, Double> report = trainer.report(metrics);
+        double loss = report.getOrDefault("loss", Double.NaN);
         if (!Double.isFinite(loss)) {
             throw new ArithmeticException("training has diverged: after epoch " + epoch + " the validation loss is "
                     + loss + ". Lower the learning rate, scale the inputs, or clip the gradient.");
@@ -141,23 +151,7 @@ final class Epochs {
             standing.bestEpoch = epoch;
             standing.bestModel = team.rank() == 0 ? Bytes.savedBy(model::save) : new byte[0];
         }
-        return loss;
-    }
-
-    private double sumOfLosses(Model model, Batch batch) {
-        if (batch.rows() == 0) {
-            return 0;
-        }
-        try (Scope temporary = Scope.open()) {
-            Tensor output = model.predict(batch.inputs());
-            return job.packer()
-                            .objective()
-                            .onFlatLabels()
-                            .of(output, batch.labels())
-                            .mean()
-                            .item()
-                    * batch.rows();
-        }
+        return report;
     }
 
     private void checkpoint(Trainer trainer) throws IOException {

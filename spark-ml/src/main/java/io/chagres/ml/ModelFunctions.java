@@ -52,7 +52,7 @@ public final class ModelFunctions {
         }
         Expression argument = arguments.head();
         if (!(Cells.element(argument.dataType()) instanceof NullType)) {
-            function.argument().requireNumbers(argument.dataType());
+            function.requireArgument(argument.dataType());
         }
         return Batching.call(SparkSession.active(), function, argument);
     }

@@ -7,18 +7,23 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.spark.ml.Estimator;
+import org.apache.spark.ml.param.DoubleArrayParam;
 import org.apache.spark.ml.param.DoubleParam;
+import org.apache.spark.ml.param.IntArrayParam;
 import org.apache.spark.ml.param.IntParam;
 import org.apache.spark.ml.param.LongParam;
 import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.ml.param.ParamValidators;
+import org.apache.spark.ml.param.StringArrayParam;
 import org.apache.spark.ml.util.DefaultParamsReader;
+import org.apache.spark.ml.util.DefaultParamsReader$;
 import org.apache.spark.ml.util.DefaultParamsWritable;
 import org.apache.spark.ml.util.Identifiable;
 import org.apache.spark.ml.util.MLReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import scala.Function1;
@@ -43,6 +48,10 @@ public final class NetworkEstimator extends Estimator<NetworkModel> implements D
         Outputs.setDefaults(this);
         setDefault(labelCol(), "label");
         setDefault(validationIndicatorCol(), "");
+        setDefault(weightCol(), "");
+        setDefault(initialWeights(), "");
+        setDefault(labelSmoothing(), 0.0);
+        setDefault(huberDelta(), 1.0);
         setDefault(optimizer(), "adamW");
         setDefault(learningRate(), 1e-3);
         setDefault(momentum(), 0.9);
@@ -81,12 +90,15 @@ public final class NetworkEstimator extends Estimator<NetworkModel> implements D
     }
 
     public Param<String> loss() {
-        return new Param<>(this, "loss", "squared, absolute, crossEntropy, binaryCrossEntropy or custom");
+        return new Param<>(this, "loss", "squared, absolute, huber, crossEntropy, binaryCrossEntropy, a text for Loss.parse, or custom");
     }
 
-    /** {@code squared}, {@code absolute}, {@code crossEntropy} or {@code binaryCrossEntropy}. */
+    /**
+     * {@code squared}, {@code absolute}, {@code huber}, {@code crossEntropy}, {@code binaryCrossEntropy}, or a text for {@link
+     * Loss#parse}, which is saved with the estimator.
+     */
     public NetworkEstimator setLoss(String name) {
-        Objective _ = Objective.named(name, customLoss);
+        Objective.requireKnown(name);
         return with(loss(), name);
     }
 
@@ -97,6 +109,87 @@ public final class NetworkEstimator extends Estimator<NetworkModel> implements D
     public NetworkEstimator setLoss(Loss loss) {
         customLoss = loss;
         return with(loss(), Objective.CUSTOM);
+    }
+
+    public DoubleArrayParam classWeights() {
+        return new DoubleArrayParam(this, "classWeights", "the weight of each class in a cross entropy");
+    }
+
+    /** One for each class, for either cross entropy. */
+    public NetworkEstimator setClassWeights(double... weights) {
+        return with(classWeights(), weights.clone());
+    }
+
+    public DoubleParam labelSmoothing() {
+        return new DoubleParam(this, "labelSmoothing", "the share of a label that is spread over all classes", ParamValidators.inRange(0, 1));
+    }
+
+    /** For either cross entropy. */
+    public NetworkEstimator setLabelSmoothing(double share) {
+        return with(labelSmoothing(), share);
+    }
+
+    public IntParam ignoreIndex() {
+        return new IntParam(this, "ignoreIndex", "a label that crossEntropy leaves out");
+    }
+
+    /** It need not be a class. */
+    public NetworkEstimator setIgnoreIndex(int label) {
+        return with(ignoreIndex(), label);
+    }
+
+    public DoubleParam huberDelta() {
+        return new DoubleParam(this, "huberDelta", "the error from which huber is a straight line", ParamValidators.gt(0));
+    }
+
+    /** It must be above 0. */
+    public NetworkEstimator setHuberDelta(double delta) {
+        return with(huberDelta(), delta);
+    }
+
+    public Param<String> initialWeights() {
+        return new Param<>(this, "initialWeights", "a saved model or a safetensors file to start from; empty for none");
+    }
+
+    /** For fine-tuning. Weights are taken by name, and only the last layers may be missing there or have other shapes. */
+    public NetworkEstimator setInitialWeights(String path) {
+        return with(initialWeights(), path);
+    }
+
+    public IntArrayParam featureShape() {
+        return new IntArrayParam(this, "featureShape", "the shape of a row of the first feature column");
+    }
+
+    /** Such as 1, 28, 28 for pictures. It becomes part of the model, so SQL functions take flat rows too. */
+    public NetworkEstimator setFeatureShape(int... sizes) {
+        return with(featureShape(), sizes.clone());
+    }
+
+    public StringArrayParam featuresCols() {
+        return Outputs.featuresCols(this);
+    }
+
+    /** For a network with several inputs: a column for each, in order. */
+    public NetworkEstimator setFeaturesCols(String... names) {
+        return with(featuresCols(), names.clone());
+    }
+
+    public Param<String> probabilityCol() {
+        return Outputs.probabilityCol(this);
+    }
+
+    /** Only the rules {@code argmax} and {@code positive} add that column. */
+    public NetworkEstimator setProbabilityCol(String name) {
+        return with(probabilityCol(), name);
+    }
+
+    public Param<String> weightCol() {
+        return new Param<>(this, "weightCol", "the weight of each row, 0 or more; empty for equal ones");
+    }
+
+    /** The loss of a batch is then a weighted mean, and so are the metrics. */
+    public NetworkEstimator setWeightCol(String name) {
+        return with(weightCol(), name);
     }
 
     public Param<String> featuresCol() {
@@ -292,6 +385,10 @@ public final class NetworkEstimator extends Estimator<NetworkModel> implements D
     @Override
     public StructType transformSchema(StructType schema) {
         Cells _ = Cells.of("fit", schema, getOrDefault(labelCol()));
+        String weight = getOrDefault(weightCol());
+        if (!weight.isEmpty() && !(Cells.field("fit", schema, weight).dataType() instanceof NumericType)) {
+            throw new IllegalArgumentException("fit: column '" + weight + "' is " + schema.apply(weight).dataType().simpleString() + ", but must be a number");
+        }
         String validation = getOrDefault(validationIndicatorCol());
         if (!validation.isEmpty()
                 && !Cells.field("fit", schema, validation).dataType().equals(DataTypes.BooleanType)) {
@@ -307,12 +404,10 @@ public final class NetworkEstimator extends Estimator<NetworkModel> implements D
         if (!isDefined(network()) || !isDefined(loss())) {
             throw new IllegalArgumentException("fit: call setNetwork and setLoss first");
         }
-        Objective objective = Objective.named(getOrDefault(loss()), customLoss);
+        Objective objective = Objective.of(this, customLoss);
         Training training = new Training(this, objective, data);
         NetworkModel model = copyValues(new NetworkModel(uid, training.run(listener)), ParamMap.empty());
-        if (!isSet(predictionRule())) {
-            model.setPredictionRule(objective.rule());
-        }
+        model.setPredictionRule(objective.rule()).set(model.givesProbabilities(), objective.probabilities());
         if (training.outputs() != 1 && !Outputs.of(model).rule().equals(Outputs.ARGMAX)) {
             model.setPredictionCol("");
         }
@@ -328,7 +423,14 @@ public final class NetworkEstimator extends Estimator<NetworkModel> implements D
     }
 
     public static MLReader<NetworkEstimator> read() {
-        return new DefaultParamsReader<>();
+        return new DefaultParamsReader<>() {
+            @Override
+            public NetworkEstimator load(String folder) {
+                NetworkEstimator estimator = super.load(folder);
+                Outputs.keepSavedColumns(estimator, DefaultParamsReader$.MODULE$.loadMetadata(folder, sparkSession(), ""));
+                return estimator;
+            }
+        };
     }
 
     public static NetworkEstimator load(String folder) {

@@ -1,6 +1,7 @@
 package io.chagres.ml;
 
 import io.chagres.ml.internal.sql.Batching;
+import io.chagres.tensor.nn.Layers;
 import io.chagres.tensor.nn.Model;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -8,8 +9,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkContext;
+import org.apache.spark.ml.param.BooleanParam;
 import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.ParamMap;
+import org.apache.spark.ml.param.StringArrayParam;
 import org.apache.spark.ml.util.DefaultParamsReader;
 import org.apache.spark.ml.util.DefaultParamsReader$;
 import org.apache.spark.ml.util.DefaultParamsWriter$;
@@ -20,11 +23,17 @@ import org.apache.spark.ml.util.MLWriter;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.CreateStruct;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.If;
+import org.apache.spark.sql.catalyst.expressions.IsNull;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
+import scala.jdk.javaapi.CollectionConverters;
 
 /** A trained network as a stage of Spark ML. It keeps its weights on the heap, and needs no closing. */
 public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> implements MLWritable {
@@ -43,11 +52,13 @@ public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> 
         this.uid = uid;
         this.file = file;
         Outputs.setDefaults(this);
+        setDefault(givesProbabilities(), false);
     }
 
     /** With a copy of weights from elsewhere, such as PyTorch. For a classifier, set the prediction rule. */
     public static NetworkModel of(Model model) {
-        return new NetworkModel(Identifiable.randomUID("network"), Bytes.savedBy(model::save));
+        NetworkModel stage = new NetworkModel(Identifiable.randomUID("network"), Bytes.savedBy(model::save));
+        return (NetworkModel) stage.set(stage.givesProbabilities(), Outputs.areProbabilities(Layers.last(model.network())));
     }
 
     /** A copy of the network and its weights, for the caller to close. */
@@ -66,6 +77,29 @@ public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> 
 
     public NetworkModel setFeaturesCol(String name) {
         return (NetworkModel) set(featuresCol(), name);
+    }
+
+    public StringArrayParam featuresCols() {
+        return Outputs.featuresCols(this);
+    }
+
+    /** For a network with several inputs: a column for each, in order. */
+    public NetworkModel setFeaturesCols(String... names) {
+        return (NetworkModel) set(featuresCols(), names.clone());
+    }
+
+    public Param<String> probabilityCol() {
+        return Outputs.probabilityCol(this);
+    }
+
+    /** Only the rules {@code argmax} and {@code positive} add that column. */
+    public NetworkModel setProbabilityCol(String name) {
+        return (NetworkModel) set(probabilityCol(), name);
+    }
+
+    /** Whether the network ends in a softmax or a sigmoid. It is set when the model is made. */
+    public BooleanParam givesProbabilities() {
+        return new BooleanParam(this, "givesProbabilities", "whether the network gives probabilities, and not logits");
     }
 
     public Param<String> rawPredictionCol() {
@@ -105,12 +139,23 @@ public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> 
         Inference network = new Inference(
                 "network",
                 predictor(data.sparkSession().sparkContext()),
-                Cells.of("transform", data.schema(), outputs.features()));
-        Attribute features =
-                data.queryExecution().analyzed().output().apply(data.schema().fieldIndex(outputs.features()));
+                outputs.inputs("transform", data.schema()));
+        List<Expression> features = outputs.features().stream()
+                .<Expression>map(name -> data.queryExecution().analyzed().output().apply(data.schema().fieldIndex(name)))
+                .toList();
         List<Column> columns = new ArrayList<>(List.of(functions.col("*")));
-        columns.addAll(outputs.columns(Batching.call(data, network, features)));
+        columns.addAll(outputs.columns(Batching.call(data, network, argument(features))));
         return data.select(columns.toArray(Column[]::new));
+    }
+
+    /** The one input, or a struct of them all that is null if any is. */
+    private static Expression argument(List<Expression> features) {
+        if (features.size() == 1) {
+            return features.getFirst();
+        }
+        Expression struct = CreateStruct.apply(CollectionConverters.asScala(features).toList());
+        Expression anyNull = features.stream().<Expression>map(IsNull::new).reduce(Or::new).orElseThrow();
+        return new If(anyNull, new Literal(null, struct.dataType()), struct);
     }
 
     private synchronized Predictor predictor(SparkContext spark) {
@@ -150,6 +195,7 @@ public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> 
                 try {
                     NetworkModel model = new NetworkModel(metadata.uid(), ModelFunctions.read(sc(), folder));
                     metadata.getAndSetParams(model, Option.empty());
+                    Outputs.keepSavedColumns(model, metadata);
                     return model;
                 } catch (IOException e) {
                     throw new UncheckedIOException("cannot load " + folder + ": " + e.getMessage(), e);

@@ -2,29 +2,44 @@ package io.chagres.ml;
 
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.nn.Batch;
+import io.chagres.tensor.nn.SparseRows;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The numbers in one cell, with every integer exact. Immutable, as long as nobody writes to {@link #values}. */
 final class Numbers {
     /** From here on, float32 no longer has every whole number. */
-    private static final double FLOAT32_GAPS = 1 << 24;
+    static final double FLOAT32_GAPS = 1 << 24;
 
-    /** Rounded only if {@link #isBeyondDouble}. */
+    /** BLAS multiplies about this many values in the time that one of a sparse matrix takes. */
+    private static final int SPARSE_COST = 64;
+
+    /** All of them, or those that a sparse cell stores. Rounded only if {@link #isBeyondDouble}. */
     final double[] values;
 
     private final long @Nullable [] integers;
 
-    private Numbers(double[] values, long @Nullable [] integers) {
+    private final int @Nullable [] indices;
+    private final int length;
+
+    private Numbers(double[] values, long @Nullable [] integers, int @Nullable [] indices, int length) {
         this.values = values;
         this.integers = integers;
+        this.indices = indices;
+        this.length = length;
     }
 
     static Numbers of(double... values) {
-        return new Numbers(values, null);
+        return new Numbers(values, null, null, values.length);
+    }
+
+    static Numbers sparse(int length, int[] indices, double[] values) {
+        return new Numbers(values, null, indices, length);
     }
 
     static Numbers of(long... integers) {
@@ -34,7 +49,7 @@ final class Numbers {
             values[i] = (double) integers[i];
             exact &= fitsDouble(integers[i]);
         }
-        return new Numbers(values, exact ? null : integers);
+        return new Numbers(values, exact ? null : integers, null, values.length);
     }
 
     static boolean fitsDouble(long value) {
@@ -42,7 +57,27 @@ final class Numbers {
     }
 
     int length() {
-        return values.length;
+        return length;
+    }
+
+    boolean isSparse() {
+        return indices != null;
+    }
+
+    /** The place of one of the {@link #values}. */
+    int index(int stored) {
+        return indices == null ? stored : indices[stored];
+    }
+
+    Numbers dense() {
+        if (indices == null) {
+            return this;
+        }
+        double[] all = new double[length];
+        for (int i = 0; i < values.length; i++) {
+            all[indices[i]] = values[i];
+        }
+        return of(all);
     }
 
     boolean isBeyondDouble() {
@@ -67,23 +102,22 @@ final class Numbers {
         return DType.FLOAT32;
     }
 
-    /** Of two results of {@link #trainingType} for one column, the one that serves both. */
-    static DType wider(DType one, DType other) {
-        return one == DType.INT64 || other == DType.FLOAT32 ? one : other;
+    /** Whether a matrix with that many stored values is better left sparse. */
+    static boolean isWorthSparse(long stored, int rows, int width) {
+        return stored * SPARSE_COST < (long) rows * width;
     }
 
-    /**
-     * Writes them in their {@link #trainingType} or a wider one. A small number has float32's precision in any type, so its
-     * value does not depend on its neighbours.
-     */
-    void put(ByteBuffer out, DType type) {
-        for (int i = 0; i < values.length; i++) {
-            switch (type) {
-                case INT64 -> out.putLong(integer(i));
-                case FLOAT64 -> out.putDouble(Math.abs(values[i]) < FLOAT32_GAPS ? (float) values[i] : values[i]);
-                default -> out.putFloat((float) values[i]);
-            }
+    /** Adds one or more rows of one length to a batch as one input: sparse if that pays, and else a {@link #matrix}. */
+    static Batch append(Batch batch, List<Numbers> rows) {
+        int width = rows.getFirst().length;
+        if (!isWorthSparse(rows.stream().mapToLong(row -> row.values.length).sum(), rows.size(), width)) {
+            return batch.and(matrix(rows));
         }
+        int[] starts = new int[rows.size() + 1];
+        IntStream.range(0, rows.size()).forEach(row -> starts[row + 1] = starts[row] + rows.get(row).values.length);
+        return batch.and(SparseRows.of(width, starts,
+                rows.stream().flatMapToInt(row -> IntStream.range(0, row.values.length).map(row::index)).toArray(),
+                rows.stream().flatMapToDouble(row -> Arrays.stream(row.values)).toArray()));
     }
 
     /** One or more rows of one length, in the caller's scope. It is float64, or int64 if that would round an integer. */
@@ -99,7 +133,7 @@ final class Numbers {
                     memory.setAtIndex(ValueLayout.JAVA_LONG, at + i, row.integer(i));
                 }
             } else {
-                MemorySegment.copy(row.values, 0, memory, ValueLayout.JAVA_DOUBLE, at * Double.BYTES, width);
+                MemorySegment.copy(row.dense().values, 0, memory, ValueLayout.JAVA_DOUBLE, at * Double.BYTES, width);
             }
             at += width;
         }

@@ -2,7 +2,10 @@ package io.chagres.ml;
 
 import io.chagres.ml.internal.sql.FunctionCall;
 import io.chagres.ml.internal.sql.RowFunction;
+import io.chagres.tensor.nn.Layer;
+import io.chagres.tensor.nn.Layers;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.ml.linalg.SQLDataTypes;
 import org.apache.spark.ml.linalg.VectorUDT;
@@ -10,6 +13,8 @@ import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.ml.param.Param;
 import org.apache.spark.ml.param.ParamValidators;
 import org.apache.spark.ml.param.Params;
+import org.apache.spark.ml.param.StringArrayParam;
+import org.apache.spark.ml.util.DefaultParamsReader;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.util.ArrayData;
@@ -23,14 +28,34 @@ import org.apache.spark.sql.types.StructType;
  * leaves a column out.
  *
  * @param rule how the prediction follows from the network's output
+ * @param probabilities whether that output is probabilities, and not logits
  */
-record Outputs(String features, String raw, String prediction, String rule) {
+record Outputs(List<String> features, String raw, String probability, String prediction, String rule, boolean probabilities) {
     static final String ARGMAX = "argmax";
     static final String POSITIVE = "positive";
     static final String VALUE = "value";
 
     static Param<String> featuresCol(Params owner) {
         return new Param<>(owner, "featuresCol", "the input: a vector, an array of numbers or a number");
+    }
+
+    static StringArrayParam featuresCols(Params owner) {
+        return new StringArrayParam(owner, "featuresCols", "a column for each of several inputs, in place of featuresCol");
+    }
+
+    static Param<String> probabilityCol(Params owner) {
+        return new Param<>(owner, "probabilityCol", "a classifier's probability of each class; empty for none");
+    }
+
+    static boolean areProbabilities(Layer last) {
+        return last.equals(Layers.softmax()) || last.equals(Layers.sigmoid());
+    }
+
+    /** A stage that was saved without the parameter adds no such column, which a later stage of its pipeline may be making. */
+    static void keepSavedColumns(Params owner, DefaultParamsReader.Metadata saved) {
+        if (!saved.metadataJson().contains("\"probabilityCol\":")) {
+            owner.set(probabilityCol(owner), "");
+        }
     }
 
     static Param<String> rawPredictionCol(Params owner) {
@@ -52,23 +77,45 @@ record Outputs(String features, String raw, String prediction, String rule) {
     static void setDefaults(Params owner) {
         owner.setDefault(featuresCol(owner), "features");
         owner.setDefault(rawPredictionCol(owner), "rawPrediction");
+        owner.setDefault(probabilityCol(owner), "probability");
         owner.setDefault(predictionCol(owner), "prediction");
         owner.setDefault(predictionRule(owner), VALUE);
     }
 
-    static Outputs of(Params owner) {
+    static Outputs of(NetworkEstimator estimator) {
+        return of(estimator, Objective.rule(estimator), false);
+    }
+
+    static Outputs of(NetworkModel model) {
+        return of(model, model.getOrDefault(model.predictionRule()), (boolean) model.getOrDefault(model.givesProbabilities()));
+    }
+
+    private static Outputs of(Params owner, String rule, boolean probabilities) {
+        String[] several = owner.get(featuresCols(owner)).getOrElse(() -> new String[0]);
+        if (several.length > 0 && owner.isSet(featuresCol(owner))) {
+            throw new IllegalArgumentException("both featuresCol and featuresCols are set. Set only one of them.");
+        }
         return new Outputs(
-                owner.getOrDefault(featuresCol(owner)),
+                several.length > 0 ? List.of(several) : List.of(owner.getOrDefault(featuresCol(owner))),
                 owner.getOrDefault(rawPredictionCol(owner)),
+                rule.equals(VALUE) ? "" : owner.getOrDefault(probabilityCol(owner)),
                 owner.getOrDefault(predictionCol(owner)),
-                owner.getOrDefault(predictionRule(owner)));
+                rule,
+                probabilities);
+    }
+
+    List<Cells> inputs(String operation, StructType input) {
+        return features.stream().map(name -> Cells.of(operation, input, name)).toList();
     }
 
     StructType schema(String operation, StructType input) {
-        Cells _ = Cells.of(operation, input, features);
+        List<Cells> _ = inputs(operation, input);
         StructType schema = input;
         if (!raw.isEmpty()) {
             schema = schema.add(unused(operation, schema, raw), SQLDataTypes.VectorType());
+        }
+        if (!probability.isEmpty()) {
+            schema = schema.add(unused(operation, schema, probability), SQLDataTypes.VectorType());
         }
         return prediction.isEmpty() ? schema : schema.add(unused(operation, schema, prediction), DataTypes.DoubleType);
     }
@@ -76,7 +123,7 @@ record Outputs(String features, String raw, String prediction, String rule) {
     private static String unused(String operation, StructType schema, String name) {
         if (schema.getFieldIndex(name).isDefined()) {
             throw new IllegalArgumentException(operation + ": there is a column '" + name
-                    + "' already. Drop it, or set another predictionCol or rawPredictionCol.");
+                    + "' already. Drop it, or set another predictionCol, probabilityCol or rawPredictionCol.");
         }
         return name;
     }
@@ -85,22 +132,26 @@ record Outputs(String features, String raw, String prediction, String rule) {
     List<Column> columns(Expression output) {
         List<Column> columns = new ArrayList<>();
         if (!raw.isEmpty()) {
-            columns.add(ExpressionUtils.column(new FunctionCall(output, new RawPrediction(rule)))
+            columns.add(ExpressionUtils.column(new FunctionCall(output, new Scores(rule, probabilities, false)))
                     .as(raw));
         }
+        if (!probability.isEmpty()) {
+            columns.add(ExpressionUtils.column(new FunctionCall(output, new Scores(rule, probabilities, true))).as(probability));
+        }
         if (!prediction.isEmpty()) {
-            columns.add(ExpressionUtils.column(new FunctionCall(output, new Prediction(rule)))
+            columns.add(ExpressionUtils.column(new FunctionCall(output, new Prediction(rule, probabilities ? 0.5 : 0)))
                     .as(prediction));
         }
         return columns;
     }
 
-    private record RawPrediction(String rule) implements RowFunction {
+    /** @param normalized whether it is the probability, and not the raw prediction */
+    private record Scores(String rule, boolean probabilities, boolean normalized) implements RowFunction {
         private static final VectorUDT VECTORS = new VectorUDT();
 
         @Override
         public String name() {
-            return "raw_prediction";
+            return normalized ? "probability" : "raw_prediction";
         }
 
         @Override
@@ -111,13 +162,28 @@ record Outputs(String features, String raw, String prediction, String rule) {
         @Override
         public Object apply(Object value, DataType type) {
             double[] output = ((ArrayData) value).toDoubleArray();
-            // MLlib's evaluators expect a margin for each of two classes.
-            boolean margin = output.length == 1 && rule.equals(POSITIVE);
-            return VECTORS.serialize(margin ? Vectors.dense(-output[0], output[0]) : Vectors.dense(output));
+            if (normalized && !probabilities) {
+                normalize(output);
+            }
+            // MLlib's evaluators expect a score for each of two classes.
+            boolean pair = output.length == 1 && rule.equals(POSITIVE);
+            double whole = normalized || probabilities ? 1 : -0.0;
+            return VECTORS.serialize(pair ? Vectors.dense(whole - output[0], output[0]) : Vectors.dense(output));
+        }
+
+        private void normalize(double[] logits) {
+            if (rule.equals(POSITIVE)) {
+                Arrays.setAll(logits, i -> 1 / (1 + StrictMath.exp(-logits[i])));
+                return;
+            }
+            double largest = Arrays.stream(logits).max().orElse(0);
+            Arrays.setAll(logits, i -> logits[i] == largest ? 1 : StrictMath.exp(logits[i] - largest));
+            double sum = Arrays.stream(logits).sum();
+            Arrays.setAll(logits, i -> logits[i] / sum);
         }
     }
 
-    private record Prediction(String rule) implements RowFunction {
+    private record Prediction(String rule, double threshold) implements RowFunction {
         @Override
         public String name() {
             return rule;
@@ -145,7 +211,7 @@ record Outputs(String features, String raw, String prediction, String rule) {
             }
             return switch (rule) {
                 case ARGMAX -> Vectors.dense(output).argmax();
-                case POSITIVE -> output[0] > 0 ? 1 : 0;
+                case POSITIVE -> output[0] > threshold ? 1 : 0;
                 default -> output[0];
             };
         }

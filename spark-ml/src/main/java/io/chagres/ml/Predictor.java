@@ -3,6 +3,7 @@ package io.chagres.ml;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.Blas;
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.nn.Batch;
 import io.chagres.tensor.nn.Model;
 import java.io.Serializable;
 import java.lang.ref.Cleaner;
@@ -12,6 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.stream.Collectors;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -62,17 +64,16 @@ final class Predictor implements Serializable {
     }
 
     /** How many numbers a prediction has, judging by those so far. The first call makes one. */
-    int outputLength(Numbers row, Cells source) {
-        return longestOutput > 0 ? longestOutput : predict(List.of(row), source).getFirst().length;
+    int outputLength(List<Numbers> row, List<Cells> sources) {
+        return longestOutput > 0 ? longestOutput : predict(List.of(row), sources).getFirst().length;
     }
 
-    /** The network's output for each of one or more rows of one length. */
-    List<double[]> predict(List<Numbers> rows, Cells source) {
+    /** The network's output for each of one or more rows, whose cells have one length for each input. */
+    List<double[]> predict(List<List<Numbers>> rows, List<Cells> sources) {
         Loaded held = loaded();
         TaskContext task = TaskContext.get();
         try (Scope temporary = Scope.open()) {
-            Tensor input = Numbers.matrix(rows);
-            Tensor output = Blas.withThreads(task == null ? 1 : Tasks.cpus(task), () -> run(held.model, input, source));
+            Tensor output = Blas.withThreads(task == null ? 1 : Tasks.cpus(task), () -> run(held.model, rows, sources));
             double[] all = output.toDoubleArray();
             int width = all.length / rows.size();
             longestOutput = Math.max(longestOutput, width);
@@ -98,18 +99,28 @@ final class Predictor implements Serializable {
     }
 
     /** Says which input did not fit, if the network refuses it. */
-    static Tensor run(Model model, Tensor input, Cells source) {
-        Tensor output;
+    static Tensor run(Model model, List<List<Numbers>> rows, List<Cells> sources) {
+        Batch batch = Batch.of();
+        for (int input = 0; input < rows.getFirst().size(); input++) {
+            int column = input;
+            batch = Numbers.append(batch, rows.stream().map(row -> row.get(column)).toList());
+        }
+        Cells source = Cells.together(sources);
+        List<Tensor> outputs;
         try {
-            output = model.predict(input);
+            outputs = model.predict(batch);
         } catch (IllegalArgumentException e) {
-            Cells.BadRowException wrong = source.wrong(
-                    "has a row of the shape [" + input.size(1) + "] that does not fit the network: " + e.getMessage());
+            String shapes = rows.getFirst().stream().map(cell -> "[" + cell.length() + "]").collect(Collectors.joining(" and "));
+            Cells.BadRowException wrong = source.wrong("has a row of the shape " + shapes + " that does not fit the network: " + e.getMessage());
             wrong.initCause(e);
             throw wrong;
         }
-        if (output.ndim() == 0 || output.size(0) != input.size(0)) {
-            throw source.wrong("gave the network " + input.size(0) + " rows, but its output has the shape "
+        if (outputs.size() != 1) {
+            throw source.wrong("went to a network with " + outputs.size() + " outputs, but on Spark it must have one. Join them with Layers.concat");
+        }
+        Tensor output = outputs.getFirst();
+        if (output.ndim() == 0 || output.size(0) != rows.size()) {
+            throw source.wrong("gave the network " + rows.size() + " rows, but its output has the shape "
                     + Arrays.toString(output.shape()) + ". The first axis must count rows");
         }
         return output;

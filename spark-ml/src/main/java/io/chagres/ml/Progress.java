@@ -1,5 +1,7 @@
 package io.chagres.ml;
 
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -30,9 +32,10 @@ final class Progress implements RpcEndpoint, AutoCloseable {
         this.self = rpc.setupEndpoint(name, this);
     }
 
-    /** On an executor. Returns false if the listener threw. It travels as numbers, since RPC sees no user's jar. */
+    /** On an executor. Returns false if the listener threw. It travels in the JDK's types, since RPC sees no user's jar. */
     static boolean report(String name, Epoch epoch) {
-        return ask(name, new double[] {epoch.number(), epoch.loss(), epoch.validationLoss(), epoch.rowsPerSecond()});
+        double[] numbers = {epoch.number(), epoch.loss(), epoch.validationLoss(), epoch.rowsPerSecond()};
+        return ask(name, new Object[] {numbers, new LinkedHashMap<>(epoch.metrics())});
     }
 
     /** On an executor. */
@@ -64,13 +67,15 @@ final class Progress implements RpcEndpoint, AutoCloseable {
         return new AbstractPartialFunction<>() {
             @Override
             public boolean isDefinedAt(Object message) {
-                return message instanceof double[] || message instanceof String;
+                return message instanceof Object[] || message instanceof String;
             }
 
             @Override
             public BoxedUnit apply(Object message) {
-                if (message instanceof double[] numbers) {
-                    caller.reply(tell(new Epoch((int) numbers[0], numbers[1], numbers[2], numbers[3])));
+                if (message instanceof Object[] parts && parts[0] instanceof double[] numbers) {
+                    Map<String, Double> metrics = new LinkedHashMap<>();
+                    ((Map<?, ?>) parts[1]).forEach((key, value) -> metrics.put((String) key, (Double) value));
+                    caller.reply(tell(new Epoch((int) numbers[0], numbers[1], numbers[2], numbers[3], metrics)));
                 } else {
                     LoggerFactory.getLogger(NetworkEstimator.class).warn("{}", message);
                     caller.reply(true);

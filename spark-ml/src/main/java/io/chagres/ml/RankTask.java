@@ -3,6 +3,7 @@ package io.chagres.ml;
 import io.chagres.memory.Scope;
 import io.chagres.ml.RowStore.Block;
 import io.chagres.tensor.Blas;
+import io.chagres.tensor.DType;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
@@ -12,6 +13,7 @@ import java.util.stream.Collectors;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.TaskContext;
 import org.apache.spark.TaskKilledException;
+import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.util.Utils;
 import org.slf4j.LoggerFactory;
 import scala.Function1;
@@ -24,12 +26,17 @@ import scala.jdk.javaapi.CollectionConverters;
  * The task of one rank. A failure is its result and not an exception, because the driver must see those of all ranks to
  * tell the cause from its echoes. The result is a kind, a text and the model's file, in types that any serializer knows.
  *
+ * @param standIn a block of one good row, for a step in which this rank holds none of the batch
+ * @param initial the file of the model to start from, or nothing
  * @param secret in hexadecimal
  * @param progress the name of the driver's {@link Progress}
  */
+@SuppressWarnings("ArrayRecordComponent") // Tasks are never compared.
 record RankTask(
         Recipe recipe,
         RowPacker packer,
+        byte[] standIn,
+        Broadcast<byte[]> initial,
         int partitions,
         boolean validating,
         long rowMemory,
@@ -92,27 +99,27 @@ record RankTask(
     }
 
     private Tuple2<String, byte[]> train(Team team, List<Block> blocks) throws IOException {
-        RowFormat format = Shard.widestFormat(blocks, team);
-        Shard rows = shard(team, blocks, format, false);
-        Shard validation = shard(team, blocks, format, true);
+        List<DType> types = Shard.widestTypes(blocks, packer, team);
+        Shard rows = shard(team, blocks, false);
+        Shard validation = shard(team, blocks, true);
         if (rows.total() == 0 || (validating && validation.total() == 0)) {
             throw new IllegalArgumentException("there are " + rows.total() + " training rows and " + validation.total()
                     + " validation rows. The validationIndicatorCol must be false in some rows and true in others.");
         }
-        RunName name = checkpoints.root().isEmpty() ? null : RunName.of(this, format, rows, validation, team);
+        RunName name = checkpoints.root().isEmpty() ? null : RunName.of(this, types, rows, validation, team);
         Checkpoints saved = name == null || team.rank() > 0
                 ? null
                 : new Checkpoints(checkpoints, name, warning -> Progress.warn(progress, warning));
-        byte[] model = new Epochs(this, team, rows, validation, saved).run();
+        byte[] model = new Epochs(this, team, types, rows, validation, saved).run();
         List<Path> folders = saved == null ? List.of() : saved.obsolete();
         return new Tuple2<>(folders.stream().map(Path::toString).collect(Collectors.joining("\n")), model);
     }
 
-    private Shard shard(Team team, List<Block> blocks, RowFormat format, boolean validation) throws IOException {
+    private Shard shard(Team team, List<Block> blocks, boolean validation) throws IOException {
         List<Block> own = blocks.stream()
                 .filter(block -> block.header().validation() == validation)
                 .toList();
-        return new Shard(own, packer, format, partitions, recipe.batchSize(), team);
+        return new Shard(own, partitions, team);
     }
 
     private static final class CannotJoinException extends RuntimeException {

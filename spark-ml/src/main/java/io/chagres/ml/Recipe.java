@@ -1,5 +1,6 @@
 package io.chagres.ml;
 
+import io.chagres.tensor.nn.Layers;
 import io.chagres.tensor.nn.Optimizer;
 import io.chagres.tensor.nn.Schedule;
 import java.io.Serializable;
@@ -8,6 +9,7 @@ import java.io.Serializable;
 record Recipe(
         String network,
         String loss,
+        String lossOptions,
         String optimizer,
         double learningRate,
         double momentum,
@@ -21,9 +23,12 @@ record Recipe(
         implements Serializable {
 
     static Recipe of(NetworkEstimator from) {
+        String network = from.getOrDefault(from.network());
+        int[] shape = from.get(from.featureShape()).getOrElse(() -> new int[0]);
         return new Recipe(
-                from.getOrDefault(from.network()),
+                shape.length == 0 ? network : Layers.describe(Layers.shaped(Layers.parse(network), shape)),
                 from.getOrDefault(from.loss()),
+                Objective.options(from).toString(),
                 from.getOrDefault(from.optimizer()),
                 (double) from.getOrDefault(from.learningRate()),
                 (double) from.getOrDefault(from.momentum()),

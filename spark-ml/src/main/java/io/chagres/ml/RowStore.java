@@ -13,6 +13,7 @@ import io.chagres.spark.internal.SparkOptions;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -25,7 +26,17 @@ import org.jspecify.annotations.Nullable;
 
 /** The blocks of one rank: in the caller's scope up to a limit, and then in a mapped file. For one thread. */
 final class RowStore implements AutoCloseable {
-    record Block(Header header, MemorySegment rows) {}
+    /** @param rows what follows the header */
+    record Block(Header header, MemorySegment rows) {
+        static Block onHeap(byte[] block) {
+            return new Block(Header.of(block), MemorySegment.ofArray(block).asSlice(Header.BYTES));
+        }
+
+        /** The first cell of a row. The start of the row after the last is where that one ends. */
+        StoredCell row(long index) {
+            return new StoredCell(rows, rows.getAtIndex(ValueLayout.JAVA_INT_UNALIGNED, index));
+        }
+    }
 
     private final Arena mapping = Arena.ofConfined();
     private @Nullable FileChannel spill;

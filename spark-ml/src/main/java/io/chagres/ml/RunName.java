@@ -1,5 +1,6 @@
 package io.chagres.ml;
 
+import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -19,12 +20,12 @@ record RunName(String fingerprint, String fit, String rows) {
     private record Sums(long count, List<Long> ordered, List<Long> unordered) {}
 
     /** Every rank must call it. */
-    static RunName of(RankTask job, RowFormat format, Shard training, Shard validation, Team team) throws IOException {
+    static RunName of(RankTask job, List<DType> types, Shard training, Shard validation, Team team) throws IOException {
         CheckpointPlan plan = job.checkpoints();
         RowPacker packer = job.packer();
-        Sums one = sums(training, format, team);
-        Sums other = sums(validation, format, team);
-        List<Object> shape = List.of(format, packer.inputType(format), packer.width(), one.count, other.count);
+        Sums one = sums(training, team);
+        Sums other = sums(validation, team);
+        List<Object> shape = List.of(types, packer.widths(), packer.reader().features(), one.count, other.count);
         return new RunName(
                 Digests.of(
                         List.of(plan.setup(), shape, one.ordered, other.ordered).toString()),
@@ -33,10 +34,10 @@ record RunName(String fingerprint, String fit, String rows) {
                         .substring(0, 16));
     }
 
-    private static Sums sums(Shard shard, RowFormat format, Team team) throws IOException {
+    private static Sums sums(Shard shard, Team team) throws IOException {
         MessageDigest sha = Digests.sha256();
         long[] own = new long[4];
-        shard.forEachRow(format, (row, number) -> {
+        shard.forEachRow((row, number) -> {
             byte[] alone = sha.digest(row);
             sha.update(ByteBuffer.allocate(Long.BYTES).putLong(number).array());
             add(sha.digest(alone), own, 0);

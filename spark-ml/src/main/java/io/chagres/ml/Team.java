@@ -8,6 +8,10 @@ import io.chagres.spark.internal.Listeners;
 import io.chagres.spark.internal.Settings;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.nn.Loss;
+import io.chagres.tensor.nn.Model;
+import io.chagres.tensor.nn.Optimizer;
+import io.chagres.tensor.nn.Trainer;
 import io.chagres.transport.Endpoint;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -18,7 +22,7 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.jspecify.annotations.Nullable;
 
-/** The ranks of one training job. A single rank opens no port. For one thread. */
+/** The ranks of one training job. A single rank opens no port. For one thread at a time. */
 final class Team implements AutoCloseable {
     private final @Nullable Group group;
 
@@ -53,6 +57,11 @@ final class Team implements AutoCloseable {
         var _ = Listeners.configure(Endpoint.builder(), Settings.read(conf));
     }
 
+    /** One whose steps are those of all ranks together. */
+    Trainer trainer(Model model, Loss loss, Optimizer optimizer, long seed) {
+        return group == null ? Trainer.open(model, loss, optimizer, seed) : Trainer.open(model, List.of(loss), optimizer, seed + rank(), this::sum);
+    }
+
     int rank() {
         return group == null ? 0 : group.rank();
     }
@@ -65,7 +74,7 @@ final class Team implements AutoCloseable {
         return tensor;
     }
 
-    double sum(double value) throws IOException {
+    private double sum(double value) throws IOException {
         try (Scope temporary = Scope.open()) {
             return sum(Tensor.full(DType.FLOAT64, value)).item();
         }

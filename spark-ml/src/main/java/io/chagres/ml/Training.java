@@ -3,16 +3,21 @@ package io.chagres.ml;
 import io.chagres.ml.RankTask.End;
 import io.chagres.spark.internal.SparkOptions;
 import java.security.SecureRandom;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkException;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.CatalystTypeConverters;
@@ -40,6 +45,8 @@ final class Training {
     private final Dataset<Row> data;
     private final boolean validating;
     private final RowPacker packer;
+    private final byte[] standIn;
+    private final byte[] initial;
     private final long outputs;
     private final CheckpointPlan checkpoints;
 
@@ -47,34 +54,36 @@ final class Training {
         this.from = from;
         this.spark = input.sparkSession().sparkContext();
         this.recipe = Recipe.of(from);
-        String featuresName = from.getOrDefault(from.featuresCol());
-        String labelName = from.getOrDefault(from.labelCol());
+        List<String> names = new ArrayList<>(Outputs.of(from).features());
+        int features = names.size();
+        names.add(from.getOrDefault(from.labelCol()));
+        Stream.of(from.getOrDefault(from.weightCol())).filter(name -> !name.isEmpty()).forEach(names::add);
         String flagName = from.getOrDefault(from.validationIndicatorCol());
         this.validating = !flagName.isEmpty();
-        this.data = input.select(
-                Cells.column(featuresName),
-                Cells.column(labelName),
-                validating ? Cells.column(flagName) : functions.lit(false));
+        Column flag = validating ? Cells.column(flagName) : functions.lit(false);
+        this.data = input.select(Stream.concat(names.stream().map(Cells::column), Stream.of(flag)).toArray(Column[]::new));
         Team.checkSettings(spark.getConf());
         int asked = (int) from.getOrDefault(from.ranks());
         int ranks = Tasks.ranks(spark, asked, recipe.batchSize());
 
         Example.Reader reader = new Example.Reader(
                 data.schema(),
-                Cells.of("fit", input.schema(), featuresName),
-                Cells.of("fit", input.schema(), labelName),
+                names.stream().map(name -> Cells.of("fit", input.schema(), name)).toList(),
+                features,
                 new Cells("fit: column '" + flagName + "'"));
-        boolean maySplit = asked == 0 && ranks > 1 && objective.name().equals(Objective.CUSTOM);
-        List<Example> first = first(maySplit ? TRIAL_ROWS : 1, reader);
+        List<Example> first = first(objective.isBuiltIn() || ranks == 1 ? 1 : TRIAL_ROWS, reader);
+        initial = InitialWeights.read(spark, from.getOrDefault(from.initialWeights()), recipe);
         try (Trial trial = new Trial(recipe, objective, reader, first.getFirst())) {
             trial.differentiate(first.getFirst());
-            if (maySplit && !trial.isMeanOverRows(first)) {
+            boolean splitMatters = !objective.isBuiltIn() && ranks > 1 && !trial.isMeanOverRows(first);
+            if (splitMatters && asked == 0) {
                 LOG.info("One rank trains, because the loss of a batch is not the mean of the losses of its rows");
                 ranks = 1;
             }
             packer = trial.packer.withRanks(ranks);
+            standIn = packer.block(0, 0, false, first.subList(0, 1));
             outputs = trial.outputs;
-            checkpoints = CheckpointPlan.of(from, objective, trial.trainer, spark.hadoopConfiguration());
+            checkpoints = CheckpointPlan.of(from, objective, splitMatters && ranks > 1 ? ranks : 0, trial.trainer, initial, spark.hadoopConfiguration());
         }
     }
 
@@ -104,10 +113,13 @@ final class Training {
                 .rdd();
         byte[] secret = new byte[32];
         new SecureRandom().nextBytes(secret);
+        Broadcast<byte[]> start = JavaSparkContext.fromSparkContext(spark).broadcast(initial);
         try (Progress progress = new Progress(listener)) {
             RankTask task = new RankTask(
                     recipe,
                     packer,
+                    standIn,
+                    start,
                     rows.getNumPartitions(),
                     validating,
                     from.isSet(from.rowMemory()) ? (long) from.getOrDefault(from.rowMemory()) : Tasks.rowMemory(spark),
@@ -138,6 +150,8 @@ final class Training {
                     }
                 }
             }
+        } finally {
+            start.unpersist();
         }
     }
 

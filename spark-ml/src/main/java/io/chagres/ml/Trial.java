@@ -2,10 +2,13 @@ package io.chagres.ml;
 
 import io.chagres.memory.Scope;
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.nn.Batch;
 import io.chagres.tensor.nn.Layers;
 import io.chagres.tensor.nn.Model;
 import io.chagres.tensor.nn.Trainer;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** A network and its loss, tried on the first rows on the driver before any rank starts. For one thread. */
 final class Trial implements AutoCloseable {
@@ -23,12 +26,12 @@ final class Trial implements AutoCloseable {
     Trial(Recipe recipe, Objective objective, Example.Reader reader, Example first) {
         model = Model.create(Layers.parse(recipe.network()), recipe.seed());
         try (Scope temporary = Scope.open()) {
-            Tensor output = Predictor.run(model, Numbers.matrix(List.of(first.features())), reader.features());
+            int features = reader.features();
+            Tensor output = Predictor.run(model, List.of(first.cells().subList(0, features)), reader.columns().subList(0, features));
             outputs = output.size();
-            int labels = first.labels().length();
-            packer = new RowPacker(reader, first.features().length(), labels, objective, output.size(-1), 1);
-            packer.check(first);
-            trainer = Trainer.open(model, objective.onFlatLabels(), recipe.optimizerFor(1), 0);
+            List<Integer> widths = first.cells().stream().map(Numbers::length).toList();
+            packer = new RowPacker(reader, widths, objective.labelShape(output.shape(), widths.get(features)), objective, output.size(-1), 1);
+            trainer = Trainer.open(model, objective.loss(), recipe.optimizerFor(1), 0);
         } catch (RuntimeException | Error e) {
             model.close();
             throw e;
@@ -37,13 +40,12 @@ final class Trial implements AutoCloseable {
 
     void differentiate(Example row) {
         try (Scope temporary = Scope.open()) {
-            Shard.Batch batch = batch(List.of(row));
-            trainer.differentiate(batch.inputs(), batch.labels());
-        } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException(
-                    packer.reader().labels().subject() + ", the network and the loss do not fit together: "
-                            + e.getMessage(),
-                    e);
+            Batch batch = unpack(List.of(row)).batch();
+            try {
+                trainer.differentiate(batch);
+            } catch (IllegalArgumentException e) {
+                throw new IllegalArgumentException(packer.reader().labels().subject() + ", the network and the loss do not fit together: " + e.getMessage(), e);
+            }
         }
     }
 
@@ -52,7 +54,6 @@ final class Trial implements AutoCloseable {
      * to that of the batch. A root mean square, a sum, or a loss that compares rows is not.
      */
     boolean isMeanOverRows(List<Example> rows) {
-        rows.forEach(packer::check);
         try {
             double together = loss(rows);
             double apart = rows.stream().mapToDouble(row -> loss(List.of(row))).sum() / rows.size();
@@ -64,20 +65,16 @@ final class Trial implements AutoCloseable {
 
     private double loss(List<Example> rows) {
         try (Scope temporary = Scope.open()) {
-            Shard.Batch batch = batch(rows);
-            return packer.objective()
-                    .onFlatLabels()
-                    .of(model.predict(batch.inputs()), batch.labels())
-                    .mean()
-                    .item();
+            RowPacker.Unpacked unpacked = unpack(rows);
+            return packer.objective().loss().of(model.predict(unpacked.batch()).getFirst(), unpacked.labels()).mean().item();
         }
     }
 
-    private Shard.Batch batch(List<Example> rows) {
-        RowFormat format = rows.stream().map(Example::format).reduce(RowFormat.NARROWEST, RowFormat::wider);
-        return new Shard.Batch(
-                Numbers.matrix(rows.stream().map(Example::features).toList()).astype(packer.inputType(format)),
-                Numbers.matrix(rows.stream().map(Example::labels).toList()).astype(format.labels()));
+    private RowPacker.Unpacked unpack(List<Example> rows) {
+        RowStore.Block block = RowStore.Block.onHeap(packer.block(0, 0, false, rows));
+        return packer.unpack(
+                IntStream.range(0, rows.size()).mapToObj(block::row).toList(),
+                Arrays.stream(packer.widestTypes(List.of(block))).mapToObj(StoredCell.TYPES::get).toList());
     }
 
     @Override

@@ -87,12 +87,12 @@ class PipelineTest {
         List<Row> predicted = model.transform(partitioned(rows, 0, 599, 1)).collectAsList();
         double[] w = weights(model);
         assertThat(predicted).hasSize(600);
-        assertThat(predicted.get(256)).isEqualTo(RowFactory.create(null, 7.0, null, null));
+        assertThat(predicted.get(256)).isEqualTo(RowFactory.create(null, 7.0, null, null, null));
         for (int i = 0; i < 600; i += i == 255 ? 2 : 1) {
             Vector x = rows.get(i).getAs(0);
             double logit = w[0] * x.apply(0) + w[1] * x.apply(1) + w[2];
             assertThat(predicted.get(i).<Vector>getAs(2).apply(1)).isBetween(logit - 1e-5, logit + 1e-5);
-            assertThat(predicted.get(i).getDouble(3)).isEqualTo(logit > 0 ? 1 : 0);
+            assertThat(predicted.get(i).getDouble(4)).isEqualTo(logit > 0 ? 1 : 0);
         }
         assertThatThrownBy(() -> model.transform(Sparks.spark().sql("SELECT array(1, 2, 3) AS features"))
                         .collectAsList())

@@ -139,7 +139,7 @@ class TrainingTest {
                 .isEqualTo(expected);
         Sparks.spark().sparkContext().listenerBus().waitUntilEmpty();
         Sparks.spark().sparkContext().removeSparkListener(meter);
-        assertThat(spilled.get()).isBetween(1200 * 12 - 2 * 4000L, 1200 * 12 - 1L);
+        assertThat(spilled.get()).isBetween(1200 * 24 - 2 * 4000L, 1200 * 24 - 1L);
     }
 
     /** The validation rows have the opposite labels, so the first epoch is the best. */
@@ -160,7 +160,7 @@ class TrainingTest {
         assertThat(epochs).extracting(Epoch::number).containsExactly(1, 2, 3);
         assertThat(epochs.getLast().loss()).isLessThan(epochs.getFirst().loss());
         assertThat(epochs.getLast().toString())
-                .matches("epoch 3: loss [\\d.]+, validation loss [\\d.]+, [\\d,]+ rows/s");
+                .matches("epoch 3: loss [\\d.]+, validation loss [\\d.]+, [\\d,]+ rows/s, accuracy .+, auc .+, validation accuracy .+, validation auc .+");
     }
 
     @Test

@@ -24,8 +24,6 @@ import org.apache.spark.sql.SparkSession;
 
 /** Runs the cases on Spark, with its own shuffle. Its arguments: whether to be quick, and then the cases. */
 public final class TrainDriver {
-    private static final double ACCURACY = 0.87;
-
     /** MLlib is stopped once it has used this many times our time, and has not got there. */
     private static final double PATIENCE = 8;
 
@@ -55,6 +53,7 @@ public final class TrainDriver {
                 for (String name : Arrays.copyOfRange(arguments, 1, arguments.length)) {
                     Times times = switch (name) {
                         case "accuracy" -> driver.accuracy();
+                        case "text" -> text(driver.test.sparkSession());
                         case "scaling" -> driver.scaling();
                         case "round" -> Rounds.measure(context, driver.turns);
                         default -> driver.transform();
@@ -75,38 +74,53 @@ public final class TrainDriver {
                 .setProbabilityCol("");
     }
 
-    private double accuracyOf(Transformer model) {
+    private static double accuracyOf(Transformer model, Dataset<Row> test) {
         return model.transform(test)
                 .selectExpr("avg(if(prediction = label, 1, 0))")
                 .first()
                 .getDouble(0);
     }
 
+    private Times accuracy() {
+        return race(Classifier.estimator(), mllib(4), training, test, 0.87);
+    }
+
+    /** Both sides fit once before they are timed. */
+    private static Times text(SparkSession spark) {
+        Dataset<Row> training = Texts.generate(spark, 8_000, 1);
+        NetworkEstimator ours = Classifier.estimator()
+                .setNetwork(Layers.sequential(Layers.dense(Texts.FEATURES, 16), Layers.sigmoid(), Layers.dense(16, Texts.TOPICS)))
+                .setLearningRate(0.05);
+        MultilayerPerceptronClassifier theirs = mllib(1).setLayers(new int[] {Texts.FEATURES, 16, Texts.TOPICS});
+        List<Transformer> _ = List.of(ours.fit(training), theirs.fit(training));
+        return race(ours, theirs, training, Texts.generate(spark, 2_000, 2), 0.95);
+    }
+
     /**
      * Ours is the time of the first fit that gets there, in epochs from 1. MLlib's is that of the last fit that does
      * not, in doubling iterations, so it needs longer than that.
      */
-    private Times accuracy() {
+    private static Times race(NetworkEstimator network, MultilayerPerceptronClassifier perceptron, Dataset<Row> training, Dataset<Row> test, double accuracy) {
         double ours = 0;
         double reached = 0;
-        for (int epochs = 1; reached < ACCURACY; epochs++) {
+        for (int epochs = 1; reached < accuracy; epochs++) {
             if (epochs > 10) {
                 throw new IllegalStateException("ten epochs gave an accuracy of " + reached);
             }
             long began = System.nanoTime();
-            NetworkModel model = Classifier.estimator().setEpochs(epochs).fit(training);
+            NetworkModel model = network.setEpochs(epochs).fit(training);
             ours = (System.nanoTime() - began) / 1e9;
-            reached = accuracyOf(model);
+            reached = accuracyOf(model, test);
             System.out.printf("  Chagres, %d epochs: %.2f%% in %.1f s%n", epochs, 100 * reached, ours);
         }
         double theirs = 0;
-        for (int iterations = 4; theirs < PATIENCE * ours; iterations *= 2) {
+        for (int iterations = perceptron.getMaxIter(); theirs < PATIENCE * ours; iterations *= 2) {
             long began = System.nanoTime();
-            Transformer model = mllib(iterations).fit(training);
+            Transformer model = perceptron.setMaxIter(iterations).fit(training);
             double seconds = (System.nanoTime() - began) / 1e9;
-            reached = accuracyOf(model);
+            reached = accuracyOf(model, test);
             System.out.printf("  MLlib, %d iterations: %.2f%% in %.1f s%n", iterations, 100 * reached, seconds);
-            if (reached >= ACCURACY) {
+            if (reached >= accuracy) {
                 break;
             }
             theirs = seconds;

@@ -20,19 +20,31 @@ import java.util.Objects;
 public final class TrainSuite implements Suite {
     private record OnSpark(String key, String name, String peer, String unit, double target) {}
 
+    /** @param network as {@link Step} and its peer know it */
+    private record OneStep(String name, String network, String optimizer, double target) {}
+
+    private static final List<OneStep> STEPS = List.of(
+            new OneStep("784-256-10 sgd", "dense", "sgd", 1.3),
+            new OneStep("784-256-10 adamW", "dense", "adamW", 1.3),
+            new OneStep("cnn", "cnn", "adamW", 0.8),
+            new OneStep("transformer", "transformer", "adamW", 1),
+            new OneStep("transformer without dropout", "transformer-plain", "adamW", 1),
+            new OneStep("lstm", "lstm", "adamW", 1));
+
     private static final List<OnSpark> ON_SPARK = List.of(
             new OnSpark("accuracy", "87% on Fashion-MNIST", "MLlib, at least", "s", 5),
-            new OnSpark("scaling", "epoch on two executors", "one executor", "us/row", 1.6),
+            new OnSpark("scaling", "epoch on two executors", "one executor", "us/row", 1.7),
+            new OnSpark("text", "95% on hashed text", "MLlib, at least", "s", 5),
             new OnSpark("round", "round of 10M floats", "treeAggregate", "ms", 20),
             new OnSpark("transform", "transform 784-256-10", "MLlib", "us/row", 2));
 
     @Override
     public void run(Run run) throws IOException, InterruptedException {
-        for (String optimizer : List.of("sgd", "adamW")) {
+        for (OneStep one : STEPS) {
             for (int threads = 1; threads <= 2; threads++) {
-                String name = "step 784-256-10 " + optimizer + " " + threads + (threads == 1 ? " thread" : " threads");
+                String name = "step " + one.name + " " + threads + (threads == 1 ? " thread" : " threads");
                 if (run.wants(name)) {
-                    step(run, name, optimizer, threads);
+                    step(run, name, one, threads);
                 }
             }
         }
@@ -46,13 +58,14 @@ public final class TrainSuite implements Suite {
         }
     }
 
-    private static void step(Run run, String name, String optimizer, int threads)
+    private static void step(Run run, String name, OneStep one, int threads)
             throws IOException, InterruptedException {
         String python = Objects.requireNonNullElse(System.getenv("CHAGRES_BENCH_PYTHON"), "python3");
         List<String> peer = List.of(
                 python,
                 run.checkout().resolve("benchmarks/src/peers/train/step.py").toString(),
-                optimizer);
+                one.network,
+                one.optimizer);
         List<String> java = List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "--enable-native-access=ALL-UNNAMED",
@@ -60,24 +73,25 @@ public final class TrainSuite implements Suite {
                 "-cp",
                 System.getProperty("java.class.path"),
                 Step.class.getName(),
-                optimizer);
+                one.network,
+                one.optimizer);
         try (Worker torch = new Worker("PyTorch", threads, peer);
                 Worker chagres = new Worker("Chagres", threads, java)) {
             try {
-                Worker.Result _ = torch.measure("2");
+                Worker.Result _ = torch.measure("1");
             } catch (IOException e) {
                 System.out.println(
                         name + " is left out; CHAGRES_BENCH_PYTHON must name a Python with torch. " + e.getMessage());
                 return;
             }
-            Worker.Result _ = chagres.measure(run.quick() ? "0.5" : "15");
+            Worker.Result _ = chagres.measure(run.quick() ? "0.5" : "8");
             List<Double> ours = new ArrayList<>();
             List<Double> theirs = new ArrayList<>();
-            for (int turn = 0; turn < (run.quick() ? 1 : 15); turn++) {
+            for (int turn = 0; turn < (run.quick() ? 1 : 7); turn++) {
                 ours.add(turn(chagres));
                 theirs.add(turn(torch));
             }
-            run.rows().accept(Row.ofTime(name, torch.name, "us", Median.of(ours), Median.of(theirs), 1.3));
+            run.rows().accept(Row.ofTime(name, torch.name, "us", Median.of(ours), Median.of(theirs), one.target));
         }
     }
 

@@ -4,6 +4,7 @@ import io.chagres.examples.cluster.Driver;
 import io.chagres.ml.ModelFunctions;
 import io.chagres.ml.NetworkEstimator;
 import io.chagres.ml.NetworkModel;
+import io.chagres.tensor.nn.Layer;
 import io.chagres.tensor.nn.Layers;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -12,7 +13,7 @@ import java.util.Map;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 
-/** The driver. Its arguments: the data's folder or an empty text, the epochs, and where to save the model. */
+/** The driver. Its arguments: the data's folder or an empty text, the epochs, where to save the model, and the kind of network. */
 public final class Classifier {
     private Classifier() {}
 
@@ -27,6 +28,19 @@ public final class Classifier {
                 .setRanks(2);
     }
 
+    private static NetworkEstimator convolutional() {
+        return estimator()
+                .setNetwork(Layers.sequential(block(1, 16), block(16, 32), Layers.flatten(), Layers.dense(32 * 7 * 7, 128), Layers.relu(),
+                        Layers.dropout(0.2), Layers.dense(128, Pictures.CLASSES)))
+                .setFeatureShape(1, 28, 28)
+                .setBatchSize(128);
+    }
+
+    /** Halves the height and the width. */
+    private static Layer block(int inputs, int outputs) {
+        return Layers.sequential(Layers.conv2d(inputs, outputs, 3, 1, 1).withBias(false), Layers.batchNorm(outputs), Layers.relu(), Layers.maxPool2d(2));
+    }
+
     public static void main(String[] arguments) throws IOException {
         Driver.run(() -> {
             String folder = arguments[0];
@@ -36,15 +50,15 @@ public final class Classifier {
             System.out.println("  starting two executors");
             try (JavaSparkContext context = Driver.start(Driver.withChagres().setAppName("train"))) {
                 SparkSession spark = SparkSession.builder().getOrCreate();
-                return run(spark, training, test, Integer.parseInt(arguments[1]), arguments[2]);
+                return run(spark, training, test, Integer.parseInt(arguments[1]), arguments[2], arguments[3].equals("cnn"));
             }
         });
     }
 
     private static Map<String, String> run(
-            SparkSession spark, Pictures training, Pictures test, int epochs, String path) throws IOException {
+            SparkSession spark, Pictures training, Pictures test, int epochs, String path, boolean cnn) throws IOException {
         long began = System.nanoTime();
-        NetworkModel model = estimator()
+        NetworkModel model = (cnn ? convolutional() : estimator())
                 .setEpochs(epochs)
                 .setListener(epoch -> System.out.println("  " + epoch))
                 .fit(training.toDataset(spark, 4));
@@ -61,7 +75,8 @@ public final class Classifier {
                 "train",
                 String.format(
                         Locale.ROOT,
-                        "784-256-10 on %,d pictures and 2 executors, in %.1f s",
+                        "%s on %,d pictures and 2 executors, in %.1f s",
+                        cnn ? "two convolutions and 1568-128-10" : "784-256-10",
                         training.count(),
                         seconds),
                 "predict",

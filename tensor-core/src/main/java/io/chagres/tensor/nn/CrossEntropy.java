@@ -20,31 +20,39 @@ public final class CrossEntropy implements Loss {
     /** NaN for none. */
     final double ignored;
 
+    private final boolean probabilities;
+
     /** With equal classes, no smoothing, and no ignored index. */
     public CrossEntropy() {
-        this(new double[0], 0, Double.NaN);
+        this(new double[0], 0, Double.NaN, false);
     }
 
-    private CrossEntropy(double[] classWeights, double smoothing, double ignored) {
+    private CrossEntropy(double[] classWeights, double smoothing, double ignored, boolean probabilities) {
         Targets.requireWeights("crossEntropy", classWeights, smoothing);
         this.classWeights = classWeights;
         this.smoothing = smoothing;
         this.ignored = ignored;
+        this.probabilities = probabilities;
     }
 
     /** With a weight of 0 or more for each class. */
     public CrossEntropy withClassWeights(double... weights) {
-        return new CrossEntropy(weights.clone(), smoothing, ignored);
+        return new CrossEntropy(weights.clone(), smoothing, ignored, probabilities);
     }
 
     /** With that share of each target spread evenly over all classes. */
     public CrossEntropy withLabelSmoothing(double share) {
-        return new CrossEntropy(classWeights, share, ignored);
+        return new CrossEntropy(classWeights, share, ignored, probabilities);
     }
 
     /** With the targets of that value left out, as the padding of a sequence is. It need not be a class. */
     public CrossEntropy withIgnoredIndex(int index) {
-        return new CrossEntropy(classWeights, smoothing, index);
+        return new CrossEntropy(classWeights, smoothing, index, probabilities);
+    }
+
+    /** For a network that ends in a softmax, and so gives probabilities in place of logits. */
+    public CrossEntropy fromProbabilities() {
+        return new CrossEntropy(classWeights, smoothing, ignored, true);
     }
 
     /** Its values are scaled so that their mean is the loss. They are zeros if no target counts. */
@@ -72,7 +80,7 @@ public final class CrossEntropy implements Loss {
         Tensor given = target.detach().reshape(rows);
         Tensor counted = Double.isNaN(ignored) ? null : given.astype(DType.FLOAT64).notEqual(ignored);
         Tensor labels = Ids.checked("crossEntropy", "label", counted == null ? given : counted.where(given, Tensor.zeros(given.dtype())), classes);
-        Tensor logs = logits.logSoftmax(-1);
+        Tensor logs = probabilities ? logits.maximum(1e-30).log() : logits.logSoftmax(-1);
         Tensor values = logs.takeAlongAxis(labels, -1).negative();
         Tensor weights = classWeights.length == 0 ? null : Tensor.of(classWeights).astype(logs.dtype());
         Tensor counts = weights == null ? null : weights.take(labels, 0);

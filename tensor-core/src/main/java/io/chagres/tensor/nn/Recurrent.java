@@ -3,7 +3,6 @@ package io.chagres.tensor.nn;
 import io.chagres.tensor.Tensor;
 import io.chagres.tensor.internal.Composed;
 import io.chagres.tensor.internal.layers.GruCell;
-import io.chagres.tensor.internal.layers.Linear;
 import io.chagres.tensor.internal.layers.LstmCell;
 import io.chagres.tensor.internal.layers.Recurrence;
 import java.util.ArrayList;
@@ -124,8 +123,8 @@ public record Recurrent(boolean lstm, int inputs, int size, int layers, boolean 
     }
 
     private Tensor run(Forward pass, String suffix, Tensor input, List<Tensor> first, int index) {
-        Tensor projected = Linear.of(input, pass.weight(this, "weight_ih" + suffix), pass.weight(this, "bias_ih" + suffix));
-        Recurrence cell = lstm ? new LstmCell(projected) : new GruCell(projected);
-        return cell.apply(projected, pass.weight(this, "weight_hh" + suffix), pass.weight(this, "bias_hh" + suffix), first.get(0).select(0, index), first.get(1).select(0, index));
+        List<Tensor> weights = Stream.of("weight_ih", "weight_hh", "bias_ih", "bias_hh").map(name -> pass.weight(this, name + suffix)).toList();
+        Recurrence cell = lstm ? new LstmCell(input, size) : new GruCell(input, size);
+        return cell.apply(input, weights, first.get(0).select(0, index), first.get(1).select(0, index));
     }
 }

@@ -54,6 +54,7 @@ public final class TensorPages {
         try (Model model = Model.create(new Gated(1, new Residual(Layers.relu())), 1)) {
             assertThat(model.predict(Tensor.ones(DType.FLOAT32, 1, 1)).item()).isEqualTo(2);
         }
+        TrainingPages.run();
         System.out.println("done");
     }
 

@@ -110,7 +110,7 @@ public final class Attend {
         rows.fill(1, queries, column, single ? -Float.MAX_VALUE : -Double.MAX_VALUE);
         rows.raiseTo(keys, queries, column, shares);
         rows.subtract(keys, queries, shares, shares, column);
-        kernels.map(Op.EXP, 1, Math.toIntExact(scores), shares, shares);
+        kernels.map(Op.EXP, scores, shares, shares);
         rows.fill(1, queries, column, Float.MIN_NORMAL);
         rows.add(keys, queries, column, column, shares);
         rows.divide(keys, queries, shares, shares, column);

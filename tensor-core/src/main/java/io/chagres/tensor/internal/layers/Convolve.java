@@ -21,10 +21,6 @@ import org.jspecify.annotations.Nullable;
 public final class Convolve {
     private static final int PLACES_AT_ONCE = 256;
     private static final int CACHED_VALUES = 1 << 17;
-    private static final int MOST_PARTS = 16;
-
-    /** Each part of a batch sums the filters' gradient by itself, in at most about this many values in all. */
-    private static final long MOST_PARTIAL_SUMS = 1 << 22;
 
     private final Kernels kernels;
     private final RowLoops rows;
@@ -129,7 +125,7 @@ public final class Convolve {
 
     private Tensor forward(Tensor x, Tensor w, Tensor bias) {
         Tensor y = CORE.uninitialized(x.dtype(), count, patches.outHeight, patches.outWidth, outputs);
-        int parts = Math.min(Math.ceilDiv(count, together), 4 * MOST_PARTS);
+        int parts = Math.min(Math.ceilDiv(count, together), 4 * Kernels.MOST_PARTS);
         int each = outputs / patches.groups;
         CORE.parallel(parts, work(), scratch(), List.of(y, x, w, bias), (part, spans, scratch) ->
                 forEachPadded(part, parts, spans[1], scratch, (first, pictures) -> {
@@ -161,11 +157,12 @@ public final class Convolve {
     }
 
     private IntFunction<Tensor> backward(Tensor slope, Tensor x, Tensor w, boolean ofInput, boolean ofFilters) {
-        int parts = Math.min(Math.ceilDiv(count, together), Math.clamp(MOST_PARTIAL_SUMS / w.size(), 2, MOST_PARTS));
+        int parts = Kernels.summingParts(Math.ceilDiv(count, together), w.size());
         Tensor dx = CORE.uninitialized(x.dtype(), ofInput ? x.shape() : new long[] {0});
         Tensor dw = Tensor.zeros(x.dtype(), ofFilters ? parts : 0, patches.depth, outputs);
+        Tensor turned = depthwise || !ofInput ? w : w.reshape(patches.depth, outputs).matrixTranspose().copy();
         Tensor db = Tensor.zeros(x.dtype(), count, outputs);
-        CORE.parallel(parts, 2 * work(), scratch(), List.of(slope, x, w, dx, dw, db), (part, spans, scratch) -> {
+        CORE.parallel(parts, 2 * work(), scratch(), List.of(slope, x, turned, dx, dw, db), (part, spans, scratch) -> {
             Span slopes = ofInput ? scratch.skip(together * patches.padded) : null;
             Span sums = ofFilters ? spans[4].row((long) part * patches.depth) : null;
             forEachPadded(part, parts, spans[1], scratch, (first, pictures) -> {
@@ -189,14 +186,14 @@ public final class Convolve {
         return index -> index == 0 ? dx : index == 1 ? dw.sum(0).reshape(w.shape()) : db.sum(0);
     }
 
-    private void backward(Piece piece, Span slope, Span scratch, Span w, @Nullable Span slopes, @Nullable Span sums) {
+    private void backward(Piece piece, Span slope, Span scratch, Span turned, @Nullable Span slopes, @Nullable Span sums) {
         int each = outputs / patches.groups;
         Matrix g = within(slope, piece).matrix(placesOf(piece), each);
         if (sums != null) {
             kernels.addProduct(ofGroup(sums, piece), gather(scratch, piece).transposed(), g);
         }
         if (slopes != null) {
-            kernels.setProduct(patchesIn(scratch), g, ofGroup(w, piece).matrix(patches.depth, each).transposed());
+            kernels.setProduct(patchesIn(scratch), g, turned.row((long) piece.group * each).matrix(each, patches.depth));
             for (int i = 0; i < piece.pictures; i++) {
                 patches.scatter(slopes.skip(i * patches.padded), patchesIn(scratch).row(i * places), piece.group, piece.top, piece.lines);
             }

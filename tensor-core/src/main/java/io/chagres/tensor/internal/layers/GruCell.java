@@ -6,42 +6,38 @@ import io.chagres.tensor.internal.Span;
 
 /** PyTorch's GRU. It keeps the gates (reset, update, candidate), and the state's share in the candidate. It has no cell. */
 public final class GruCell extends Recurrence {
-    public GruCell(Tensor inputs) {
-        super(inputs, 3, 4);
+    public GruCell(Tensor x, int size) {
+        super(x, size, 3, 4, false);
     }
 
     @Override
-    boolean addsHidden() {
-        return false;
-    }
-
-    @Override
-    void advance(Step step, Span input, Span hidden, Span cell, Span after) {
-        int n = step.count();
+    void advance(Step step, Span cell, Span after) {
+        int n = step.length();
         Span kept = step.kept();
-        Span candidate = part(kept, 2);
-        rows.add(n, 2 * size, hidden, hidden, input);
-        kernels.map(Op.SIGMOID, n, 2 * size, kept, hidden);
-        rows.copy(n, size, part(kept, 3), part(hidden, 2));
-        rows.multiplyAdd(n, size, hidden, kept, part(kept, 3), part(input, 2));
-        kernels.map(Op.TANH, n, size, candidate, hidden);
-        rows.centredMultiplyAdd(n, size, after, step.before(), candidate, part(kept, 1), candidate);
+        Span input = step.input();
+        Span candidate = kept.row(2);
+        rows.add(1, 2 * n, input, input, step.hidden());
+        kernels.map(Op.SIGMOID, 2 * n, kept, input);
+        rows.copy(1, n, kept.row(3), step.hidden().row(2));
+        rows.multiplyAdd(1, n, input, kept, kept.row(3), input.row(2));
+        kernels.map(Op.TANH, n, candidate, input);
+        rows.centredMultiplyAdd(1, n, after, step.before(), candidate, kept.row(1), candidate);
     }
 
     @Override
-    void retreat(Step step, Span state, Span cell, Span ofInput, Span ofHidden) {
-        int n = step.count();
+    void retreat(Step step, Span state, Span cell) {
+        int n = step.length();
         Span kept = step.kept();
-        Span ofUpdate = part(ofInput, 1);
-        Span ofCandidate = part(ofInput, 2);
-        rows.subtract(n, size, ofUpdate, step.before(), part(kept, 2));
-        rows.sigmoidSlope(n, size, ofUpdate, state, ofUpdate, part(kept, 1));
-        rows.fill(n, size, ofCandidate, 1);
-        rows.subtract(n, size, ofCandidate, ofCandidate, part(kept, 1));
-        rows.tanhSlope(n, size, ofCandidate, state, ofCandidate, part(kept, 2));
-        rows.sigmoidSlope(n, size, ofInput, ofCandidate, part(kept, 3), kept);
-        rows.copy(n, 2 * size, ofHidden, ofInput);
-        rows.multiply(n, size, part(ofHidden, 2), ofCandidate, kept);
-        rows.multiply(n, size, state, state, part(kept, 1));
+        Span ofUpdate = step.input().row(1);
+        Span ofCandidate = step.input().row(2);
+        rows.subtract(1, n, ofUpdate, step.before(), kept.row(2));
+        rows.sigmoidSlope(1, n, ofUpdate, state, ofUpdate, kept.row(1));
+        rows.fill(1, n, ofCandidate, 1);
+        rows.subtract(1, n, ofCandidate, ofCandidate, kept.row(1));
+        rows.tanhSlope(1, n, ofCandidate, state, ofCandidate, kept.row(2));
+        rows.sigmoidSlope(1, n, step.input(), ofCandidate, kept.row(3), kept);
+        rows.copy(1, 2 * n, step.hidden(), step.input());
+        rows.multiply(1, n, step.hidden().row(2), ofCandidate, kept);
+        rows.multiply(1, n, state, state, kept.row(1));
     }
 }

@@ -11,9 +11,11 @@ import io.chagres.tensor.internal.Loop;
 import io.chagres.tensor.internal.Loops;
 import io.chagres.tensor.internal.Op;
 import io.chagres.tensor.internal.RowLoops;
+import io.chagres.tensor.internal.Scratch;
 import io.chagres.tensor.internal.Span;
 import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
+import java.util.Set;
 
 /** The loops and the matrix product for one floating type. Each runs on the calling thread. */
 record Kernels(DType dtype, RowLoops rows) {
@@ -21,6 +23,18 @@ record Kernels(DType dtype, RowLoops rows) {
 
     /** About how many multiply-adds BLAS does in the time of one addition in memory. */
     static final int BLAS_GAIN = 16;
+
+    static final int MOST_PARTS = 16;
+
+    /** About how many values the partial sums of a gradient may have in all. */
+    private static final long MOST_PARTIAL_SUMS = 1 << 22;
+
+    /** OpenBLAS's kernels for AVX-512 multiply up to this many terms without first copying the factors. */
+    private static final long MOST_DIRECT = 1_000_000;
+
+    private static final class Direct {
+        static final boolean EXISTS = BlasLibrary.isLoaded() && Set.of("SkylakeX", "Cooperlake", "SapphireRapids").contains(BlasLibrary.kernel());
+    }
 
     static Kernels of(Tensor tensor) {
         return new Kernels(tensor.dtype(), Loops.rows(tensor.dtype()));
@@ -33,6 +47,11 @@ record Kernels(DType dtype, RowLoops rows) {
     /** Where one of that many even parts of a range starts. */
     static int start(long size, int part, int parts) {
         return Math.toIntExact(size * part / parts);
+    }
+
+    /** Into how many parts some units fall, if each part sums a gradient of that size by itself. */
+    static int summingParts(int units, long size) {
+        return Math.min(units, Math.clamp(MOST_PARTIAL_SUMS / size, 2, MOST_PARTS));
     }
 
     double get(Span span, long index) {
@@ -53,22 +72,46 @@ record Kernels(DType dtype, RowLoops rows) {
         span.memory().asSlice(span.offset() * dtype.byteSize(), elements * dtype.byteSize()).fill((byte) 0);
     }
 
-    /** Applies a function of one operand. */
-    void map(Op op, int count, int columns, Span out, Span in) {
+    /** Applies a function of one operand to adjacent values. Many short calls get its loop compiled sooner. */
+    void map(Op op, long count, Span out, Span in) {
         Loop loop = Loops.of(op, dtype);
-        for (long row = 0; row < count; row++) {
-            long o = (out.offset() + row * out.stride()) * dtype.byteSize();
-            long p = (in.offset() + row * in.stride()) * dtype.byteSize();
-            loop.run(out.memory(), o, in.memory(), p, in.memory(), p, in.memory(), p, columns);
+        for (long done = 0; done < count; done += Scratch.TILE) {
+            long o = (out.offset() + done) * dtype.byteSize();
+            long p = (in.offset() + done) * dtype.byteSize();
+            loop.run(out.memory(), o, in.memory(), p, in.memory(), p, in.memory(), p, (int) Math.min(Scratch.TILE, count - done));
         }
     }
 
     void setProduct(Span out, Matrix a, Matrix b) {
-        product(out, 1, a, b, false);
+        cachedProduct(out, a, b, false);
     }
 
     void addProduct(Span out, Matrix a, Matrix b) {
-        product(out, 1, a, b, true);
+        cachedProduct(out, a, b, true);
+    }
+
+    /** For factors that are in the cache, where a few direct products take half as long as one that copies them. */
+    private void cachedProduct(Span out, Matrix a, Matrix b, boolean add) {
+        long longest = Math.max(a.rows(), Math.max(a.columns(), b.columns()));
+        long each = MOST_DIRECT / (a.rows() * a.columns() * b.columns() / longest) & -64;
+        if (!Direct.EXISTS || each == 0 || each >= longest) {
+            product(out, 1, a, b, add);
+            return;
+        }
+        for (long first = 0; first < longest; first += each) {
+            long count = Math.min(each, longest - first);
+            if (longest == a.rows()) {
+                product(out.row(first), 1, rowsOf(a, first, count), b, add);
+            } else if (longest == b.columns()) {
+                product(out.skip(first), 1, a, rowsOf(b.transposed(), first, count).transposed(), add);
+            } else {
+                product(out, 1, rowsOf(a.transposed(), first, count).transposed(), rowsOf(b, first, count), add || first > 0);
+            }
+        }
+    }
+
+    private static Matrix rowsOf(Matrix all, long first, long count) {
+        return new Matrix(all.data(), all.offset() + first * all.rowStride(), count, all.columns(), all.rowStride(), all.columnStride());
     }
 
     void product(Span out, double factor, Matrix a, Matrix b, boolean add) {

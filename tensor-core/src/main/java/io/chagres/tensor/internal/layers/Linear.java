@@ -45,7 +45,7 @@ public final class Linear {
      * The product of two plain matrices, either of which may be turned. Our own threads share it, and not those of BLAS,
      * which go on spinning afterwards and would take the cores from the next loop.
      */
-    static Tensor product(Tensor a, boolean turnA, Tensor b, boolean turnB, @Nullable Tensor bias) {
+    private static Tensor product(Tensor a, boolean turnA, Tensor b, boolean turnB, @Nullable Tensor bias) {
         int rows = Kernels.size(a, turnA ? 1 : 0);
         int depth = Kernels.size(a, turnA ? 0 : 1);
         int columns = Kernels.size(b, turnB ? 0 : 1);
