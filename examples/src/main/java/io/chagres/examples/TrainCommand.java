@@ -24,7 +24,10 @@ final class TrainCommand implements Callable<Integer> {
                     + " dataset-fashion-mnist, and else generated data.")
     private @Nullable Path data;
 
-    @Option(names = "--network", paramLabel = "KIND", description = "dense, or cnn for convolutions (${DEFAULT-VALUE}).")
+    @Option(
+            names = "--network",
+            paramLabel = "KIND",
+            description = "dense, or cnn for convolutions (${DEFAULT-VALUE}).")
     private String network = "dense";
 
     @Option(names = "--epochs", description = "Passes over the data (${DEFAULT-VALUE}).")
@@ -52,7 +55,8 @@ final class TrainCommand implements Callable<Integer> {
                     List.of(
                             folder == null ? "" : folder.toString(),
                             Integer.toString(epochs),
-                            workspace.folder().resolve("model").toString(), network));
+                            workspace.folder().resolve("model").toString(),
+                            network));
         }
         System.out.println();
         Table.row(

@@ -16,7 +16,8 @@ final class Batches {
     }
 
     /** A batch also ends once its rows have that many bytes. */
-    static <T, R> Iterator<R> of(Iterator<T> input, int size, ToLongFunction<T> bytes, long mostBytes, Function<List<T>, List<R>> work) {
+    static <T, R> Iterator<R> of(
+            Iterator<T> input, int size, ToLongFunction<T> bytes, long mostBytes, Function<List<T>, List<R>> work) {
         return new Iterator<>() {
             private Iterator<R> ready = Collections.emptyIterator();
 

@@ -41,9 +41,12 @@ record Cells(String subject) implements Serializable {
 
     /** For a message about all inputs of a network. */
     static Cells together(List<Cells> all) {
-        return new Cells(all.getFirst().subject + all.stream().skip(1)
-                .map(one -> ", with" + one.subject.substring(one.subject.indexOf(':') + 1) + ",")
-                .collect(Collectors.joining()).replace(",,", ","));
+        return new Cells(all.getFirst().subject
+                + all.stream()
+                        .skip(1)
+                        .map(one -> ", with" + one.subject.substring(one.subject.indexOf(':') + 1) + ",")
+                        .collect(Collectors.joining())
+                        .replace(",,", ","));
     }
 
     void requireNumbers(DataType type) {
@@ -132,8 +135,8 @@ record Cells(String subject) implements Serializable {
         double[] values = numbers.values;
         for (int i = 0; i < values.length; i++) {
             if (!(Math.abs(values[i]) <= Float.MAX_VALUE)) {
-                throw wrong("has " + values[i] + " at index " + numbers.index(i) + ", where a finite float32 must be. Drop such"
-                        + " rows, or fill them in");
+                throw wrong("has " + values[i] + " at index " + numbers.index(i)
+                        + ", where a finite float32 must be. Drop such" + " rows, or fill them in");
             }
         }
         return numbers;

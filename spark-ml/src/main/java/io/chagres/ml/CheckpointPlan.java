@@ -33,7 +33,13 @@ record CheckpointPlan(
      * @param trainer of this recipe, to try the chosen checkpoint on
      * @param initial the file of the model to start from, or nothing
      */
-    static CheckpointPlan of(NetworkEstimator from, Objective objective, int splits, Trainer trainer, byte[] initial, Configuration hadoop) {
+    static CheckpointPlan of(
+            NetworkEstimator from,
+            Objective objective,
+            int splits,
+            Trainer trainer,
+            byte[] initial,
+            Configuration hadoop) {
         Recipe recipe = Recipe.of(from);
         String fit = Digests.of(UUID.randomUUID().toString()).substring(0, 16);
         Start start = start(from.getOrDefault(from.resumeFrom()), trainer, hadoop);

@@ -29,9 +29,15 @@ public record Epoch(int number, double loss, double validationLoss, double rowsP
     /** From a trainer's two reports. The second is empty without validation rows. */
     static Epoch of(int number, double rowsPerSecond, Map<String, Double> training, Map<String, Double> validation) {
         Map<String, Double> all = new LinkedHashMap<>(training);
-        validation.forEach((name, value) -> all.put("validation" + Character.toUpperCase(name.charAt(0)) + name.substring(1), value));
+        validation.forEach((name, value) ->
+                all.put("validation" + Character.toUpperCase(name.charAt(0)) + name.substring(1), value));
         all.keySet().removeAll(Set.of("loss", "validationLoss"));
-        return new Epoch(number, training.getOrDefault("loss", Double.NaN), validation.getOrDefault("loss", Double.NaN), rowsPerSecond, all);
+        return new Epoch(
+                number,
+                training.getOrDefault("loss", Double.NaN),
+                validation.getOrDefault("loss", Double.NaN),
+                rowsPerSecond,
+                all);
     }
 
     @Override
@@ -41,7 +47,8 @@ public record Epoch(int number, double loss, double validationLoss, double rowsP
             text.append(String.format(Locale.ROOT, ", validation loss %.4g", validationLoss));
         }
         text.append(String.format(Locale.ROOT, ", %,.0f rows/s", rowsPerSecond));
-        metrics.forEach((name, value) -> text.append(String.format(Locale.ROOT, ", %s %.4g", name.replaceAll("(?=[A-Z])", " ").toLowerCase(Locale.ROOT), value)));
+        metrics.forEach((name, value) -> text.append(String.format(
+                Locale.ROOT, ", %s %.4g", name.replaceAll("(?=[A-Z])", " ").toLowerCase(Locale.ROOT), value)));
         return text.toString();
     }
 }

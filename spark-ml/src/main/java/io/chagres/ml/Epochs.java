@@ -28,7 +28,13 @@ final class Epochs {
     private final long stepsPerEpoch;
     private final Standing standing = new Standing();
 
-    Epochs(RankTask job, Team team, List<DType> types, Shard rows, Shard validation, @Nullable Checkpoints checkpoints) {
+    Epochs(
+            RankTask job,
+            Team team,
+            List<DType> types,
+            Shard rows,
+            Shard validation,
+            @Nullable Checkpoints checkpoints) {
         this.job = job;
         this.recipe = job.recipe();
         this.team = team;
@@ -47,7 +53,8 @@ final class Epochs {
         try (Model model = initial.length == 0
                         ? Model.create(Layers.parse(recipe.network()), recipe.seed())
                         : Bytes.load(initial, "the initial weights", Model::load);
-                Trainer trainer = team.trainer(model, job.packer().objective().loss(), recipe.optimizerFor(steps), recipe.seed())) {
+                Trainer trainer = team.trainer(
+                        model, job.packer().objective().loss(), recipe.optimizerFor(steps), recipe.seed())) {
             byte[] checkpoint = team.share(team.rank() == 0 ? restore(trainer) : new byte[0]);
             if (team.rank() > 0 && checkpoint.length > 0) {
                 standing.restore(checkpoint, trainer);
@@ -108,7 +115,12 @@ final class Epochs {
 
     private void step(Trainer trainer, List<StoredCell> own, Metrics metrics) {
         try (Scope temporary = Scope.open()) {
-            trainer.step(own.isEmpty() ? batch(List.of(RowStore.Block.onHeap(job.standIn()).row(0))).asStandIn() : batch(own), metrics);
+            trainer.step(
+                    own.isEmpty()
+                            ? batch(List.of(RowStore.Block.onHeap(job.standIn()).row(0)))
+                                    .asStandIn()
+                            : batch(own),
+                    metrics);
         }
     }
 
@@ -120,7 +132,8 @@ final class Epochs {
     private Map<String, Double> report(Trainer trainer, Metrics metrics, boolean whole) {
         Map<String, Double> report = trainer.report(metrics);
         if (whole && Double.isNaN(report.getOrDefault("loss", 0.0))) {
-            throw new IllegalArgumentException("no training row counts: each has the weight 0, a class of weight 0, or the ignoreIndex.");
+            throw new IllegalArgumentException(
+                    "no training row counts: each has the weight 0, a class of weight 0, or the ignoreIndex.");
         }
         return report;
     }

@@ -37,7 +37,8 @@ record Example(List<Numbers> cells, boolean validation) {
         }
 
         boolean isIntegerFeature(int column) {
-            return column < features && Cells.isInteger(Cells.element(schema.apply(column).dataType()));
+            return column < features
+                    && Cells.isInteger(Cells.element(schema.apply(column).dataType()));
         }
     }
 }

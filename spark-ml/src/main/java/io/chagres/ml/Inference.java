@@ -51,21 +51,25 @@ record Inference(String name, Predictor predictor, List<Cells> sources) implemen
         List<Numbers> cells = new ArrayList<>();
         for (int i = 0; i < struct.size(); i++) {
             DataType field = struct.apply(i).dataType();
-            cells.add(sources.get(Math.min(i, sources.size() - 1)).readFinite(row.isNullAt(i) ? null : row.get(i, field), field));
+            cells.add(sources.get(Math.min(i, sources.size() - 1))
+                    .readFinite(row.isNullAt(i) ? null : row.get(i, field), field));
         }
         return cells;
     }
 
     @Override
     public long bytes(List<Numbers> input) {
-        return Double.BYTES * (input.stream().mapToLong(cell -> cell.values.length).sum() + predictor.outputLength(input, sources));
+        return Double.BYTES
+                * (input.stream().mapToLong(cell -> cell.values.length).sum() + predictor.outputLength(input, sources));
     }
 
     @Override
     public List<Object> applyAll(List<List<Numbers>> inputs) {
         Map<List<Kind>, List<Integer>> kinds = new HashMap<>();
         for (int i = 0; i < inputs.size(); i++) {
-            List<Kind> kind = inputs.get(i).stream().map(cell -> new Kind(cell.length(), cell.isBeyondDouble())).toList();
+            List<Kind> kind = inputs.get(i).stream()
+                    .map(cell -> new Kind(cell.length(), cell.isBeyondDouble()))
+                    .toList();
             kinds.computeIfAbsent(kind, _ -> new ArrayList<>()).add(i);
         }
         List<Object> results = new ArrayList<>(Collections.nCopies(inputs.size(), ""));

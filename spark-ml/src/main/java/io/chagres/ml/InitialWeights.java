@@ -32,10 +32,12 @@ final class InitialWeights {
             Path path = new Path(location);
             FileSystem files = path.getFileSystem(spark.hadoopConfiguration());
             Path file = files.getFileStatus(path).isDirectory() ? new Path(path, NetworkModel.FILE) : path;
-            model.setWeights(merged(model.weights(), Bytes.load(Bytes.read(files, file), file.toString(), Safetensors::read)));
+            model.setWeights(
+                    merged(model.weights(), Bytes.load(Bytes.read(files, file), file.toString(), Safetensors::read)));
             return Bytes.savedBy(model::save);
         } catch (IOException | UncheckedIOException | IllegalArgumentException e) {
-            throw new IllegalArgumentException("fit: cannot start from the initialWeights " + location + ": " + e.getMessage(), e);
+            throw new IllegalArgumentException(
+                    "fit: cannot start from the initialWeights " + location + ": " + e.getMessage(), e);
         }
     }
 
@@ -48,20 +50,25 @@ final class InitialWeights {
             String name = weight.getKey();
             String layer = name.substring(0, name.lastIndexOf('.') + 1);
             Tensor found = given.get(name);
-            if (found == null || !Arrays.equals(found.shape(), weight.getValue().shape()) || (!fresh.isEmpty() && layer.equals(freshLayer))) {
+            if (found == null
+                    || !Arrays.equals(found.shape(), weight.getValue().shape())
+                    || (!fresh.isEmpty() && layer.equals(freshLayer))) {
                 fresh.add(name + " " + Arrays.toString(weight.getValue().shape()));
                 freshLayer = layer;
             } else if (fresh.isEmpty()) {
                 merged.put(name, found);
             } else {
-                throw new IllegalArgumentException("it has " + name + ", but not " + fresh + " before it. Only the last layers may be new.");
+                throw new IllegalArgumentException(
+                        "it has " + name + ", but not " + fresh + " before it. Only the last layers may be new.");
             }
         }
         if (fresh.size() == own.size()) {
-            throw new IllegalArgumentException("it has " + new TreeSet<>(given.keySet()) + ", and the network has " + fresh);
+            throw new IllegalArgumentException(
+                    "it has " + new TreeSet<>(given.keySet()) + ", and the network has " + fresh);
         }
         if (!fresh.isEmpty()) {
-            LoggerFactory.getLogger(NetworkEstimator.class).warn("These are not among the initialWeights, and start at random: {}", fresh);
+            LoggerFactory.getLogger(NetworkEstimator.class)
+                    .warn("These are not among the initialWeights, and start at random: {}", fresh);
         }
         return merged;
     }

@@ -90,7 +90,10 @@ public final class NetworkEstimator extends Estimator<NetworkModel> implements D
     }
 
     public Param<String> loss() {
-        return new Param<>(this, "loss", "squared, absolute, huber, crossEntropy, binaryCrossEntropy, a text for Loss.parse, or custom");
+        return new Param<>(
+                this,
+                "loss",
+                "squared, absolute, huber, crossEntropy, binaryCrossEntropy, a text for Loss.parse, or custom");
     }
 
     /**
@@ -121,7 +124,11 @@ public final class NetworkEstimator extends Estimator<NetworkModel> implements D
     }
 
     public DoubleParam labelSmoothing() {
-        return new DoubleParam(this, "labelSmoothing", "the share of a label that is spread over all classes", ParamValidators.inRange(0, 1));
+        return new DoubleParam(
+                this,
+                "labelSmoothing",
+                "the share of a label that is spread over all classes",
+                ParamValidators.inRange(0, 1));
     }
 
     /** For either cross entropy. */
@@ -139,7 +146,8 @@ public final class NetworkEstimator extends Estimator<NetworkModel> implements D
     }
 
     public DoubleParam huberDelta() {
-        return new DoubleParam(this, "huberDelta", "the error from which huber is a straight line", ParamValidators.gt(0));
+        return new DoubleParam(
+                this, "huberDelta", "the error from which huber is a straight line", ParamValidators.gt(0));
     }
 
     /** It must be above 0. */
@@ -387,7 +395,8 @@ public final class NetworkEstimator extends Estimator<NetworkModel> implements D
         Cells _ = Cells.of("fit", schema, getOrDefault(labelCol()));
         String weight = getOrDefault(weightCol());
         if (!weight.isEmpty() && !(Cells.field("fit", schema, weight).dataType() instanceof NumericType)) {
-            throw new IllegalArgumentException("fit: column '" + weight + "' is " + schema.apply(weight).dataType().simpleString() + ", but must be a number");
+            throw new IllegalArgumentException("fit: column '" + weight + "' is "
+                    + schema.apply(weight).dataType().simpleString() + ", but must be a number");
         }
         String validation = getOrDefault(validationIndicatorCol());
         if (!validation.isEmpty()
@@ -427,7 +436,8 @@ public final class NetworkEstimator extends Estimator<NetworkModel> implements D
             @Override
             public NetworkEstimator load(String folder) {
                 NetworkEstimator estimator = super.load(folder);
-                Outputs.keepSavedColumns(estimator, DefaultParamsReader$.MODULE$.loadMetadata(folder, sparkSession(), ""));
+                Outputs.keepSavedColumns(
+                        estimator, DefaultParamsReader$.MODULE$.loadMetadata(folder, sparkSession(), ""));
                 return estimator;
             }
         };

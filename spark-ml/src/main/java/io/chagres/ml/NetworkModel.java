@@ -58,7 +58,8 @@ public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> 
     /** With a copy of weights from elsewhere, such as PyTorch. For a classifier, set the prediction rule. */
     public static NetworkModel of(Model model) {
         NetworkModel stage = new NetworkModel(Identifiable.randomUID("network"), Bytes.savedBy(model::save));
-        return (NetworkModel) stage.set(stage.givesProbabilities(), Outputs.areProbabilities(Layers.last(model.network())));
+        return (NetworkModel)
+                stage.set(stage.givesProbabilities(), Outputs.areProbabilities(Layers.last(model.network())));
     }
 
     /** A copy of the network and its weights, for the caller to close. */
@@ -137,11 +138,12 @@ public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> 
         Outputs outputs = Outputs.of(this);
         StructType _ = transformSchema(data.schema());
         Inference network = new Inference(
-                "network",
-                predictor(data.sparkSession().sparkContext()),
-                outputs.inputs("transform", data.schema()));
+                "network", predictor(data.sparkSession().sparkContext()), outputs.inputs("transform", data.schema()));
         List<Expression> features = outputs.features().stream()
-                .<Expression>map(name -> data.queryExecution().analyzed().output().apply(data.schema().fieldIndex(name)))
+                .<Expression>map(name -> data.queryExecution()
+                        .analyzed()
+                        .output()
+                        .apply(data.schema().fieldIndex(name)))
                 .toList();
         List<Column> columns = new ArrayList<>(List.of(functions.col("*")));
         columns.addAll(outputs.columns(Batching.call(data, network, argument(features))));
@@ -153,8 +155,10 @@ public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> 
         if (features.size() == 1) {
             return features.getFirst();
         }
-        Expression struct = CreateStruct.apply(CollectionConverters.asScala(features).toList());
-        Expression anyNull = features.stream().<Expression>map(IsNull::new).reduce(Or::new).orElseThrow();
+        Expression struct =
+                CreateStruct.apply(CollectionConverters.asScala(features).toList());
+        Expression anyNull =
+                features.stream().<Expression>map(IsNull::new).reduce(Or::new).orElseThrow();
         return new If(anyNull, new Literal(null, struct.dataType()), struct);
     }
 

@@ -115,8 +115,13 @@ final class Numbers {
         }
         int[] starts = new int[rows.size() + 1];
         IntStream.range(0, rows.size()).forEach(row -> starts[row + 1] = starts[row] + rows.get(row).values.length);
-        return batch.and(SparseRows.of(width, starts,
-                rows.stream().flatMapToInt(row -> IntStream.range(0, row.values.length).map(row::index)).toArray(),
+        return batch.and(SparseRows.of(
+                width,
+                starts,
+                rows.stream()
+                        .flatMapToInt(
+                                row -> IntStream.range(0, row.values.length).map(row::index))
+                        .toArray(),
                 rows.stream().flatMapToDouble(row -> Arrays.stream(row.values)).toArray()));
     }
 

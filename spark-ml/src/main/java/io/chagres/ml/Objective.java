@@ -42,14 +42,16 @@ record Objective(String name, Loss loss, double ignored, String rule, boolean pr
         if (name.contains("=")) {
             Loss _ = Loss.parse(name);
         } else if (!BUILT_IN.contains(name) && !name.equals(CUSTOM)) {
-            throw new IllegalArgumentException("there is no loss '" + name + "'. Use " + String.join(", ", BUILT_IN) + ", or a function.");
+            throw new IllegalArgumentException(
+                    "there is no loss '" + name + "'. Use " + String.join(", ", BUILT_IN) + ", or a function.");
         }
     }
 
     /** The parameters of built-in losses that differ from their defaults, as text. */
     static Map<String, String> options(NetworkEstimator from) {
         Map<String, String> options = new TreeMap<>();
-        for (Param<?> param : List.of(from.classWeights(), from.labelSmoothing(), from.ignoreIndex(), from.huberDelta())) {
+        for (Param<?> param :
+                List.of(from.classWeights(), from.labelSmoothing(), from.ignoreIndex(), from.huberDelta())) {
             if (from.isSet(param) && !from.get(param).equals(from.getDefault(param))) {
                 options.put(param.name(), Arrays.deepToString(new Object[] {from.getOrDefault(param)}));
             }
@@ -63,8 +65,12 @@ record Objective(String name, Loss loss, double ignored, String rule, boolean pr
         if (from.isSet(from.predictionRule())) {
             return from.getOrDefault(from.predictionRule());
         }
-        boolean softmax = from.isDefined(from.network()) && !BUILT_IN.contains(name) && last(from).equals(Layers.softmax());
-        return name.equals(CLASSES) || softmax ? Outputs.ARGMAX : name.equals(BINARY) ? Outputs.POSITIVE : Outputs.VALUE;
+        boolean softmax = from.isDefined(from.network())
+                && !BUILT_IN.contains(name)
+                && last(from).equals(Layers.softmax());
+        return name.equals(CLASSES) || softmax
+                ? Outputs.ARGMAX
+                : name.equals(BINARY) ? Outputs.POSITIVE : Outputs.VALUE;
     }
 
     private static Layer last(NetworkEstimator from) {
@@ -75,14 +81,16 @@ record Objective(String name, Loss loss, double ignored, String rule, boolean pr
         String name = from.getOrDefault(from.loss());
         requireKnown(name);
         Set<String> unused = new TreeSet<>(options(from).keySet());
-        unused.removeAll(switch (name) {
-            case CLASSES -> Set.of("classWeights", "labelSmoothing", "ignoreIndex");
-            case BINARY -> Set.of("classWeights", "labelSmoothing");
-            case HUBER -> Set.of("huberDelta");
-            default -> Set.<String>of();
-        });
+        unused.removeAll(
+                switch (name) {
+                    case CLASSES -> Set.of("classWeights", "labelSmoothing", "ignoreIndex");
+                    case BINARY -> Set.of("classWeights", "labelSmoothing");
+                    case HUBER -> Set.of("huberDelta");
+                    default -> Set.<String>of();
+                });
         if (!unused.isEmpty()) {
-            throw new IllegalArgumentException("fit: " + (BUILT_IN.contains(name) ? name : "a custom loss") + " does not use " + unused + ". Unset that.");
+            throw new IllegalArgumentException("fit: " + (BUILT_IN.contains(name) ? name : "a custom loss")
+                    + " does not use " + unused + ". Unset that.");
         }
         Layer last = last(from);
         Loss loss = switch (name) {
@@ -106,20 +114,26 @@ record Objective(String name, Loss loss, double ignored, String rule, boolean pr
         CrossEntropy loss = (probabilities ? new CrossEntropy().fromProbabilities() : new CrossEntropy())
                 .withClassWeights(classWeights(from))
                 .withLabelSmoothing((double) from.getOrDefault(from.labelSmoothing()));
-        return from.isSet(from.ignoreIndex()) ? loss.withIgnoredIndex((int) from.getOrDefault(from.ignoreIndex())) : loss;
+        return from.isSet(from.ignoreIndex())
+                ? loss.withIgnoredIndex((int) from.getOrDefault(from.ignoreIndex()))
+                : loss;
     }
 
     private static Loss binary(NetworkEstimator from, boolean probabilities) {
         double[] given = classWeights(from);
         double[] weights = given.length == 0 ? new double[] {1, 1} : given;
         if (weights.length != 2) {
-            throw new IllegalArgumentException("fit: " + BINARY + " needs two classWeights, not " + Arrays.toString(given));
+            throw new IllegalArgumentException(
+                    "fit: " + BINARY + " needs two classWeights, not " + Arrays.toString(given));
         }
-        Loss onLogits = Loss.binaryCrossEntropy(weights[0], weights[1], (double) from.getOrDefault(from.labelSmoothing()));
-        return !probabilities ? onLogits : (output, target) -> {
-            Tensor chance = output.clip(LEAST_CHANCE, 1 - LEAST_CHANCE);
-            return onLogits.of(chance.log().subtract(chance.negative().log1p()), target);
-        };
+        Loss onLogits =
+                Loss.binaryCrossEntropy(weights[0], weights[1], (double) from.getOrDefault(from.labelSmoothing()));
+        return !probabilities
+                ? onLogits
+                : (output, target) -> {
+                    Tensor chance = output.clip(LEAST_CHANCE, 1 - LEAST_CHANCE);
+                    return onLogits.of(chance.log().subtract(chance.negative().log1p()), target);
+                };
     }
 
     private static Loss sendable(@Nullable Loss loss) {

@@ -30,7 +30,8 @@ import org.apache.spark.sql.types.StructType;
  * @param rule how the prediction follows from the network's output
  * @param probabilities whether that output is probabilities, and not logits
  */
-record Outputs(List<String> features, String raw, String probability, String prediction, String rule, boolean probabilities) {
+record Outputs(
+        List<String> features, String raw, String probability, String prediction, String rule, boolean probabilities) {
     static final String ARGMAX = "argmax";
     static final String POSITIVE = "positive";
     static final String VALUE = "value";
@@ -40,7 +41,8 @@ record Outputs(List<String> features, String raw, String probability, String pre
     }
 
     static StringArrayParam featuresCols(Params owner) {
-        return new StringArrayParam(owner, "featuresCols", "a column for each of several inputs, in place of featuresCol");
+        return new StringArrayParam(
+                owner, "featuresCols", "a column for each of several inputs, in place of featuresCol");
     }
 
     static Param<String> probabilityCol(Params owner) {
@@ -87,7 +89,8 @@ record Outputs(List<String> features, String raw, String probability, String pre
     }
 
     static Outputs of(NetworkModel model) {
-        return of(model, model.getOrDefault(model.predictionRule()), (boolean) model.getOrDefault(model.givesProbabilities()));
+        return of(model, model.getOrDefault(model.predictionRule()), (boolean)
+                model.getOrDefault(model.givesProbabilities()));
     }
 
     private static Outputs of(Params owner, String rule, boolean probabilities) {
@@ -136,7 +139,8 @@ record Outputs(List<String> features, String raw, String probability, String pre
                     .as(raw));
         }
         if (!probability.isEmpty()) {
-            columns.add(ExpressionUtils.column(new FunctionCall(output, new Scores(rule, probabilities, true))).as(probability));
+            columns.add(ExpressionUtils.column(new FunctionCall(output, new Scores(rule, probabilities, true)))
+                    .as(probability));
         }
         if (!prediction.isEmpty()) {
             columns.add(ExpressionUtils.column(new FunctionCall(output, new Prediction(rule, probabilities ? 0.5 : 0)))

@@ -65,7 +65,9 @@ final class Predictor implements Serializable {
 
     /** How many numbers a prediction has, judging by those so far. The first call makes one. */
     int outputLength(List<Numbers> row, List<Cells> sources) {
-        return longestOutput > 0 ? longestOutput : predict(List.of(row), sources).getFirst().length;
+        return longestOutput > 0
+                ? longestOutput
+                : predict(List.of(row), sources).getFirst().length;
     }
 
     /** The network's output for each of one or more rows, whose cells have one length for each input. */
@@ -103,20 +105,25 @@ final class Predictor implements Serializable {
         Batch batch = Batch.of();
         for (int input = 0; input < rows.getFirst().size(); input++) {
             int column = input;
-            batch = Numbers.append(batch, rows.stream().map(row -> row.get(column)).toList());
+            batch = Numbers.append(
+                    batch, rows.stream().map(row -> row.get(column)).toList());
         }
         Cells source = Cells.together(sources);
         List<Tensor> outputs;
         try {
             outputs = model.predict(batch);
         } catch (IllegalArgumentException e) {
-            String shapes = rows.getFirst().stream().map(cell -> "[" + cell.length() + "]").collect(Collectors.joining(" and "));
-            Cells.BadRowException wrong = source.wrong("has a row of the shape " + shapes + " that does not fit the network: " + e.getMessage());
+            String shapes = rows.getFirst().stream()
+                    .map(cell -> "[" + cell.length() + "]")
+                    .collect(Collectors.joining(" and "));
+            Cells.BadRowException wrong = source.wrong(
+                    "has a row of the shape " + shapes + " that does not fit the network: " + e.getMessage());
             wrong.initCause(e);
             throw wrong;
         }
         if (outputs.size() != 1) {
-            throw source.wrong("went to a network with " + outputs.size() + " outputs, but on Spark it must have one. Join them with Layers.concat");
+            throw source.wrong("went to a network with " + outputs.size()
+                    + " outputs, but on Spark it must have one. Join them with Layers.concat");
         }
         Tensor output = outputs.getFirst();
         if (output.ndim() == 0 || output.size(0) != rows.size()) {

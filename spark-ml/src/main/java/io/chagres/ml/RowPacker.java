@@ -23,7 +23,14 @@ import scala.Tuple2;
  * @param classes the network's outputs for each label
  */
 @SuppressWarnings("serial") // An immutable list is serializable.
-record RowPacker(Example.Reader reader, List<Integer> widths, List<Long> labelShape, Objective objective, long classes, int ranks) implements Serializable {
+record RowPacker(
+        Example.Reader reader,
+        List<Integer> widths,
+        List<Long> labelShape,
+        Objective objective,
+        long classes,
+        int ranks)
+        implements Serializable {
     private static final int MOST_ROWS = 256;
     private static final int MOST_BYTES = 2 << 20;
 
@@ -41,7 +48,11 @@ record RowPacker(Example.Reader reader, List<Integer> widths, List<Long> labelSh
         }
 
         private void put(ByteBuffer out) {
-            out.putInt(partition).putLong(first).putInt(rows).put((byte) (validation ? 1 : 0)).position(BYTES);
+            out.putInt(partition)
+                    .putLong(first)
+                    .putInt(rows)
+                    .put((byte) (validation ? 1 : 0))
+                    .position(BYTES);
         }
     }
 
@@ -58,12 +69,15 @@ record RowPacker(Example.Reader reader, List<Integer> widths, List<Long> labelSh
             objective.check(label, classes, reader.labels());
         }
         if (reader.isWeighted() && row.cells().getLast().values[0] < 0) {
-            throw reader.columns().getLast().wrong("has " + row.cells().getLast().values[0] + ", but a weight must be 0 or more");
+            throw reader.columns()
+                    .getLast()
+                    .wrong("has " + row.cells().getLast().values[0] + ", but a weight must be 0 or more");
         }
     }
 
     private static long mostBytes(Example row) {
-        return Integer.BYTES + row.cells().stream().mapToLong(StoredCell::mostBytes).sum();
+        return Integer.BYTES
+                + row.cells().stream().mapToLong(StoredCell::mostBytes).sum();
     }
 
     /** Each block with the rank that gets it. */
@@ -74,7 +88,9 @@ record RowPacker(Example.Reader reader, List<Integer> widths, List<Long> labelSh
             List<Tuple2<Integer, byte[]>> dealt = new ArrayList<>();
             for (int kind = 0; kind < 2; kind++) {
                 boolean validation = kind == 1;
-                List<Example> some = batch.stream().filter(row -> row.validation() == validation).toList();
+                List<Example> some = batch.stream()
+                        .filter(row -> row.validation() == validation)
+                        .toList();
                 if (!some.isEmpty()) {
                     dealt.add(new Tuple2<>(blocks[kind]++ % ranks, block(partition, packed[kind], validation, some)));
                     packed[kind] += some.size();
@@ -85,7 +101,9 @@ record RowPacker(Example.Reader reader, List<Integer> widths, List<Long> labelSh
     }
 
     byte[] block(int partition, long first, boolean validation, List<Example> rows) {
-        long most = Header.BYTES + Integer.BYTES + rows.stream().mapToLong(RowPacker::mostBytes).sum();
+        long most = Header.BYTES
+                + Integer.BYTES
+                + rows.stream().mapToLong(RowPacker::mostBytes).sum();
         ByteBuffer out = ByteBuffer.allocate(Math.toIntExact(most)).order(ByteOrder.nativeOrder());
         new Header(partition, first, rows.size(), validation).put(out);
         out.position(Header.BYTES + (rows.size() + 1) * Integer.BYTES);
@@ -103,7 +121,9 @@ record RowPacker(Example.Reader reader, List<Integer> widths, List<Long> labelSh
      * that a layer computes with them as it does in prediction.
      */
     int[] widestTypes(List<RowStore.Block> blocks) {
-        int[] widest = IntStream.range(0, widths.size()).map(i -> reader.isIntegerFeature(i) ? 1 : 0).toArray();
+        int[] widest = IntStream.range(0, widths.size())
+                .map(i -> reader.isIntegerFeature(i) ? 1 : 0)
+                .toArray();
         for (RowStore.Block block : blocks) {
             for (int row = 0; row < block.header().rows(); row++) {
                 StoredCell cell = block.row(row);
@@ -127,10 +147,14 @@ record RowPacker(Example.Reader reader, List<Integer> widths, List<Long> labelSh
             batch = StoredCell.append(batch, cells, widths.get(i), types.get(i));
             cells = cells.stream().map(StoredCell::next).toList();
         }
-        long[] shape = LongStream.concat(LongStream.of(rows.size()), labelShape.stream().mapToLong(size -> size)).toArray();
-        Tensor labels = StoredCell.matrix(cells, widths.get(label), types.get(label)).reshape(shape);
+        long[] shape = LongStream.concat(
+                        LongStream.of(rows.size()), labelShape.stream().mapToLong(size -> size))
+                .toArray();
+        Tensor labels =
+                StoredCell.matrix(cells, widths.get(label), types.get(label)).reshape(shape);
         if (reader.isWeighted()) {
-            batch = batch.withWeights(StoredCell.matrix(cells.stream().map(StoredCell::next).toList(), 1, types.getLast()));
+            batch = batch.withWeights(
+                    StoredCell.matrix(cells.stream().map(StoredCell::next).toList(), 1, types.getLast()));
         }
         return new Unpacked(batch.withTargets(labels), labels);
     }

@@ -43,8 +43,12 @@ final class Shard {
     static List<DType> widestTypes(List<Block> own, RowPacker packer, Team team) throws IOException {
         int[] widest = packer.widestTypes(own);
         Tensor votes = Tensor.of(widest).expandDims(1).equal(Tensor.arange(DType.INT32, 0, StoredCell.TYPES.size(), 1));
-        Tensor chosen = team.sum(votes.astype(DType.INT64)).greater(0).multiply(Tensor.arange(DType.INT32, 0, votes.size(1), 1));
-        return Arrays.stream(chosen.max(1).toIntArray()).mapToObj(StoredCell.TYPES::get).toList();
+        Tensor chosen = team.sum(votes.astype(DType.INT64))
+                .greater(0)
+                .multiply(Tensor.arange(DType.INT32, 0, votes.size(1), 1));
+        return Arrays.stream(chosen.max(1).toIntArray())
+                .mapToObj(StoredCell.TYPES::get)
+                .toList();
     }
 
     private static long start(Block block, long[] offsets) {
@@ -76,7 +80,11 @@ final class Shard {
             Block block = blocks.get(index);
             for (long row = 0; row < block.header().rows(); row++) {
                 long start = block.row(row).at();
-                visitor.accept(block.rows().asSlice(start, block.row(row + 1).at() - start).toArray(ValueLayout.JAVA_BYTE), starts[index] + row);
+                visitor.accept(
+                        block.rows()
+                                .asSlice(start, block.row(row + 1).at() - start)
+                                .toArray(ValueLayout.JAVA_BYTE),
+                        starts[index] + row);
             }
         }
     }

@@ -40,7 +40,9 @@ record StoredCell(MemorySegment memory, long at) {
     static void put(ByteBuffer out, Numbers given) {
         Numbers numbers = 2L * given.values.length < given.length() ? given : given.dense();
         DType type = numbers.trainingType();
-        out.putInt(Math.multiplyExact(numbers.values.length, KINDS) + TYPES.indexOf(type) + (numbers.isSparse() ? SPARSE : 0));
+        out.putInt(Math.multiplyExact(numbers.values.length, KINDS)
+                + TYPES.indexOf(type)
+                + (numbers.isSparse() ? SPARSE : 0));
         for (int i = 0; numbers.isSparse() && i < numbers.values.length; i++) {
             out.putInt(numbers.index(i));
         }
@@ -107,7 +109,10 @@ record StoredCell(MemorySegment memory, long at) {
                 narrow[i] = (float) values[i];
             }
         }
-        return batch.and(type == DType.FLOAT32 ? SparseRows.of(width, starts, columns, narrow) : SparseRows.of(width, starts, columns, values));
+        return batch.and(
+                type == DType.FLOAT32
+                        ? SparseRows.of(width, starts, columns, narrow)
+                        : SparseRows.of(width, starts, columns, values));
     }
 
     /** In the caller's scope. */

@@ -59,7 +59,9 @@ final class Team implements AutoCloseable {
 
     /** One whose steps are those of all ranks together. */
     Trainer trainer(Model model, Loss loss, Optimizer optimizer, long seed) {
-        return group == null ? Trainer.open(model, loss, optimizer, seed) : Trainer.open(model, List.of(loss), optimizer, seed + rank(), this::sum);
+        return group == null
+                ? Trainer.open(model, loss, optimizer, seed)
+                : Trainer.open(model, List.of(loss), optimizer, seed + rank(), this::sum);
     }
 
     int rank() {

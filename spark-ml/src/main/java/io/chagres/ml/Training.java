@@ -57,18 +57,23 @@ final class Training {
         List<String> names = new ArrayList<>(Outputs.of(from).features());
         int features = names.size();
         names.add(from.getOrDefault(from.labelCol()));
-        Stream.of(from.getOrDefault(from.weightCol())).filter(name -> !name.isEmpty()).forEach(names::add);
+        Stream.of(from.getOrDefault(from.weightCol()))
+                .filter(name -> !name.isEmpty())
+                .forEach(names::add);
         String flagName = from.getOrDefault(from.validationIndicatorCol());
         this.validating = !flagName.isEmpty();
         Column flag = validating ? Cells.column(flagName) : functions.lit(false);
-        this.data = input.select(Stream.concat(names.stream().map(Cells::column), Stream.of(flag)).toArray(Column[]::new));
+        this.data = input.select(Stream.concat(names.stream().map(Cells::column), Stream.of(flag))
+                .toArray(Column[]::new));
         Team.checkSettings(spark.getConf());
         int asked = (int) from.getOrDefault(from.ranks());
         int ranks = Tasks.ranks(spark, asked, recipe.batchSize());
 
         Example.Reader reader = new Example.Reader(
                 data.schema(),
-                names.stream().map(name -> Cells.of("fit", input.schema(), name)).toList(),
+                names.stream()
+                        .map(name -> Cells.of("fit", input.schema(), name))
+                        .toList(),
                 features,
                 new Cells("fit: column '" + flagName + "'"));
         List<Example> first = first(objective.isBuiltIn() || ranks == 1 ? 1 : TRIAL_ROWS, reader);
@@ -83,7 +88,13 @@ final class Training {
             packer = trial.packer.withRanks(ranks);
             standIn = packer.block(0, 0, false, first.subList(0, 1));
             outputs = trial.outputs;
-            checkpoints = CheckpointPlan.of(from, objective, splitMatters && ranks > 1 ? ranks : 0, trial.trainer, initial, spark.hadoopConfiguration());
+            checkpoints = CheckpointPlan.of(
+                    from,
+                    objective,
+                    splitMatters && ranks > 1 ? ranks : 0,
+                    trial.trainer,
+                    initial,
+                    spark.hadoopConfiguration());
         }
     }
 

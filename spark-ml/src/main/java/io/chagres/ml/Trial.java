@@ -27,10 +27,19 @@ final class Trial implements AutoCloseable {
         model = Model.create(Layers.parse(recipe.network()), recipe.seed());
         try (Scope temporary = Scope.open()) {
             int features = reader.features();
-            Tensor output = Predictor.run(model, List.of(first.cells().subList(0, features)), reader.columns().subList(0, features));
+            Tensor output = Predictor.run(
+                    model,
+                    List.of(first.cells().subList(0, features)),
+                    reader.columns().subList(0, features));
             outputs = output.size();
             List<Integer> widths = first.cells().stream().map(Numbers::length).toList();
-            packer = new RowPacker(reader, widths, objective.labelShape(output.shape(), widths.get(features)), objective, output.size(-1), 1);
+            packer = new RowPacker(
+                    reader,
+                    widths,
+                    objective.labelShape(output.shape(), widths.get(features)),
+                    objective,
+                    output.size(-1),
+                    1);
             trainer = Trainer.open(model, objective.loss(), recipe.optimizerFor(1), 0);
         } catch (RuntimeException | Error e) {
             model.close();
@@ -44,7 +53,10 @@ final class Trial implements AutoCloseable {
             try {
                 trainer.differentiate(batch);
             } catch (IllegalArgumentException e) {
-                throw new IllegalArgumentException(packer.reader().labels().subject() + ", the network and the loss do not fit together: " + e.getMessage(), e);
+                throw new IllegalArgumentException(
+                        packer.reader().labels().subject() + ", the network and the loss do not fit together: "
+                                + e.getMessage(),
+                        e);
             }
         }
     }
@@ -66,7 +78,11 @@ final class Trial implements AutoCloseable {
     private double loss(List<Example> rows) {
         try (Scope temporary = Scope.open()) {
             RowPacker.Unpacked unpacked = unpack(rows);
-            return packer.objective().loss().of(model.predict(unpacked.batch()).getFirst(), unpacked.labels()).mean().item();
+            return packer.objective()
+                    .loss()
+                    .of(model.predict(unpacked.batch()).getFirst(), unpacked.labels())
+                    .mean()
+                    .item();
         }
     }
 
@@ -74,7 +90,9 @@ final class Trial implements AutoCloseable {
         RowStore.Block block = RowStore.Block.onHeap(packer.block(0, 0, false, rows));
         return packer.unpack(
                 IntStream.range(0, rows.size()).mapToObj(block::row).toList(),
-                Arrays.stream(packer.widestTypes(List.of(block))).mapToObj(StoredCell.TYPES::get).toList());
+                Arrays.stream(packer.widestTypes(List.of(block)))
+                        .mapToObj(StoredCell.TYPES::get)
+                        .toList());
     }
 
     @Override

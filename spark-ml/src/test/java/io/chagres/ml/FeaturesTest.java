@@ -41,12 +41,21 @@ class FeaturesTest {
     Path folder;
 
     private static NetworkEstimator sgd(Layer network) {
-        return new NetworkEstimator().setNetwork(network).setLoss("crossEntropy").setOptimizer("sgd").setLearningRate(0.1).setEpochs(3).setBatchSize(16);
+        return new NetworkEstimator()
+                .setNetwork(network)
+                .setLoss("crossEntropy")
+                .setOptimizer("sgd")
+                .setLearningRate(0.1)
+                .setEpochs(3)
+                .setBatchSize(16);
     }
 
     private static Dataset<Row> pictures() {
-        return Sparks.spark().range(0, 33, 1, 2).selectExpr(
-                "transform(sequence(0, 15), i -> sin(i * (id % 2 + 1) + id / 9)) AS pixels", "id % 5 AS shop", "id % 2 * 1D AS label", "id % 3 AS weight");
+        return Sparks.spark()
+                .range(0, 33, 1, 2)
+                .selectExpr(
+                        "transform(sequence(0, 15), i -> sin(i * (id % 2 + 1) + id / 9)) AS pixels",
+                        "id % 5 AS shop", "id % 2 * 1D AS label", "id % 3 AS weight");
     }
 
     private static NetworkEstimator onPictures() {
@@ -62,14 +71,20 @@ class FeaturesTest {
     @Test
     void batchNormAndWeightsGiveOneResultOnAnyRanksAndAFitResumesOnOthers() throws IOException {
         double[] alone = weights(onPictures().setRanks(1).fit(pictures()));
-        NetworkEstimator estimator = onPictures().setCheckpointPath(folder.toString()).setRanks(3).setListener(epoch -> {
-            if (epoch.number() == 2) {
-                throw new IllegalStateException("enough");
-            }
-        });
+        NetworkEstimator estimator = onPictures()
+                .setCheckpointPath(folder.toString())
+                .setRanks(3)
+                .setListener(epoch -> {
+                    if (epoch.number() == 2) {
+                        throw new IllegalStateException("enough");
+                    }
+                });
         assertThatThrownBy(() -> estimator.fit(pictures())).hasMessage("enough");
         List<Integer> epochs = new CopyOnWriteArrayList<>();
-        NetworkModel model = estimator.setRanks(2).setListener(epoch -> epochs.add(epoch.number())).fit(pictures());
+        NetworkModel model = estimator
+                .setRanks(2)
+                .setListener(epoch -> epochs.add(epoch.number()))
+                .fit(pictures());
         assertThat(epochs).containsExactly(2, 3);
         assertThat(weights(model)).containsExactly(alone, within(1e-4));
 
@@ -85,31 +100,48 @@ class FeaturesTest {
 
     @Test
     void anEpochsMetricsAreThoseOfMllibsEvaluators() {
-        Dataset<Row> data = partitioned(points(200, true), 120, 80).selectExpr("*", "abs(hash(features)) % 2 = 0 AS v", "1D + abs(hash(features)) % 3 AS w");
+        Dataset<Row> data = partitioned(points(200, true), 120, 80)
+                .selectExpr("*", "abs(hash(features)) % 2 = 0 AS v", "1D + abs(hash(features)) % 3 AS w");
         for (NetworkEstimator estimator : List.of(
                 sgd(dense(2, 2)),
                 sgd(sequential(dense(2, 2), softmax())),
                 sgd(dense(2, 1)).setLoss("binaryCrossEntropy"),
                 sgd(sequential(dense(2, 1), sigmoid())).setLoss("binaryCrossEntropy"))) {
             List<Epoch> epochs = new CopyOnWriteArrayList<>();
-            estimator.setLearningRate(0.03).setEpochs(1).setRanks(2).setValidationIndicatorCol("v").setWeightCol("w").setListener(epochs::add);
+            estimator
+                    .setLearningRate(0.03)
+                    .setEpochs(1)
+                    .setRanks(2)
+                    .setValidationIndicatorCol("v")
+                    .setWeightCol("w")
+                    .setListener(epochs::add);
             Dataset<Row> predicted = estimator.fit(data).transform(data.where("v"));
             Epoch epoch = epochs.getFirst();
             var classes = new MulticlassClassificationEvaluator().setWeightCol("w");
-            assertThat(epoch.validationLoss()).isCloseTo(classes.setMetricName("logLoss").evaluate(predicted), within(1e-5));
-            assertThat(epoch.metrics().get("validationAccuracy")).isCloseTo(classes.setMetricName("accuracy").evaluate(predicted), within(1e-9));
+            assertThat(epoch.validationLoss())
+                    .isCloseTo(classes.setMetricName("logLoss").evaluate(predicted), within(1e-5));
+            assertThat(epoch.metrics().get("validationAccuracy"))
+                    .isCloseTo(classes.setMetricName("accuracy").evaluate(predicted), within(1e-9));
             assertThat(epoch.metrics().get("validationAuc"))
-                    .isCloseTo(new BinaryClassificationEvaluator().setRawPredictionCol("probability").setWeightCol("w").evaluate(predicted), within(1e-3));
+                    .isCloseTo(
+                            new BinaryClassificationEvaluator()
+                                    .setRawPredictionCol("probability")
+                                    .setWeightCol("w")
+                                    .evaluate(predicted),
+                            within(1e-3));
         }
     }
 
     @Test
     void sparseVectorsStaySparseAndGiveWhatDenseOnesDo() throws Exception {
         IntFunction<List<Row>> rows = width -> IntStream.range(0, 300)
-                .mapToObj(i -> RowFactory.create(Vectors.sparse(width, new int[] {i % 2, 2 + i}, new double[] {1, 0.5}), i % 2 * 1.0))
+                .mapToObj(i -> RowFactory.create(
+                        Vectors.sparse(width, new int[] {i % 2, 2 + i}, new double[] {1, 0.5}), i % 2 * 1.0))
                 .toList();
         List<Row> mixed = new ArrayList<>(rows.apply(512));
-        List<Row> dense = mixed.stream().map(row -> RowFactory.create(row.<Vector>getAs(0).toDense(), row.get(1))).toList();
+        List<Row> dense = mixed.stream()
+                .map(row -> RowFactory.create(row.<Vector>getAs(0).toDense(), row.get(1)))
+                .toList();
         mixed.set(7, dense.get(7));
         assertThat(weights(sgd(dense(512, 2)).setRanks(2).fit(partitioned(mixed, 100, 200))))
                 .containsExactly(weights(sgd(dense(512, 2)).fit(partitioned(dense, 300))), within(1e-5));
@@ -123,7 +155,11 @@ class FeaturesTest {
         };
         Dataset<Row> wide = partitioned(rows.apply(1 << 18), 300);
         Sparks.spark().sparkContext().addSparkListener(meter);
-        NetworkModel model = sgd(dense(1 << 18, 2)).setBatchSize(300).setRanks(1).setRowMemory(0).fit(wide);
+        NetworkModel model = sgd(dense(1 << 18, 2))
+                .setBatchSize(300)
+                .setRanks(1)
+                .setRowMemory(0)
+                .fit(wide);
         Sparks.spark().sparkContext().listenerBus().waitUntilEmpty();
         Sparks.spark().sparkContext().removeSparkListener(meter);
         assertThat(spilled.get()).as("the bytes of all rows").isBetween(300L, 300L * 40);
@@ -136,11 +172,15 @@ class FeaturesTest {
         Dataset<Row> data = partitioned(points(20, true), 20);
         try (Model base = Model.create(sequential(dense(2, 3), dense(3, 7)), 9)) {
             base.save(file);
-            NetworkModel tuned = sgd(sequential(frozen(dense(2, 3)), dense(3, 2))).setInitialWeights(file.toString()).fit(data);
+            NetworkModel tuned = sgd(sequential(frozen(dense(2, 3)), dense(3, 2)))
+                    .setInitialWeights(file.toString())
+                    .fit(data);
             assertThat(weights(tuned)).hasSize(17).startsWith(Arrays.copyOf(weights(base), 9));
         }
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> sgd(sequential(sequential(dense(2, 3)), dense(3, 7))).setInitialWeights(file.toString()).fit(data))
+                .isThrownBy(() -> sgd(sequential(sequential(dense(2, 3)), dense(3, 7)))
+                        .setInitialWeights(file.toString())
+                        .fit(data))
                 .withMessageContaining("Only the last layers may be new");
     }
 
@@ -154,6 +194,8 @@ class FeaturesTest {
                         sgd(dense(2, 2)).setClassWeights(1, 2, 3), "3 class weights",
                         sgd(dense(2, 1)).setLoss("squared").setLabelSmoothing(0.1), "does not use [labelSmoothing]",
                         sgd(dense(2, 2)).setFeatureShape(3, 1), "fill [3, 1]")
-                .forEach((estimator, words) -> assertThatIllegalArgumentException().isThrownBy(() -> estimator.fit(data)).withMessageContaining(words));
+                .forEach((estimator, words) -> assertThatIllegalArgumentException()
+                        .isThrownBy(() -> estimator.fit(data))
+                        .withMessageContaining(words));
     }
 }

@@ -160,7 +160,8 @@ class TrainingTest {
         assertThat(epochs).extracting(Epoch::number).containsExactly(1, 2, 3);
         assertThat(epochs.getLast().loss()).isLessThan(epochs.getFirst().loss());
         assertThat(epochs.getLast().toString())
-                .matches("epoch 3: loss [\\d.]+, validation loss [\\d.]+, [\\d,]+ rows/s, accuracy .+, auc .+, validation accuracy .+, validation auc .+");
+                .matches(
+                        "epoch 3: loss [\\d.]+, validation loss [\\d.]+, [\\d,]+ rows/s, accuracy .+, auc .+, validation accuracy .+, validation auc .+");
     }
 
     @Test

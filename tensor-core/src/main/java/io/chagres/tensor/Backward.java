@@ -22,8 +22,11 @@ final class Backward {
         Map<Node, Tensor> leaves = new HashMap<>();
         Set<Storage> handedOut = new HashSet<>();
         try (Scope pass = Scope.open()) {
-            propagate(root, countUses(root), (leaf, slope) ->
-                    leaves.put(leaf, slope.isContiguous() && handedOut.add(slope.storage) ? slope : slope.copy()));
+            propagate(
+                    root,
+                    countUses(root),
+                    (leaf, slope) -> leaves.put(
+                            leaf, slope.isContiguous() && handedOut.add(slope.storage) ? slope : slope.copy()));
             return pass.keep(new Gradients(leaves));
         }
     }

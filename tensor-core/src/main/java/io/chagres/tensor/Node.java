@@ -71,16 +71,21 @@ final class Node {
                 tracked.add(node);
             }
         }
-        return tracked.isEmpty() ? result : attach(result, tracked, slope -> {
-            IntFunction<Tensor> parts = derivatives.of(slope);
-            return index -> parts.apply(positions[index]);
-        });
+        return tracked.isEmpty()
+                ? result
+                : attach(result, tracked, slope -> {
+                    IntFunction<Tensor> parts = derivatives.of(slope);
+                    return index -> parts.apply(positions[index]);
+                });
     }
 
     private static Tensor attach(Tensor tensor, List<Edge> edges) {
         Node[] inputs = new Node[edges.size()];
         Arrays.setAll(inputs, index -> edges.get(index).input);
-        return attach(tensor, Arrays.asList(inputs), slope -> index -> edges.get(index).derivative.of(slope));
+        return attach(
+                tensor,
+                Arrays.asList(inputs),
+                slope -> index -> edges.get(index).derivative.of(slope));
     }
 
     private static Tensor attach(Tensor tensor, List<Node> inputs, Core.Derivatives derivatives) {

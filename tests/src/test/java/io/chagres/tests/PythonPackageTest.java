@@ -35,9 +35,12 @@ class PythonPackageTest {
     void theWheelPassesItsTestsAndRunsTheManualsPrograms(@TempDir Path folder) {
         Clusters.requirePySpark();
         String python = System.getenv().getOrDefault("PYSPARK_PYTHON", "python3");
-        ProcessBuilder run = new ProcessBuilder("bash", "-c", SCRIPT, python, Project.root().toString(), String.join(" ", Clusters.BRIEF_JVM))
+        ProcessBuilder run = new ProcessBuilder(
+                        "bash", "-c", SCRIPT, python, Project.root().toString(), String.join(" ", Clusters.BRIEF_JVM))
                 .directory(folder.toFile());
         run.environment().put("SPARK_LOCAL_IP", "127.0.0.1");
-        assertThat(Child.run(TIMEOUT, run).ok()).containsPattern("Ran \\d\\d tests").contains("\nOK");
+        assertThat(Child.run(TIMEOUT, run).ok())
+                .containsPattern("Ran \\d\\d tests")
+                .contains("\nOK");
     }
 }

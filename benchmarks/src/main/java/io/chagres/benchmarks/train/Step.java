@@ -28,10 +28,23 @@ public final class Step {
     private static Case named(String network) {
         return switch (network) {
             case "dense" -> new Case(sequential(dense(784, 256), relu(), dense(256, 10)), 128, 784);
-            case "cnn" -> new Case(sequential(
-                    Layers.conv2d(1, 32, 3, 1, 1), relu(), Layers.maxPool2d(2),
-                    Layers.conv2d(32, 64, 3, 1, 1), relu(), Layers.maxPool2d(2),
-                    Layers.flatten(), dense(64 * 7 * 7, 128), relu(), dense(128, 10)), 128, 1, 28, 28);
+            case "cnn" ->
+                new Case(
+                        sequential(
+                                Layers.conv2d(1, 32, 3, 1, 1),
+                                relu(),
+                                Layers.maxPool2d(2),
+                                Layers.conv2d(32, 64, 3, 1, 1),
+                                relu(),
+                                Layers.maxPool2d(2),
+                                Layers.flatten(),
+                                dense(64 * 7 * 7, 128),
+                                relu(),
+                                dense(128, 10)),
+                        128,
+                        1,
+                        28,
+                        28);
             case "transformer" -> encoder(0.1);
             case "transformer-plain" -> encoder(0);
             case "lstm" -> new Case(sequential(Layers.lstm(64, 128).withLastOnly(true), dense(128, 10)), 64, 50, 64);
@@ -40,7 +53,8 @@ public final class Step {
     }
 
     private static Case encoder(double dropout) {
-        Layer encoder = Layers.transformerEncoder(Layers.transformerEncoderLayer(128, 4, 512).withDropout(dropout), 2);
+        Layer encoder = Layers.transformerEncoder(
+                Layers.transformerEncoderLayer(128, 4, 512).withDropout(dropout), 2);
         return new Case(sequential(encoder, Layers.mean(1), dense(128, 10)), 32, 64, 128);
     }
 

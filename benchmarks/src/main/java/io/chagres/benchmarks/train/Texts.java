@@ -28,12 +28,20 @@ final class Texts {
         List<Row> rows = new ArrayList<>();
         for (int i = 0; i < count; i++) {
             int topic = random.nextInt(TOPICS);
-            Stream<String> words = Stream.generate(() -> random.nextDouble() < ON_TOPIC ? topic + ":" + rank(random, 2_000) : "" + rank(random, 30_000));
+            Stream<String> words = Stream.generate(() ->
+                    random.nextDouble() < ON_TOPIC ? topic + ":" + rank(random, 2_000) : "" + rank(random, 30_000));
             rows.add(RowFactory.create(words.limit(WORDS).toArray(String[]::new), (double) topic));
         }
-        StructType schema = new StructType().add("words", DataTypes.createArrayType(DataTypes.StringType)).add("label", DataTypes.DoubleType);
-        Dataset<Row> hashed = new HashingTF().setInputCol("words").setOutputCol("features").setNumFeatures(FEATURES)
-                .transform(spark.createDataFrame(rows, schema).repartition(2)).drop("words").cache();
+        StructType schema = new StructType()
+                .add("words", DataTypes.createArrayType(DataTypes.StringType))
+                .add("label", DataTypes.DoubleType);
+        Dataset<Row> hashed = new HashingTF()
+                .setInputCol("words")
+                .setOutputCol("features")
+                .setNumFeatures(FEATURES)
+                .transform(spark.createDataFrame(rows, schema).repartition(2))
+                .drop("words")
+                .cache();
         long _ = hashed.count();
         return hashed;
     }

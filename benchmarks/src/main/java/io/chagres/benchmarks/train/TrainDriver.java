@@ -4,6 +4,7 @@ import io.chagres.benchmarks.Median;
 import io.chagres.examples.cluster.Driver;
 import io.chagres.examples.train.Classifier;
 import io.chagres.examples.train.Pictures;
+import io.chagres.ml.NetworkEstimator;
 import io.chagres.ml.NetworkModel;
 import io.chagres.tensor.nn.Layers;
 import java.io.IOException;
@@ -89,7 +90,8 @@ public final class TrainDriver {
     private static Times text(SparkSession spark) {
         Dataset<Row> training = Texts.generate(spark, 8_000, 1);
         NetworkEstimator ours = Classifier.estimator()
-                .setNetwork(Layers.sequential(Layers.dense(Texts.FEATURES, 16), Layers.sigmoid(), Layers.dense(16, Texts.TOPICS)))
+                .setNetwork(Layers.sequential(
+                        Layers.dense(Texts.FEATURES, 16), Layers.sigmoid(), Layers.dense(16, Texts.TOPICS)))
                 .setLearningRate(0.05);
         MultilayerPerceptronClassifier theirs = mllib(1).setLayers(new int[] {Texts.FEATURES, 16, Texts.TOPICS});
         List<Transformer> _ = List.of(ours.fit(training), theirs.fit(training));
@@ -100,7 +102,12 @@ public final class TrainDriver {
      * Ours is the time of the first fit that gets there, in epochs from 1. MLlib's is that of the last fit that does
      * not, in doubling iterations, so it needs longer than that.
      */
-    private static Times race(NetworkEstimator network, MultilayerPerceptronClassifier perceptron, Dataset<Row> training, Dataset<Row> test, double accuracy) {
+    private static Times race(
+            NetworkEstimator network,
+            MultilayerPerceptronClassifier perceptron,
+            Dataset<Row> training,
+            Dataset<Row> test,
+            double accuracy) {
         double ours = 0;
         double reached = 0;
         for (int epochs = 1; reached < accuracy; epochs++) {

@@ -58,8 +58,7 @@ public final class TrainSuite implements Suite {
         }
     }
 
-    private static void step(Run run, String name, OneStep one, int threads)
-            throws IOException, InterruptedException {
+    private static void step(Run run, String name, OneStep one, int threads) throws IOException, InterruptedException {
         String python = Objects.requireNonNullElse(System.getenv("CHAGRES_BENCH_PYTHON"), "python3");
         List<String> peer = List.of(
                 python,

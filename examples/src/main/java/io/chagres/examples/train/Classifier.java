@@ -30,15 +30,25 @@ public final class Classifier {
 
     private static NetworkEstimator convolutional() {
         return estimator()
-                .setNetwork(Layers.sequential(block(1, 16), block(16, 32), Layers.flatten(), Layers.dense(32 * 7 * 7, 128), Layers.relu(),
-                        Layers.dropout(0.2), Layers.dense(128, Pictures.CLASSES)))
+                .setNetwork(Layers.sequential(
+                        block(1, 16),
+                        block(16, 32),
+                        Layers.flatten(),
+                        Layers.dense(32 * 7 * 7, 128),
+                        Layers.relu(),
+                        Layers.dropout(0.2),
+                        Layers.dense(128, Pictures.CLASSES)))
                 .setFeatureShape(1, 28, 28)
                 .setBatchSize(128);
     }
 
     /** Halves the height and the width. */
     private static Layer block(int inputs, int outputs) {
-        return Layers.sequential(Layers.conv2d(inputs, outputs, 3, 1, 1).withBias(false), Layers.batchNorm(outputs), Layers.relu(), Layers.maxPool2d(2));
+        return Layers.sequential(
+                Layers.conv2d(inputs, outputs, 3, 1, 1).withBias(false),
+                Layers.batchNorm(outputs),
+                Layers.relu(),
+                Layers.maxPool2d(2));
     }
 
     public static void main(String[] arguments) throws IOException {
@@ -50,13 +60,20 @@ public final class Classifier {
             System.out.println("  starting two executors");
             try (JavaSparkContext context = Driver.start(Driver.withChagres().setAppName("train"))) {
                 SparkSession spark = SparkSession.builder().getOrCreate();
-                return run(spark, training, test, Integer.parseInt(arguments[1]), arguments[2], arguments[3].equals("cnn"));
+                return run(
+                        spark,
+                        training,
+                        test,
+                        Integer.parseInt(arguments[1]),
+                        arguments[2],
+                        arguments[3].equals("cnn"));
             }
         });
     }
 
     private static Map<String, String> run(
-            SparkSession spark, Pictures training, Pictures test, int epochs, String path, boolean cnn) throws IOException {
+            SparkSession spark, Pictures training, Pictures test, int epochs, String path, boolean cnn)
+            throws IOException {
         long began = System.nanoTime();
         NetworkModel model = (cnn ? convolutional() : estimator())
                 .setEpochs(epochs)

@@ -23,7 +23,8 @@ public final class Cblas {
         multiply(precision, factor, a, b, add, c, CallGate.ON_CALLER);
     }
 
-    private static void multiply(Precision precision, double factor, Matrix a, Matrix b, boolean add, Matrix c, double work) {
+    private static void multiply(
+            Precision precision, double factor, Matrix a, Matrix b, boolean add, Matrix c, double work) {
         MemorySegment left = a.span("gemm", "a", precision, false);
         MemorySegment right = b.span("gemm", "b", precision, false);
         MemorySegment product = c.span("gemm", "c", precision, true);
@@ -55,7 +56,14 @@ public final class Cblas {
         return column.columns() == 1 && column.isColumnMajor() && column.rows() <= LONGEST_VECTOR;
     }
 
-    private static void gemv(Precision precision, double factor, Matrix a, MemorySegment matrix, MemorySegment x, boolean add, MemorySegment y) {
+    private static void gemv(
+            Precision precision,
+            double factor,
+            Matrix a,
+            MemorySegment matrix,
+            MemorySegment x,
+            boolean add,
+            MemorySegment y) {
         Matrix stored = a.isRowMajor() ? a : a.transposed();
         int order = cblas_h.CblasRowMajor();
         int m = (int) stored.rows();
@@ -71,16 +79,39 @@ public final class Cblas {
     }
 
     private static void gemm(
-            Precision precision, double factor, Matrix a, MemorySegment x, Matrix b, MemorySegment y, float kept, Matrix c, MemorySegment z) {
+            Precision precision,
+            double factor,
+            Matrix a,
+            MemorySegment x,
+            Matrix b,
+            MemorySegment y,
+            float kept,
+            Matrix c,
+            MemorySegment z) {
         int order = cblas_h.CblasRowMajor();
         int m = (int) a.rows();
         int n = (int) b.columns();
         int k = (int) a.columns();
         int ldc = c.rowLeading();
         if (precision == Precision.SINGLE) {
-            cblas_h.cblas_sgemm(order, transpose(a), transpose(b), m, n, k, (float) factor, x, leading(a), y, leading(b), kept, z, ldc);
+            cblas_h.cblas_sgemm(
+                    order,
+                    transpose(a),
+                    transpose(b),
+                    m,
+                    n,
+                    k,
+                    (float) factor,
+                    x,
+                    leading(a),
+                    y,
+                    leading(b),
+                    kept,
+                    z,
+                    ldc);
         } else {
-            cblas_h.cblas_dgemm(order, transpose(a), transpose(b), m, n, k, factor, x, leading(a), y, leading(b), kept, z, ldc);
+            cblas_h.cblas_dgemm(
+                    order, transpose(a), transpose(b), m, n, k, factor, x, leading(a), y, leading(b), kept, z, ldc);
         }
     }
 

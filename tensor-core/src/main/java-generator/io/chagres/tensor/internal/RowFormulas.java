@@ -22,26 +22,45 @@ final class RowFormulas {
             one("divide", ">out a b", v -> v.apply("a").div(v.apply("b"))),
             one("raiseTo", "+out a", v -> v.apply("a").is(">", v.apply("out")).choose(v.apply("a"), v.apply("out"))),
             one("addScaled", "+out a #k", v -> v.apply("a").mul(v.apply("k")).add(v.apply("out"))),
-            one("scaledProduct", ">out a b #k", v -> v.apply("a").mul(v.apply("b")).mul(v.apply("k"))),
+            one(
+                    "scaledProduct",
+                    ">out a b #k",
+                    v -> v.apply("a").mul(v.apply("b")).mul(v.apply("k"))),
             one("multiplyAdd", ">out a b c", v -> v.apply("a").mul(v.apply("b")).add(v.apply("c"))),
             one("centredProduct", ">out a mean b", v -> centred(v).mul(v.apply("b"))),
-            one("centredMultiplyAdd", ">out a mean b c", v -> centred(v).mul(v.apply("b")).add(v.apply("c"))),
-            one("addCentredSquare", "+out a mean", v -> centred(v).mul(centred(v)).add(v.apply("out"))),
+            one(
+                    "centredMultiplyAdd",
+                    ">out a mean b c",
+                    v -> centred(v).mul(v.apply("b")).add(v.apply("c"))),
+            one(
+                    "addCentredSquare",
+                    "+out a mean",
+                    v -> centred(v).mul(centred(v)).add(v.apply("out"))),
             one("centreRows", ">out a :mean", RowFormulas::centred),
             one("scaleRows", ">out a :factor", v -> v.apply("a").mul(v.apply("factor"))),
-            one("normSlope", ">out a :mean unit :along :factor", v -> centred(v)
-                    .sub(v.apply("unit").mul(v.apply("along")))
-                    .mul(v.apply("factor"))),
-            one("sigmoidSlope", ">out a b gate", v -> v.apply("a")
-                    .mul(v.apply("b"))
-                    .mul(v.apply("gate"))
-                    .mul(v.apply("gate").neg().add(1))),
-            one("tanhSlope", ">out a b gate", v -> v.apply("a")
-                    .mul(v.apply("b"))
-                    .mul(v.apply("gate").mul(v.apply("gate")).neg().add(1))),
-            one("addWhereTaken", "+out a taken #tap", v -> v.apply("taken")
-                    .is("==", v.apply("tap"))
-                    .choose(v.apply("out").add(v.apply("a")), v.apply("out"))),
+            one(
+                    "normSlope",
+                    ">out a :mean unit :along :factor",
+                    v -> centred(v).sub(v.apply("unit").mul(v.apply("along"))).mul(v.apply("factor"))),
+            one(
+                    "sigmoidSlope",
+                    ">out a b gate",
+                    v -> v.apply("a")
+                            .mul(v.apply("b"))
+                            .mul(v.apply("gate"))
+                            .mul(v.apply("gate").neg().add(1))),
+            one(
+                    "tanhSlope",
+                    ">out a b gate",
+                    v -> v.apply("a")
+                            .mul(v.apply("b"))
+                            .mul(v.apply("gate").mul(v.apply("gate")).neg().add(1))),
+            one(
+                    "addWhereTaken",
+                    "+out a taken #tap",
+                    v -> v.apply("taken")
+                            .is("==", v.apply("tap"))
+                            .choose(v.apply("out").add(v.apply("a")), v.apply("out"))),
             new Formula("takeLargest", "+out +taken a #tap", v -> {
                 Term a = v.apply("a");
                 Term wins = a.is(">=", v.apply("out")).or(a.is("!=", a));

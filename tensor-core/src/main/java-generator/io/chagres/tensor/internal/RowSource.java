@@ -96,8 +96,12 @@ final class RowSource {
         String b = load("bRun", "bAt + i");
         methods.append(DOT_BODY.replace("SIGNATURE", DOT)
                 .replace("ZERO", spread("0"))
-                .replace("ADVANCE", vector ? a + ".lanewise(MUL, " + b + ").lanewise(ADD, sum)" : a + " * " + b + " + sum")
-                .replace("KEEP", vector ? "sum.intoArray(lanes, (int) (lane / WIDTH))" : "lanes[(int) (lane / WIDTH)] = sum")
+                .replace(
+                        "ADVANCE",
+                        vector ? a + ".lanewise(MUL, " + b + ").lanewise(ADD, sum)" : a + " * " + b + " + sum")
+                .replace(
+                        "KEEP",
+                        vector ? "sum.intoArray(lanes, (int) (lane / WIDTH))" : "lanes[(int) (lane / WIDTH)] = sum")
                 .replace("PRIMITIVE", lane.primitive())
                 .replace("LAYOUT", lane.layout()));
         StringBuilder fields = new StringBuilder();
@@ -108,10 +112,13 @@ final class RowSource {
                         private static final ByteOrder ORDER = ByteOrder.nativeOrder();
                     """.formatted(lane.title));
             for (int i = 0; i < constants.size(); i++) {
-                fields.append("    private static final %sVector K%s = %s;\n".formatted(lane.title, i, spread(constants.get(i))));
+                fields.append("    private static final %sVector K%s = %s;\n"
+                        .formatted(lane.title, i, spread(constants.get(i))));
             }
         }
-        return HEADER + (vector ? LoopSource.VECTOR_IMPORTS : "") + """
+        return HEADER
+                + (vector ? LoopSource.VECTOR_IMPORTS : "")
+                + """
 
                 final class %1$s implements RowLoops {
                 %2$s    private static final int WIDTH = %3$s;

@@ -61,15 +61,24 @@ public record Attention(int size, int heads, double dropout, boolean causal) imp
     Tensor attend(Forward pass, Layer owner, String prefix, List<Tensor> inputs) {
         Tensor weight = pass.weight(owner, prefix + "in_proj_weight");
         Tensor bias = pass.weight(owner, prefix + "in_proj_bias");
-        int sequences = Math.clamp(inputs.stream().takeWhile(input -> input.ndim() == 3).count(), 1, 3);
+        int sequences =
+                Math.clamp(inputs.stream().takeWhile(input -> input.ndim() == 3).count(), 1, 3);
         List<Tensor> projected = new ArrayList<>();
         for (int i = 0; i < 3; i++) {
             Tensor input = Inputs.sequence(pass, owner, inputs.get(Math.min(i, sequences - 1)), size, weight);
-            if (i > 0 && !Inputs.has(input, inputs.getFirst().size(0), i == 1 ? ANY : projected.get(1).size(1), size)) {
-                throw pass.misfit(owner, "its sequences need the same rows, and its keys and values the same positions, but they are "
-                        + Inputs.shapes(inputs.subList(0, sequences)));
+            if (i > 0
+                    && !Inputs.has(
+                            input,
+                            inputs.getFirst().size(0),
+                            i == 1 ? ANY : projected.get(1).size(1),
+                            size)) {
+                throw pass.misfit(
+                        owner,
+                        "its sequences need the same rows, and its keys and values the same positions, but they are "
+                                + Inputs.shapes(inputs.subList(0, sequences)));
             }
-            projected.add(Linear.of(input, weight.narrow(0, (long) i * size, size), bias.narrow(0, (long) i * size, size)));
+            projected.add(
+                    Linear.of(input, weight.narrow(0, (long) i * size, size), bias.narrow(0, (long) i * size, size)));
         }
         Tensor query = projected.get(0);
         Tensor key = projected.get(1);
@@ -89,15 +98,25 @@ public record Attention(int size, int heads, double dropout, boolean causal) imp
         Tensor sum = causal ? hidden.broadcastTo(1, 1, queries, keys).triu(1) : null;
         for (Tensor given : masks) {
             Tensor mask = Inputs.has(given, rows, keys) ? given.reshape(rows, 1, 1, keys) : given;
-            if (!Inputs.has(mask, ANY, ANY, ANY, keys) || IntStream.range(0, 3).anyMatch(axis -> mask.size(axis) != 1 && mask.size(axis) != whole[axis])) {
-                throw Inputs.wrongShape(pass, owner, "a mask of [" + rows + ", " + keys + "], or one of four axes that broadcasts to " + Arrays.toString(whole), given);
+            if (!Inputs.has(mask, ANY, ANY, ANY, keys)
+                    || IntStream.range(0, 3).anyMatch(axis -> mask.size(axis) != 1 && mask.size(axis) != whole[axis])) {
+                throw Inputs.wrongShape(
+                        pass,
+                        owner,
+                        "a mask of [" + rows + ", " + keys + "], or one of four axes that broadcasts to "
+                                + Arrays.toString(whole),
+                        given);
             }
             if (mask.dtype() != DType.BOOL && !mask.dtype().isFloating()) {
                 throw pass.misfit(owner, "a mask is bool or floating, not " + mask.dtype());
             }
-            Tensor added = mask.dtype() == DType.BOOL ? mask.where(hidden, Tensor.zeros(query.dtype())) : Composed.as(mask, query.dtype());
+            Tensor added = mask.dtype() == DType.BOOL
+                    ? mask.where(hidden, Tensor.zeros(query.dtype()))
+                    : Composed.as(mask, query.dtype());
             sum = sum == null ? added : sum.add(added);
         }
-        return sum == null ? null : sum.broadcastTo(sum.size(0), sum.size(1), queries, keys).matrixTranspose();
+        return sum == null
+                ? null
+                : sum.broadcastTo(sum.size(0), sum.size(1), queries, keys).matrixTranspose();
     }
 }

@@ -69,7 +69,8 @@ final class Basics {
         @Override
         public Tensor forward(Forward pass, Tensor input) {
             Tensor weight = pass.weight(this, "weight");
-            return RowNorm.of(Inputs.fitted(pass, this, input, size, weight), weight, pass.weight(this, "bias"), epsilon, true);
+            return RowNorm.of(
+                    Inputs.fitted(pass, this, input, size, weight), weight, pass.weight(this, "bias"), epsilon, true);
         }
     }
 
@@ -89,7 +90,12 @@ final class Basics {
         public Tensor forward(Forward pass, Tensor input) {
             Tensor weight = pass.weight(this, "weight");
             double precision = weight.dtype() == DType.FLOAT32 ? Math.ulp(1f) : Math.ulp(1d);
-            return RowNorm.of(Inputs.fitted(pass, this, input, size, weight), weight, Tensor.zerosLike(weight), epsilon == 0 ? precision : epsilon, false);
+            return RowNorm.of(
+                    Inputs.fitted(pass, this, input, size, weight),
+                    weight,
+                    Tensor.zerosLike(weight),
+                    epsilon == 0 ? precision : epsilon,
+                    false);
         }
     }
 

@@ -71,20 +71,25 @@ public final class Batch {
 
     /** The number of rows, if there is one or more and all parts agree on it. */
     long rows(String operation) {
-        List<long[]> shapes = Stream.concat(inputs.stream(), targets.stream()).map(Batch::shape).toList();
+        List<long[]> shapes = Stream.concat(inputs.stream(), targets.stream())
+                .map(Batch::shape)
+                .toList();
         long rows = inputs.isEmpty() || shapes.getFirst().length == 0 ? 0 : shapes.getFirst()[0];
         if (rows == 0 || shapes.stream().anyMatch(shape -> shape.length == 0 || shape[0] != rows)) {
-            String given = inputs.stream().map(input -> Arrays.toString(shape(input))).collect(Collectors.joining(" and "));
-            throw new IllegalArgumentException(operation + ": the input " + given + " and the target " + Inputs.shapes(targets)
-                    + " need the same number of rows, and at least one");
+            String given =
+                    inputs.stream().map(input -> Arrays.toString(shape(input))).collect(Collectors.joining(" and "));
+            throw new IllegalArgumentException(operation + ": the input " + given + " and the target "
+                    + Inputs.shapes(targets) + " need the same number of rows, and at least one");
         }
         if (weights != null) {
             if (!Targets.fits(weights, new long[] {rows})) {
-                throw new IllegalArgumentException(operation + ": " + rows + " rows need one weight each, but the weights are " + Arrays.toString(weights.shape()));
+                throw new IllegalArgumentException(operation + ": " + rows
+                        + " rows need one weight each, but the weights are " + Arrays.toString(weights.shape()));
             }
             for (double weight : weights.detach().toDoubleArray()) {
                 if (!(weight >= 0 && Double.isFinite(weight))) {
-                    throw new IllegalArgumentException(operation + ": a row has the weight " + weight + ", but it must be finite and 0 or more");
+                    throw new IllegalArgumentException(
+                            operation + ": a row has the weight " + weight + ", but it must be finite and 0 or more");
                 }
             }
         }

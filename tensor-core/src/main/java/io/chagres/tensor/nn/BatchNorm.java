@@ -55,7 +55,9 @@ public record BatchNorm(int channels, double epsilon, double momentum) implement
         }
         Tensor weight = pass.weight(this, "weight");
         Tensor values = Composed.as(input.moveaxis(1, -1), weight.dtype()).contiguous();
-        return statistics(pass, values).normalize(values, weight, pass.weight(this, "bias"), epsilon).moveaxis(-1, 1);
+        return statistics(pass, values)
+                .normalize(values, weight, pass.weight(this, "bias"), epsilon)
+                .moveaxis(-1, 1);
     }
 
     private BatchStatistics statistics(Forward pass, Tensor values) {
@@ -72,6 +74,9 @@ public record BatchNorm(int channels, double epsilon, double momentum) implement
     }
 
     private void track(Forward pass, String name, Tensor latest) {
-        pass.update(this, name, latest.multiply(momentum).add(pass.weight(this, name).multiply(1 - momentum)));
+        pass.update(
+                this,
+                name,
+                latest.multiply(momentum).add(pass.weight(this, name).multiply(1 - momentum)));
     }
 }

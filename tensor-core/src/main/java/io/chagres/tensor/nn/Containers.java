@@ -36,13 +36,20 @@ final class Containers {
     /** Joins values, and leaves the channels last in memory if any has them there. */
     private static Tensor join(List<Tensor> values, BiFunction<List<Tensor>, Boolean, Tensor> joint) {
         return values.stream().anyMatch(Inputs::hasChannelsLast)
-                ? joint.apply(values.stream().map(value -> value.moveaxis(1, -1)).toList(), true).moveaxis(-1, 1)
+                ? joint.apply(
+                                values.stream()
+                                        .map(value -> value.moveaxis(1, -1))
+                                        .toList(),
+                                true)
+                        .moveaxis(-1, 1)
                 : joint.apply(values, false);
     }
 
     private static List<Tensor> sum(Forward pass, Layer layer, List<Tensor> given) {
         List<Tensor> values = pass.dense(given);
-        if (values.isEmpty() || values.stream().anyMatch(value -> !Inputs.has(value, values.getFirst().shape()))) {
+        if (values.isEmpty()
+                || values.stream()
+                        .anyMatch(value -> !Inputs.has(value, values.getFirst().shape()))) {
             throw pass.misfit(layer, "it adds values of one shape, but has " + Inputs.shapes(values));
         }
         return List.of(join(values, (all, _) -> all.stream().reduce(Tensor::add).orElseThrow()));
@@ -96,7 +103,9 @@ final class Containers {
         @Override
         public List<Tensor> forward(Forward pass, List<Tensor> inputs) {
             if (Collections.max(indices) >= inputs.size()) {
-                throw pass.misfit(this, "it takes the inputs " + indices + ", counted from 0, but was given " + Inputs.shapes(inputs));
+                throw pass.misfit(
+                        this,
+                        "it takes the inputs " + indices + ", counted from 0, but was given " + Inputs.shapes(inputs));
             }
             return indices.stream().map(inputs::get).toList();
         }
@@ -139,16 +148,24 @@ final class Containers {
                 shape[along] = Inputs.ANY;
             }
             if (!exists || values.stream().anyMatch(value -> !Inputs.has(value, shape))) {
-                throw pass.misfit(this, "it joins values that differ only on axis " + axis + ", which must come after that of the rows, but has " + Inputs.shapes(values));
+                throw pass.misfit(
+                        this,
+                        "it joins values that differ only on axis " + axis
+                                + ", which must come after that of the rows, but has " + Inputs.shapes(values));
             }
-            return List.of(join(values, (all, moved) -> Tensor.concat(all, !moved ? along : along == 1 ? -1 : along - 1)));
+            return List.of(join(
+                    values, (all, moved) -> Tensor.concat(all, !moved ? along : along == 1 ? -1 : along - 1)));
         }
     }
 
     record Residual(Layer inner) implements Wrapper {
         @Override
         public List<Tensor> forward(Forward pass, List<Tensor> inputs) {
-            return sum(pass, this, Stream.concat(inputs.stream().limit(1), pass.run(inner, inputs).stream()).toList());
+            return sum(
+                    pass,
+                    this,
+                    Stream.concat(inputs.stream().limit(1), pass.run(inner, inputs).stream())
+                            .toList());
         }
     }
 
@@ -167,7 +184,10 @@ final class Containers {
         @Override
         public List<Tensor> forward(Forward pass, List<Tensor> inputs) {
             List<Tensor> values = new ArrayList<>(inputs);
-            values.set(0, Reshapes.reshape(pass, this, pass.dense(inputs.subList(0, 1)).getFirst(), shape));
+            values.set(
+                    0,
+                    Reshapes.reshape(
+                            pass, this, pass.dense(inputs.subList(0, 1)).getFirst(), shape));
             return pass.run(inner, values);
         }
     }

@@ -13,7 +13,16 @@ import java.util.stream.LongStream;
  * PyTorch's {@code Conv1d} on [rows, channels, length], or {@code Conv2d} on [rows, channels, height, width]. {@link
  * Layers#conv1d} and {@link Layers#conv2d} make one. Each list has a value for each axis, or one for all.
  */
-public record Convolution(int inputs, int outputs, List<Integer> kernel, List<Integer> stride, List<Integer> padding, List<Integer> dilation, int groups, boolean bias) implements Layer {
+public record Convolution(
+        int inputs,
+        int outputs,
+        List<Integer> kernel,
+        List<Integer> stride,
+        List<Integer> padding,
+        List<Integer> dilation,
+        int groups,
+        boolean bias)
+        implements Layer {
     /** The kernel says how many axes there are. The groups must divide both numbers of channels. */
     public Convolution {
         Inputs.requirePositive("conv", inputs, outputs, groups);
@@ -22,7 +31,8 @@ public record Convolution(int inputs, int outputs, List<Integer> kernel, List<In
         padding = Inputs.perAxis("conv", "padding", padding, kernel.size(), 0);
         dilation = Inputs.perAxis("conv", "dilation", dilation, kernel.size(), 1);
         if (inputs % groups != 0 || outputs % groups != 0) {
-            throw new IllegalArgumentException("conv: " + groups + " groups do not divide its " + inputs + " and " + outputs + " channels");
+            throw new IllegalArgumentException(
+                    "conv: " + groups + " groups do not divide its " + inputs + " and " + outputs + " channels");
         }
     }
 
@@ -59,8 +69,11 @@ public record Convolution(int inputs, int outputs, List<Integer> kernel, List<In
 
     @Override
     public List<Weight> weights() {
-        long[] shape = LongStream.concat(LongStream.of(outputs, inputs / groups), kernel.stream().mapToLong(size -> size)).toArray();
-        double bound = 1 / Math.sqrt(Arrays.stream(shape).skip(1).asDoubleStream().reduce(1, (a, b) -> a * b));
+        long[] shape = LongStream.concat(
+                        LongStream.of(outputs, inputs / groups), kernel.stream().mapToLong(size -> size))
+                .toArray();
+        double bound =
+                1 / Math.sqrt(Arrays.stream(shape).skip(1).asDoubleStream().reduce(1, (a, b) -> a * b));
         Weight filters = Weight.uniform("weight", bound, shape);
         return bias ? List.of(filters, Weight.uniform("bias", bound, outputs)) : List.of(filters);
     }
@@ -71,14 +84,27 @@ public record Convolution(int inputs, int outputs, List<Integer> kernel, List<In
         Tensor filters = (kernel.size() == 1 ? weight.expandDims(2) : weight).permute(2, 3, 1, 0);
         Tensor shift = bias ? pass.weight(this, "bias") : Tensor.zeros(weight.dtype(), outputs);
         Windows windows = new Windows(kernel, stride, padding, dilation);
-        return Inputs.asPictures(pass, this, input, inputs, windows.least(), pictures ->
-                Convolve.of(Composed.as(pictures, weight.dtype()), filters, shift, windows.down(), windows.across(), groups));
+        return Inputs.asPictures(
+                pass,
+                this,
+                input,
+                inputs,
+                windows.least(),
+                pictures -> Convolve.of(
+                        Composed.as(pictures, weight.dtype()),
+                        filters,
+                        shift,
+                        windows.down(),
+                        windows.across(),
+                        groups));
     }
 
     /** The window along each of one or two axes. */
     record Windows(List<Integer> size, List<Integer> stride, List<Integer> padding, List<Integer> dilation) {
         private Window of(int axis) {
-            return axis < 0 ? Window.NONE : new Window(size.get(axis), stride.get(axis), padding.get(axis), dilation.get(axis));
+            return axis < 0
+                    ? Window.NONE
+                    : new Window(size.get(axis), stride.get(axis), padding.get(axis), dilation.get(axis));
         }
 
         Window down() {
@@ -90,7 +116,9 @@ public record Convolution(int inputs, int outputs, List<Integer> kernel, List<In
         }
 
         long[] least() {
-            return IntStream.range(0, size.size()).mapToLong(axis -> of(axis).least()).toArray();
+            return IntStream.range(0, size.size())
+                    .mapToLong(axis -> of(axis).least())
+                    .toArray();
         }
     }
 }

@@ -74,21 +74,29 @@ public final class CrossEntropy implements Loss {
         }
         long classes = logits.size(-1);
         if (classWeights.length > 0 && classWeights.length != classes) {
-            throw new IllegalArgumentException("crossEntropy: there are " + classWeights.length + " class weights for logits of " + Arrays.toString(rows));
+            throw new IllegalArgumentException("crossEntropy: there are " + classWeights.length
+                    + " class weights for logits of " + Arrays.toString(rows));
         }
         rows[rows.length - 1] = 1;
         Tensor given = target.detach().reshape(rows);
-        Tensor counted = Double.isNaN(ignored) ? null : given.astype(DType.FLOAT64).notEqual(ignored);
-        Tensor labels = Ids.checked("crossEntropy", "label", counted == null ? given : counted.where(given, Tensor.zeros(given.dtype())), classes);
+        Tensor counted =
+                Double.isNaN(ignored) ? null : given.astype(DType.FLOAT64).notEqual(ignored);
+        Tensor labels = Ids.checked(
+                "crossEntropy",
+                "label",
+                counted == null ? given : counted.where(given, Tensor.zeros(given.dtype())),
+                classes);
         Tensor logs = probabilities ? logits.maximum(1e-30).log() : logits.logSoftmax(-1);
         Tensor values = logs.takeAlongAxis(labels, -1).negative();
-        Tensor weights = classWeights.length == 0 ? null : Tensor.of(classWeights).astype(logs.dtype());
+        Tensor weights =
+                classWeights.length == 0 ? null : Tensor.of(classWeights).astype(logs.dtype());
         Tensor counts = weights == null ? null : weights.take(labels, 0);
         if (counts != null) {
             values = values.multiply(counts);
         }
         if (smoothing > 0) {
-            Tensor spread = (weights == null ? logs : logs.multiply(weights)).mean(-1).reshape(rows);
+            Tensor spread =
+                    (weights == null ? logs : logs.multiply(weights)).mean(-1).reshape(rows);
             values = values.multiply(1 - smoothing).subtract(spread.multiply(smoothing));
         }
         if (counted == null) {

@@ -17,7 +17,9 @@ import java.util.stream.Stream;
  * @param gelu whether that part uses GELU, and not ReLU
  * @param normFirst whether each part has its layer norm before it, and not after the sum
  */
-public record EncoderLayer(int size, int heads, int hidden, double dropout, boolean gelu, boolean normFirst, boolean causal) implements MultiLayer {
+public record EncoderLayer(
+        int size, int heads, int hidden, double dropout, boolean gelu, boolean normFirst, boolean causal)
+        implements MultiLayer {
     private static final double EPSILON = 1e-5;
 
     /** The heads must divide the size. */
@@ -53,7 +55,8 @@ public record EncoderLayer(int size, int heads, int hidden, double dropout, bool
     @Override
     public List<Weight> weights() {
         List<Weight> weights = new ArrayList<>();
-        BiConsumer<String, Layer> include = (name, part) -> part.weights().forEach(weight -> weights.add(weight.under(name)));
+        BiConsumer<String, Layer> include =
+                (name, part) -> part.weights().forEach(weight -> weights.add(weight.under(name)));
         include.accept("self_attn", attention());
         include.accept("linear1", Layers.dense(size, hidden));
         include.accept("linear2", Layers.dense(hidden, size));
@@ -66,11 +69,21 @@ public record EncoderLayer(int size, int heads, int hidden, double dropout, bool
     public List<Tensor> forward(Forward pass, List<Tensor> inputs) {
         List<Tensor> masks = inputs.subList(1, inputs.size());
         if (masks.stream().anyMatch(mask -> mask.ndim() == 3)) {
-            throw pass.misfit(this, "it takes one sequence, and masks of two or four axes, but was given " + Inputs.shapes(inputs));
+            throw pass.misfit(
+                    this,
+                    "it takes one sequence, and masks of two or four axes, but was given " + Inputs.shapes(inputs));
         }
         Tensor input = Inputs.sequence(pass, this, inputs.getFirst(), size, pass.weight(this, "norm1.weight"));
-        Tensor attended = block(pass, "norm1", input, x ->
-                attention().attend(pass, this, "self_attn.", Stream.concat(Stream.of(x), masks.stream()).toList()));
+        Tensor attended = block(
+                pass,
+                "norm1",
+                input,
+                x -> attention()
+                        .attend(
+                                pass,
+                                this,
+                                "self_attn.",
+                                Stream.concat(Stream.of(x), masks.stream()).toList()));
         return List.of(block(pass, "norm2", attended, x -> {
             Tensor inner = dense(pass, "linear1", x);
             return dense(pass, "linear2", Basics.Dropout.of(pass, dropout, gelu ? inner.gelu() : inner.relu()));
@@ -78,8 +91,10 @@ public record EncoderLayer(int size, int heads, int hidden, double dropout, bool
     }
 
     private Tensor block(Forward pass, String norm, Tensor input, UnaryOperator<Tensor> part) {
-        UnaryOperator<Tensor> normalize = x -> RowNorm.of(x, pass.weight(this, norm + ".weight"), pass.weight(this, norm + ".bias"), EPSILON, true);
-        Tensor sum = input.add(Basics.Dropout.of(pass, dropout, part.apply(normFirst ? normalize.apply(input) : input)));
+        UnaryOperator<Tensor> normalize = x ->
+                RowNorm.of(x, pass.weight(this, norm + ".weight"), pass.weight(this, norm + ".bias"), EPSILON, true);
+        Tensor sum =
+                input.add(Basics.Dropout.of(pass, dropout, part.apply(normFirst ? normalize.apply(input) : input)));
         return normFirst ? sum : normalize.apply(sum);
     }
 

@@ -103,7 +103,8 @@ final class Exchange implements AutoCloseable {
         missing.clear(weight);
         while (peers != null && overlaps && sent + 1 < buckets.size() && missing.length() <= buckets.get(sent).first) {
             if (thread == null) {
-                thread = Executors.newSingleThreadExecutor(Thread.ofPlatform().name("chagres-gradients").daemon().factory());
+                thread = Executors.newSingleThreadExecutor(
+                        Thread.ofPlatform().name("chagres-gradients").daemon().factory());
             }
             Tensor values = buckets.get(sent++).values;
             pending.add(thread.submit(() -> send(values)));

@@ -55,9 +55,12 @@ public final class Forward {
         int index = structure.indexOf(owner, name);
         Weight weight = structure.weights.get(index);
         if (!weight.isState() || !Arrays.equals(weight.shape, value.shape())) {
-            throw misfit(owner, weight.isState()
-                    ? "its state '" + name + "' is " + Arrays.toString(weight.shape) + ", and cannot become " + Arrays.toString(value.shape())
-                    : "only the optimizer changes its weight '" + name + "'; declare it with asState()");
+            throw misfit(
+                    owner,
+                    weight.isState()
+                            ? "its state '" + name + "' is " + Arrays.toString(weight.shape) + ", and cannot become "
+                                    + Arrays.toString(value.shape())
+                            : "only the optimizer changes its weight '" + name + "'; declare it with asState()");
         }
         if (isTraining() && !structure.isFrozen(index)) {
             updates.put(index, value.detach().astype(weights.get(index).dtype()));
@@ -66,12 +69,16 @@ public final class Forward {
 
     /** Runs a part of any kind on any number of inputs. */
     public List<Tensor> run(Layer part, List<Tensor> inputs) {
-        List<Tensor> given = part instanceof Containers.Container || part instanceof Basics.Dense ? inputs : dense(inputs);
+        List<Tensor> given =
+                part instanceof Containers.Container || part instanceof Basics.Dense ? inputs : dense(inputs);
         if (part instanceof MultiLayer several) {
             return several.forward(this, given);
         }
         if (given.size() != 1) {
-            throw misfit(part, "it takes one input, but was given " + Inputs.shapes(given) + "; choose one with Layers.input, or join them");
+            throw misfit(
+                    part,
+                    "it takes one input, but was given " + Inputs.shapes(given)
+                            + "; choose one with Layers.input, or join them");
         }
         return List.of(part.forward(this, given.getFirst()));
     }
@@ -133,6 +140,7 @@ public final class Forward {
 
     /** An error that says which layer has it. */
     IllegalArgumentException misfit(Layer layer, String what) {
-        return new IllegalArgumentException(Structure.nameOf(layer.getClass()) + ": " + what + ". " + structure.locate(layer));
+        return new IllegalArgumentException(
+                Structure.nameOf(layer.getClass()) + ": " + what + ". " + structure.locate(layer));
     }
 }

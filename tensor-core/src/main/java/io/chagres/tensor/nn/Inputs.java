@@ -26,7 +26,8 @@ final class Inputs {
 
     static void requireShare(String layer, String name, double share) {
         if (!(share >= 0 && share < 1)) {
-            throw new IllegalArgumentException(layer + ": its " + name + " is " + share + ", but must be from 0 to below 1");
+            throw new IllegalArgumentException(
+                    layer + ": its " + name + " is " + share + ", but must be from 0 to below 1");
         }
     }
 
@@ -38,9 +39,13 @@ final class Inputs {
 
     /** A setting for each of one or two axes. A single value is for all of them. */
     static List<Integer> perAxis(String layer, String name, List<Integer> values, int axes, int least) {
-        if (axes < 1 || axes > 2 || (values.size() != 1 && values.size() != axes) || values.stream().anyMatch(value -> value < least)) {
-            throw new IllegalArgumentException(layer + ": its " + name + " is " + values + ", but must be one number, or one for each of its "
-                    + Math.clamp(axes, 1, 2) + " axes, from " + least + " up");
+        if (axes < 1
+                || axes > 2
+                || (values.size() != 1 && values.size() != axes)
+                || values.stream().anyMatch(value -> value < least)) {
+            throw new IllegalArgumentException(
+                    layer + ": its " + name + " is " + values + ", but must be one number, or one for each of its "
+                            + Math.clamp(axes, 1, 2) + " axes, from " + least + " up");
         }
         return List.copyOf(values.size() == axes ? values : Collections.nCopies(axes, values.getFirst()));
     }
@@ -50,17 +55,21 @@ final class Inputs {
     }
 
     static String shapes(List<Tensor> tensors) {
-        return tensors.isEmpty() ? "none" : tensors.stream().map(one -> Arrays.toString(one.shape())).collect(Collectors.joining(" and "));
+        return tensors.isEmpty()
+                ? "none"
+                : tensors.stream().map(one -> Arrays.toString(one.shape())).collect(Collectors.joining(" and "));
     }
 
     /** @param expected in words, such as {@code [rows, 3, height, width]} */
     static IllegalArgumentException wrongShape(Forward pass, Layer layer, String expected, Tensor input) {
-        return pass.misfit(layer, "it takes " + expected + ", but its input has the shape " + Arrays.toString(input.shape()));
+        return pass.misfit(
+                layer, "it takes " + expected + ", but its input has the shape " + Arrays.toString(input.shape()));
     }
 
     static boolean has(Tensor input, long... shape) {
         return input.ndim() == shape.length
-                && IntStream.range(0, shape.length).allMatch(axis -> shape[axis] == ANY || shape[axis] == input.size(axis));
+                && IntStream.range(0, shape.length)
+                        .allMatch(axis -> shape[axis] == ANY || shape[axis] == input.size(axis));
     }
 
     /** The input in the weight's type, if its last axis has that size. */
@@ -94,13 +103,19 @@ final class Inputs {
      * @param least the size that each axis after the channels must reach
      * @param channels or {@link #ANY}
      */
-    static Tensor asPictures(Forward pass, Layer layer, Tensor input, long channels, long[] least, UnaryOperator<Tensor> primitive) {
+    static Tensor asPictures(
+            Forward pass, Layer layer, Tensor input, long channels, long[] least, UnaryOperator<Tensor> primitive) {
         boolean flat = least.length == 1;
-        boolean fits = (flat ? has(input, ANY, channels, ANY) : has(input, ANY, channels, ANY, ANY)) && input.size(1) > 0;
+        boolean fits =
+                (flat ? has(input, ANY, channels, ANY) : has(input, ANY, channels, ANY, ANY)) && input.size(1) > 0;
         if (!fits || IntStream.range(0, least.length).anyMatch(axis -> input.size(axis + 2) < least[axis])) {
             String sizes = flat ? "length]" : "height, width]";
-            throw wrongShape(pass, layer, "[rows, " + (channels == ANY ? "channels" : channels) + ", " + sizes
-                    + (fits ? " with at least " + Arrays.toString(least) + " after the channels" : ""), input);
+            throw wrongShape(
+                    pass,
+                    layer,
+                    "[rows, " + (channels == ANY ? "channels" : channels) + ", " + sizes
+                            + (fits ? " with at least " + Arrays.toString(least) + " after the channels" : ""),
+                    input);
         }
         Tensor last = input.moveaxis(1, -1);
         Tensor result = primitive.apply(flat ? last.expandDims(1) : last);
@@ -109,7 +124,9 @@ final class Inputs {
 
     /** Whether it is a view that {@link #asPictures} may have given. */
     static boolean hasChannelsLast(Tensor input) {
-        return input.ndim() > 2 && !input.isContiguous() && input.detach().moveaxis(1, -1).isContiguous();
+        return input.ndim() > 2
+                && !input.isContiguous()
+                && input.detach().moveaxis(1, -1).isContiguous();
     }
 
     /** Applies a function to each value, and leaves the channels where they are in memory. */

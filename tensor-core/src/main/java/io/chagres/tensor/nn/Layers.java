@@ -78,7 +78,8 @@ public final class Layers {
 
     /** A convolution of pictures, from and to those numbers of channels. */
     public static Convolution conv2d(int inputs, int outputs, int kernel, int stride, int padding) {
-        return new Convolution(inputs, outputs, List.of(kernel, kernel), List.of(stride), List.of(padding), ONE, 1, true);
+        return new Convolution(
+                inputs, outputs, List.of(kernel, kernel), List.of(stride), List.of(padding), ONE, 1, true);
     }
 
     /** The largest of each {@code kernel} positions of [rows, channels, length]. */
@@ -163,7 +164,9 @@ public final class Layers {
     /** That many layers like the given one, each with weights of its own, as in {@code layers.0.norm1.weight}. All get the masks. */
     public static Layer transformerEncoder(EncoderLayer layer, int count) {
         Inputs.requirePositive("transformerEncoder", count);
-        return new EncoderLayer.Stack(Stream.<Layer>generate(() -> layer.withDropout(layer.dropout())).limit(count).toList());
+        return new EncoderLayer.Stack(Stream.<Layer>generate(() -> layer.withDropout(layer.dropout()))
+                .limit(count)
+                .toList());
     }
 
     /** One layer in one direction, which gives its state at each position. */

@@ -35,7 +35,9 @@ public interface Loss extends Serializable {
             throw new IllegalArgumentException("huber: delta is " + delta + ", but must be above 0");
         }
         return (prediction, target) -> {
-            Tensor size = prediction.subtract(Targets.alike("huber", prediction, target)).abs();
+            Tensor size = prediction
+                    .subtract(Targets.alike("huber", prediction, target))
+                    .abs();
             Tensor near = size.clip(0.0, delta);
             return near.multiply(size.subtract(near.multiply(0.5)));
         };
@@ -83,7 +85,8 @@ public interface Loss extends Serializable {
             Tensor scores = logits.dtype() == target.dtype() ? logits : logits.astype(target.dtype());
             Tensor zero = Tensor.zeros(target.dtype());
             Tensor chance = target.multiply(1 - smoothing).add(smoothing / 2);
-            Tensor ifFalse = scores.logaddexp(zero).multiply(chance.negative().add(1).multiply(negativeWeight));
+            Tensor ifFalse =
+                    scores.logaddexp(zero).multiply(chance.negative().add(1).multiply(negativeWeight));
             return ifFalse.add(scores.negative().logaddexp(zero).multiply(chance.multiply(positiveWeight)));
         };
     }

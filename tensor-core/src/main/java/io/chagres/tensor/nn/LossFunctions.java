@@ -102,52 +102,148 @@ final class LossFunctions {
         elementwise("where", 3, x -> Composed.as(x.get(0).detach(), DType.BOOL).where(x.get(1), x.get(2)));
         elementwise("clip", 3, x -> x.get(0).clip(x.get(1), x.get(2)));
         Map.<String, BiFunction<Tensor, int[], Tensor>>of(
-                        "sum", Tensor::sum, "mean", Tensor::mean, "max", Tensor::max, "min", Tensor::min,
-                        "var", Tensor::var, "std", Tensor::std, "logsumexp", Tensor::logsumexp)
-                .forEach((name, function) -> define(name, "vn+", "value, 1 to keep the axes or 0, axes", (x, _) -> reduce(x, function)));
-        Map.<String, BiFunction<Tensor, Integer, Tensor>>of("softmax", Tensor::softmax, "logSoftmax", Tensor::logSoftmax, "cumulativeSum", Tensor::cumulativeSum)
-                .forEach((name, function) -> define(name, "vn", "value, axis", (x, _) -> x.get(0).with(function.apply(x.get(0).tensor, x.get(1).whole()), true)));
+                        "sum",
+                        Tensor::sum,
+                        "mean",
+                        Tensor::mean,
+                        "max",
+                        Tensor::max,
+                        "min",
+                        Tensor::min,
+                        "var",
+                        Tensor::var,
+                        "std",
+                        Tensor::std,
+                        "logsumexp",
+                        Tensor::logsumexp)
+                .forEach((name, function) ->
+                        define(name, "vn+", "value, 1 to keep the axes or 0, axes", (x, _) -> reduce(x, function)));
+        Map.<String, BiFunction<Tensor, Integer, Tensor>>of(
+                        "softmax",
+                        Tensor::softmax,
+                        "logSoftmax",
+                        Tensor::logSoftmax,
+                        "cumulativeSum",
+                        Tensor::cumulativeSum)
+                .forEach((name, function) -> define(
+                        name,
+                        "vn",
+                        "value, axis",
+                        (x, _) -> x.get(0)
+                                .with(function.apply(x.get(0).tensor, x.get(1).whole()), true)));
         defineShapes();
-        define("array", "n+", "numbers", (x, dtype) -> new Value(Tensor.of(x.stream().mapToDouble(Value::number).toArray()).astype(dtype), false, Double.NaN));
+        define(
+                "array",
+                "n+",
+                "numbers",
+                (x, dtype) -> new Value(
+                        Tensor.of(x.stream().mapToDouble(Value::number).toArray())
+                                .astype(dtype),
+                        false,
+                        Double.NaN));
         define("real", "v", "value", (x, dtype) -> x.get(0).with(Composed.as(x.get(0).tensor, dtype), true));
-        define("matmul", "vv", "two matrices", (x, _) -> x.get(0).with(x.get(0).tensor.matmul(x.get(1).tensor), x.get(0).tensor.ndim() > 1));
-        define("crossEntropy", "vv", "logits, classes", (x, _) -> x.get(0).with(Loss.crossEntropy().of(x.get(0).tensor, x.get(1).tensor).squeeze(-1), true));
+        define(
+                "matmul",
+                "vv",
+                "two matrices",
+                (x, _) -> x.get(0)
+                        .with(
+                                x.get(0).tensor.matmul(x.get(1).tensor),
+                                x.get(0).tensor.ndim() > 1));
+        define(
+                "crossEntropy",
+                "vv",
+                "logits, classes",
+                (x, _) -> x.get(0)
+                        .with(
+                                Loss.crossEntropy()
+                                        .of(x.get(0).tensor, x.get(1).tensor)
+                                        .squeeze(-1),
+                                true));
         define("oneHot", "vn", "classes, their number", (x, dtype) -> {
-            Tensor ids = Ids.checked("oneHot", "class", x.get(0).tensor, x.get(1).whole());
+            Tensor ids =
+                    Ids.checked("oneHot", "class", x.get(0).tensor, x.get(1).whole());
             Tensor column = ids.ndim() > 1 && ids.size(-1) == 1 ? ids : ids.expandDims(-1);
-            return x.get(0).with(column.equal(Tensor.arange(DType.INT64, 0, x.get(1).whole(), 1)).astype(dtype), true);
+            return x.get(0)
+                    .with(
+                            column.equal(Tensor.arange(DType.INT64, 0, x.get(1).whole(), 1))
+                                    .astype(dtype),
+                            true);
         });
     }
 
     private LossFunctions() {}
 
     private static void defineShapes() {
-        define("select", "vnn", "value, axis, index", (x, _) -> x.get(0)
-                .with(x.get(0).tensor.select(x.get(1).whole(), x.get(2).whole()), !x.get(0).isFirst(x.get(1).whole())));
-        define("slice", "vnnnn", "value, axis, start, stop, step", (x, _) -> x.get(0)
-                .with(x.get(0).tensor.slice(x.get(1).whole(), (long) x.get(2).number, (long) x.get(3).number, x.get(4).whole()), true));
+        define(
+                "select",
+                "vnn",
+                "value, axis, index",
+                (x, _) -> x.get(0)
+                        .with(
+                                x.get(0)
+                                        .tensor
+                                        .select(x.get(1).whole(), x.get(2).whole()),
+                                !x.get(0).isFirst(x.get(1).whole())));
+        define(
+                "slice",
+                "vnnnn",
+                "value, axis, start, stop, step",
+                (x, _) -> x.get(0)
+                        .with(
+                                x.get(0)
+                                        .tensor
+                                        .slice(
+                                                x.get(1).whole(),
+                                                (long) x.get(2).number,
+                                                (long) x.get(3).number,
+                                                x.get(4).whole()),
+                                true));
         define("expandDims", "vn", "value, axis", (x, _) -> {
             int axis = x.get(1).whole();
-            return x.get(0).with(x.get(0).tensor.expandDims(axis), axis != 0 && axis != -x.get(0).tensor.ndim() - 1);
+            return x.get(0)
+                    .with(
+                            x.get(0).tensor.expandDims(axis),
+                            axis != 0 && axis != -x.get(0).tensor.ndim() - 1);
         });
-        define("squeeze", "vn", "value, axis", (x, _) -> x.get(0).with(x.get(0).tensor.squeeze(x.get(1).whole()), !x.get(0).isFirst(x.get(1).whole())));
+        define(
+                "squeeze",
+                "vn",
+                "value, axis",
+                (x, _) -> x.get(0)
+                        .with(
+                                x.get(0).tensor.squeeze(x.get(1).whole()),
+                                !x.get(0).isFirst(x.get(1).whole())));
         define("reshape", "vn*", "value, sizes", (x, _) -> {
             Tensor value = x.get(0).tensor;
-            Tensor result = value.reshape(x.stream().skip(1).mapToLong(Value::whole).toArray());
+            Tensor result =
+                    value.reshape(x.stream().skip(1).mapToLong(Value::whole).toArray());
             return x.get(0).with(result, value.ndim() > 0 && result.ndim() > 0 && result.size(0) == value.size(0));
         });
-        define("transpose", "v", "value", (x, _) -> x.get(0).with(x.get(0).tensor.matrixTranspose(), x.get(0).tensor.ndim() > 2));
+        define(
+                "transpose",
+                "v",
+                "value",
+                (x, _) -> x.get(0)
+                        .with(x.get(0).tensor.matrixTranspose(), x.get(0).tensor.ndim() > 2));
     }
 
-    private static void define(String name, String signature, String usage, BiFunction<List<Value>, DType, Value> body) {
+    private static void define(
+            String name, String signature, String usage, BiFunction<List<Value>, DType, Value> body) {
         ALL.put(name, new Definition(Pattern.compile(signature), usage, body));
     }
 
     /** Values by row line up at their first axes, where broadcasting would pair each row of [rows] with all of [rows, 1]. */
     private static void elementwise(String name, int arity, Function<List<Tensor>, Tensor> function) {
         define(name, "[vn]{" + arity + "}", arity + (arity == 1 ? " value" : " values"), (operands, _) -> {
-            int rank = operands.stream().filter(Value::byRow).mapToInt(one -> one.tensor.ndim()).max().orElse(0);
-            Tensor result = function.apply(operands.stream().map(one -> one.byRow ? widened(one.tensor, rank) : one.tensor).toList());
+            int rank = operands.stream()
+                    .filter(Value::byRow)
+                    .mapToInt(one -> one.tensor.ndim())
+                    .max()
+                    .orElse(0);
+            Tensor result = function.apply(operands.stream()
+                    .map(one -> one.byRow ? widened(one.tensor, rank) : one.tensor)
+                    .toList());
             return new Value(result, rank > 0 && result.ndim() == rank, Double.NaN);
         });
     }
@@ -162,7 +258,8 @@ final class LossFunctions {
         Tensor result = function.apply(value.tensor, axes);
         if (arguments.get(1).whole() != 0) {
             long[] shape = value.tensor.shape();
-            (axes.length == 0 ? IntStream.range(0, shape.length) : Arrays.stream(axes)).forEach(axis -> shape[Math.floorMod(axis, shape.length)] = 1);
+            (axes.length == 0 ? IntStream.range(0, shape.length) : Arrays.stream(axes))
+                    .forEach(axis -> shape[Math.floorMod(axis, shape.length)] = 1);
             result = result.reshape(shape);
         }
         return value.with(result, axes.length > 0 && Arrays.stream(axes).noneMatch(value::isFirst));

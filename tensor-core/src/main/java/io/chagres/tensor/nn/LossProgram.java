@@ -27,7 +27,8 @@ final class LossProgram implements Loss {
 
     LossProgram(String text) {
         if (text.length() > LONGEST) {
-            throw new IllegalArgumentException("the loss has " + text.length() + " characters, but the most is " + LONGEST);
+            throw new IllegalArgumentException(
+                    "the loss has " + text.length() + " characters, but the most is " + LONGEST);
         }
         Map<String, Integer> names = new HashMap<>(Map.of("prediction", 0, "target", 1));
         List<Statement> found = new ArrayList<>();
@@ -39,8 +40,12 @@ final class LossProgram implements Loss {
             if (!parts.matches()) {
                 throw wrong(line, "it must look like a = subtract(prediction, target)");
             }
-            List<Number> arguments = Stream.of(parts.group(3).split(",", -1)).map(word -> argument(line, word.strip(), names)).toList();
-            String flaw = LossFunctions.flaw(parts.group(2), arguments.stream().map(one -> one instanceof Double).toList());
+            List<Number> arguments = Stream.of(parts.group(3).split(",", -1))
+                    .map(word -> argument(line, word.strip(), names))
+                    .toList();
+            String flaw = LossFunctions.flaw(
+                    parts.group(2),
+                    arguments.stream().map(one -> one instanceof Double).toList());
             if (flaw != null) {
                 throw wrong(line, flaw);
             }
@@ -75,16 +80,22 @@ final class LossProgram implements Loss {
     @Override
     public Tensor of(Tensor prediction, Tensor target) {
         DType dtype = Composed.real(prediction.dtype());
-        List<LossFunctions.Value> values = new ArrayList<>(List.of(LossFunctions.Value.ofRows(prediction), LossFunctions.Value.ofRows(target)));
+        List<LossFunctions.Value> values =
+                new ArrayList<>(List.of(LossFunctions.Value.ofRows(prediction), LossFunctions.Value.ofRows(target)));
         for (Statement statement : statements) {
             List<LossFunctions.Value> arguments = statement.arguments.stream()
-                    .map(one -> one instanceof Integer index ? values.get(index) : LossFunctions.Value.ofNumber(one.doubleValue(), dtype))
+                    .map(one -> one instanceof Integer index
+                            ? values.get(index)
+                            : LossFunctions.Value.ofNumber(one.doubleValue(), dtype))
                     .toList();
             try {
                 values.add(LossFunctions.apply(statement.function, arguments, dtype));
             } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
-                throw new IllegalArgumentException("the loss fails at '" + shortened(statement.text) + "' for a prediction of "
-                        + Arrays.toString(prediction.shape()) + " and a target of " + Arrays.toString(target.shape()) + ": " + e.getMessage(), e);
+                throw new IllegalArgumentException(
+                        "the loss fails at '" + shortened(statement.text) + "' for a prediction of "
+                                + Arrays.toString(prediction.shape()) + " and a target of "
+                                + Arrays.toString(target.shape()) + ": " + e.getMessage(),
+                        e);
             }
         }
         return values.getLast().tensor();

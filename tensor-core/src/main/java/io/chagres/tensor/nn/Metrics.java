@@ -64,14 +64,20 @@ public final class Metrics {
         Arrays.setAll(losses, i -> losses[i] + termSums[i]);
         Tensor prediction = output.detach();
         Tensor target = batch.targets.getFirst().detach();
-        double[] weights = batch.weights == null ? new double[] {1} : batch.weights.detach().toDoubleArray();
+        double[] weights = batch.weights == null
+                ? new double[] {1}
+                : batch.weights.detach().toDoubleArray();
         boolean alike = Targets.fits(target, prediction.shape());
         if (kind != Kind.CLASSES && alike) {
             addValues(prediction.toDoubleArray(), target.toDoubleArray(), weights);
         } else if (kind == Kind.CLASSES && prediction.ndim() > 1) {
             Tensor labels = alike ? target.reshape(prediction.shape()).argmax(-1) : target;
             if (labels.size() * prediction.size(-1) == prediction.size()) {
-                addClasses(prediction, labels.toDoubleArray(), weights, loss instanceof CrossEntropy entropy ? entropy.ignored : Double.NaN);
+                addClasses(
+                        prediction,
+                        labels.toDoubleArray(),
+                        weights,
+                        loss instanceof CrossEntropy entropy ? entropy.ignored : Double.NaN);
             }
         }
     }
@@ -100,7 +106,10 @@ public final class Metrics {
             weight += share;
             sum += chosen[i] == labels[i] ? share : 0;
             if (pairs != null) {
-                rank(probabilities ? Math.log(pairs[2 * i + 1] / pairs[2 * i]) : pairs[2 * i + 1] - pairs[2 * i], labels[i] == 1, share);
+                rank(
+                        probabilities ? Math.log(pairs[2 * i + 1] / pairs[2 * i]) : pairs[2 * i + 1] - pairs[2 * i],
+                        labels[i] == 1,
+                        share);
             }
         }
     }

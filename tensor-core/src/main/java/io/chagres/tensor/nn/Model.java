@@ -44,7 +44,10 @@ public final class Model implements AutoCloseable {
         this.flat = flat;
         Iterator<Tensor> trained = split(flat).iterator();
         for (Weight weight : structure.weights) {
-            views.add(structure.isTrained(views.size()) ? trained.next() : Tensor.zeros(weight.dtype(flat.dtype()), weight.shape));
+            views.add(
+                    structure.isTrained(views.size())
+                            ? trained.next()
+                            : Tensor.zeros(weight.dtype(flat.dtype()), weight.shape));
         }
     }
 
@@ -96,7 +99,10 @@ public final class Model implements AutoCloseable {
             throw new IllegalArgumentException("Model.create: weights are float32 or float64, not " + dtype);
         }
         Structure structure = new Structure(network);
-        long size = IntStream.range(0, structure.weights.size()).filter(structure::isTrained).mapToLong(i -> structure.weights.get(i).size()).reduce(0, Math::addExact);
+        long size = IntStream.range(0, structure.weights.size())
+                .filter(structure::isTrained)
+                .mapToLong(i -> structure.weights.get(i).size())
+                .reduce(0, Math::addExact);
         Scope memory = Scope.openDetached("model", Scope.current().budget());
         try (Scope.Entry _ = memory.enter()) {
             Model model = new Model(network, structure, memory, Tensor.zeros(dtype, size));
@@ -136,7 +142,8 @@ public final class Model implements AutoCloseable {
     public Tensor predict(Tensor input) {
         List<Tensor> outputs = predict(Batch.of(input));
         if (outputs.size() != 1) {
-            throw new IllegalArgumentException("predict: the network has " + outputs.size() + " outputs. Pass it a Batch to get them all.");
+            throw new IllegalArgumentException(
+                    "predict: the network has " + outputs.size() + " outputs. Pass it a Batch to get them all.");
         }
         return outputs.getFirst();
     }
@@ -158,7 +165,10 @@ public final class Model implements AutoCloseable {
     }
 
     private List<Tensor> outputs(Batch batch, List<Tensor> weights) {
-        return new Forward(structure, weights).outputs(network, batch, UnaryOperator.identity()).stream().map(Tensor::contiguous).toList();
+        return new Forward(structure, weights)
+                .outputs(network, batch, UnaryOperator.identity()).stream()
+                        .map(Tensor::contiguous)
+                        .toList();
     }
 
     /**

@@ -10,7 +10,8 @@ import java.util.List;
  *
  * @param largest whether it takes the maximum, and not the average
  */
-public record Pooling(boolean largest, List<Integer> kernel, List<Integer> stride, List<Integer> padding) implements Layer {
+public record Pooling(boolean largest, List<Integer> kernel, List<Integer> stride, List<Integer> padding)
+        implements Layer {
     /** The kernel says how many axes there are. The padding is at most half of it. */
     public Pooling {
         kernel = Inputs.perAxis("pool", "kernel", kernel, kernel.size(), 1);
@@ -18,7 +19,8 @@ public record Pooling(boolean largest, List<Integer> kernel, List<Integer> strid
         padding = Inputs.perAxis("pool", "padding", padding, kernel.size(), 0);
         for (int axis = 0; axis < kernel.size(); axis++) {
             if (padding.get(axis) > kernel.get(axis) / 2) {
-                throw new IllegalArgumentException("pool: its padding " + padding + " is more than half of its kernel " + kernel);
+                throw new IllegalArgumentException(
+                        "pool: its padding " + padding + " is more than half of its kernel " + kernel);
             }
         }
     }
@@ -42,8 +44,14 @@ public record Pooling(boolean largest, List<Integer> kernel, List<Integer> strid
     @Override
     public Tensor forward(Forward pass, Tensor input) {
         var windows = new Convolution.Windows(kernel, stride, padding, List.of(1, 1));
-        return Inputs.asPictures(pass, this, input, Inputs.ANY, windows.least(), pictures ->
-                Inputs.inOwnType(pictures, values -> Pool.sliding(values, windows.down(), windows.across(), largest)));
+        return Inputs.asPictures(
+                pass,
+                this,
+                input,
+                Inputs.ANY,
+                windows.least(),
+                pictures -> Inputs.inOwnType(
+                        pictures, values -> Pool.sliding(values, windows.down(), windows.across(), largest)));
     }
 
     record Adaptive(boolean largest, List<Integer> sizes) implements Layer {
@@ -54,8 +62,14 @@ public record Pooling(boolean largest, List<Integer> kernel, List<Integer> strid
         @Override
         public Tensor forward(Forward pass, Tensor input) {
             int height = sizes.size() == 1 ? 1 : sizes.getFirst();
-            return Inputs.asPictures(pass, this, input, Inputs.ANY, sizes.stream().mapToLong(_ -> 1).toArray(), pictures ->
-                    Inputs.inOwnType(pictures, values -> Pool.adaptive(values, height, sizes.getLast(), largest)));
+            return Inputs.asPictures(
+                    pass,
+                    this,
+                    input,
+                    Inputs.ANY,
+                    sizes.stream().mapToLong(_ -> 1).toArray(),
+                    pictures -> Inputs.inOwnType(
+                            pictures, values -> Pool.adaptive(values, height, sizes.getLast(), largest)));
         }
     }
 }

@@ -21,7 +21,16 @@ import java.util.stream.Stream;
  * @param lastOnly whether it gives [rows, directions * size]: the state of each direction once it has read all positions
  * @param states whether the last state, and an LSTM's last cell, follow as outputs
  */
-public record Recurrent(boolean lstm, int inputs, int size, int layers, boolean bidirectional, double dropout, boolean lastOnly, boolean states) implements MultiLayer {
+public record Recurrent(
+        boolean lstm,
+        int inputs,
+        int size,
+        int layers,
+        boolean bidirectional,
+        double dropout,
+        boolean lastOnly,
+        boolean states)
+        implements MultiLayer {
     private static final int MOST_LAYERS = 100;
 
     /** It has at most 100 layers. */
@@ -29,7 +38,8 @@ public record Recurrent(boolean lstm, int inputs, int size, int layers, boolean 
         Inputs.requirePositive("recurrent", inputs, size, layers);
         Inputs.requireShare("recurrent", "dropout", dropout);
         if (layers > MOST_LAYERS) {
-            throw new IllegalArgumentException("recurrent: it has " + layers + " layers, but the most is " + MOST_LAYERS);
+            throw new IllegalArgumentException(
+                    "recurrent: it has " + layers + " layers, but the most is " + MOST_LAYERS);
         }
     }
 
@@ -74,7 +84,8 @@ public record Recurrent(boolean lstm, int inputs, int size, int layers, boolean 
         for (int layer = 0; layer < layers; layer++) {
             for (int direction = 0; direction < directions(); direction++) {
                 String suffix = suffix(layer, direction);
-                weights.add(Weight.uniform("weight_ih" + suffix, bound, gates, layer == 0 ? inputs : (long) directions() * size));
+                weights.add(Weight.uniform(
+                        "weight_ih" + suffix, bound, gates, layer == 0 ? inputs : (long) directions() * size));
                 weights.add(Weight.uniform("weight_hh" + suffix, bound, gates, size));
                 weights.add(Weight.uniform("bias_ih" + suffix, bound, gates));
                 weights.add(Weight.uniform("bias_hh" + suffix, bound, gates));
@@ -85,7 +96,8 @@ public record Recurrent(boolean lstm, int inputs, int size, int layers, boolean 
 
     @Override
     public List<Tensor> forward(Forward pass, List<Tensor> given) {
-        Tensor sequence = Inputs.sequence(pass, this, given.getFirst(), inputs, pass.weight(this, "bias_ih_l0")).permute(1, 0, 2);
+        Tensor sequence = Inputs.sequence(pass, this, given.getFirst(), inputs, pass.weight(this, "bias_ih_l0"))
+                .permute(1, 0, 2);
         List<Tensor> first = firstStates(pass, given.subList(1, given.size()), sequence);
         long steps = sequence.size(0);
         List<Tensor> runs = new ArrayList<>();
@@ -93,7 +105,8 @@ public record Recurrent(boolean lstm, int inputs, int size, int layers, boolean 
             Tensor input = layer == 0 ? sequence : Basics.Dropout.of(pass, dropout, sequence);
             List<Tensor> outputs = new ArrayList<>();
             for (int direction = 0; direction < directions(); direction++) {
-                runs.add(run(pass, suffix(layer, direction), direction == 0 ? input : input.flip(0), first, runs.size()));
+                runs.add(run(
+                        pass, suffix(layer, direction), direction == 0 ? input : input.flip(0), first, runs.size()));
                 Tensor output = runs.getLast().narrow(0, 1, steps);
                 outputs.add(direction == 0 ? output : output.flip(0));
             }
@@ -101,7 +114,10 @@ public record Recurrent(boolean lstm, int inputs, int size, int layers, boolean 
         }
         List<Tensor> last = runs.stream().map(run -> run.select(0, steps)).toList();
         List<Tensor> results = new ArrayList<>();
-        results.add(lastOnly ? Tensor.concat(last.subList(last.size() - directions(), last.size()), -1) : sequence.permute(1, 0, 2));
+        results.add(
+                lastOnly
+                        ? Tensor.concat(last.subList(last.size() - directions(), last.size()), -1)
+                        : sequence.permute(1, 0, 2));
         if (states) {
             results.add(Tensor.stack(last, 0));
         }
@@ -115,16 +131,22 @@ public record Recurrent(boolean lstm, int inputs, int size, int layers, boolean 
     private List<Tensor> firstStates(Forward pass, List<Tensor> given, Tensor sequence) {
         long[] shape = {(long) layers * directions(), sequence.size(1), size};
         if (given.size() > (lstm ? 2 : 1) || given.stream().anyMatch(state -> !Inputs.has(state, shape))) {
-            throw pass.misfit(this, "after the sequence it takes " + (lstm ? "a state and a cell" : "a state") + " of "
-                    + Arrays.toString(shape) + ", but was given " + Inputs.shapes(given));
+            throw pass.misfit(
+                    this,
+                    "after the sequence it takes " + (lstm ? "a state and a cell" : "a state") + " of "
+                            + Arrays.toString(shape) + ", but was given " + Inputs.shapes(given));
         }
         Tensor zeros = Tensor.zeros(sequence.dtype(), shape);
-        return Stream.concat(given.stream().map(state -> Composed.as(state, sequence.dtype())), Stream.of(zeros, zeros)).toList();
+        return Stream.concat(given.stream().map(state -> Composed.as(state, sequence.dtype())), Stream.of(zeros, zeros))
+                .toList();
     }
 
     private Tensor run(Forward pass, String suffix, Tensor input, List<Tensor> first, int index) {
-        List<Tensor> weights = Stream.of("weight_ih", "weight_hh", "bias_ih", "bias_hh").map(name -> pass.weight(this, name + suffix)).toList();
+        List<Tensor> weights = Stream.of("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+                .map(name -> pass.weight(this, name + suffix))
+                .toList();
         Recurrence cell = lstm ? new LstmCell(input, size) : new GruCell(input, size);
-        return cell.apply(input, weights, first.get(0).select(0, index), first.get(1).select(0, index));
+        return cell.apply(
+                input, weights, first.get(0).select(0, index), first.get(1).select(0, index));
     }
 }

@@ -12,7 +12,8 @@ final class Reshapes {
 
     private static void requireAxis(Forward pass, Layer layer, Tensor input, int axis) {
         if (axis == 0 || Math.abs((long) axis) >= input.ndim()) {
-            throw Inputs.wrongShape(pass, layer, "an input whose axis " + axis + " comes after that of the rows", input);
+            throw Inputs.wrongShape(
+                    pass, layer, "an input whose axis " + axis + " comes after that of the rows", input);
         }
     }
 
@@ -22,20 +23,23 @@ final class Reshapes {
 
     /** Gives each row that shape, in which one size may be -1. */
     static Tensor reshape(Forward pass, Layer layer, Tensor input, List<Integer> shape) {
-        long known = shape.stream().filter(size -> size > 0).mapToLong(size -> size).reduce(1, Math::multiplyExact);
+        long known =
+                shape.stream().filter(size -> size > 0).mapToLong(size -> size).reduce(1, Math::multiplyExact);
         long values = valuesPerRow(input);
         if (input.ndim() == 0 || (shape.contains(-1) ? values % known != 0 : values != known)) {
             throw Inputs.wrongShape(pass, layer, "rows whose values fill " + shape, input);
         }
         LongStream sizes = shape.stream().mapToLong(size -> size > 0 ? size : values / known);
-        return input.reshape(LongStream.concat(LongStream.of(input.size(0)), sizes).toArray());
+        return input.reshape(
+                LongStream.concat(LongStream.of(input.size(0)), sizes).toArray());
     }
 
     static List<Integer> checked(List<Integer> shape) {
         if (shape.stream().anyMatch(size -> size == 0 || size < -1)
                 || Collections.frequency(shape, -1) > 1
                 || shape.stream().mapToDouble(size -> size).reduce(1, (a, b) -> Math.abs(a * b)) > 0x1p62) {
-            throw new IllegalArgumentException("reshape: the sizes " + shape + " must be above 0, apart from one -1, and fit a tensor");
+            throw new IllegalArgumentException(
+                    "reshape: the sizes " + shape + " must be above 0, apart from one -1, and fit a tensor");
         }
         return List.copyOf(shape);
     }

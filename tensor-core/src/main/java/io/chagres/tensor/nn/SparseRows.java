@@ -19,15 +19,19 @@ public final class SparseRows {
         this.compressed = new SparseLinear(starts, columns, values);
         this.dtype = dtype;
         this.width = width;
-        if (starts.length == 0 || starts[0] != 0 || starts[starts.length - 1] != values.length || columns.length != values.length
+        if (starts.length == 0
+                || starts[0] != 0
+                || starts[starts.length - 1] != values.length
+                || columns.length != values.length
                 || IntStream.range(1, starts.length).anyMatch(row -> starts[row] < starts[row - 1])) {
-            throw new IllegalArgumentException("SparseRows: the starts must rise from 0 to the number of values, " + values.length
-                    + ", and each value needs a column, of which there are " + columns.length);
+            throw new IllegalArgumentException("SparseRows: the starts must rise from 0 to the number of values, "
+                    + values.length + ", and each value needs a column, of which there are " + columns.length);
         }
         Inputs.requirePositive("SparseRows", width);
         for (int column : columns) {
             if (column < 0 || column >= width) {
-                throw new IllegalArgumentException("SparseRows: the column " + column + " is not from 0 to " + (width - 1));
+                throw new IllegalArgumentException(
+                        "SparseRows: the column " + column + " is not from 0 to " + (width - 1));
             }
         }
     }

@@ -17,41 +17,41 @@ import java.util.StringJoiner;
 final class Structure {
     /** The names in saved models, which must never change. */
     static final Map<String, Class<? extends Layer>> BY_NAME = Map.ofEntries(
-Map.entry("sequential", Containers.Sequential.class),
-Map.entry("graph", Containers.Graph.class),
-Map.entry("input", Containers.Input.class),
-Map.entry("branches", Containers.Branches.class),
-Map.entry("add", Containers.Add.class),
-Map.entry("concat", Containers.Concat.class),
-Map.entry("residual", Containers.Residual.class),
-Map.entry("frozen", Containers.Frozen.class),
-Map.entry("shaped", Containers.Shaped.class),
-Map.entry("dense", Basics.Dense.class),
-Map.entry("dropout", Basics.Dropout.class),
-Map.entry("layerNorm", Basics.LayerNorm.class),
-Map.entry("rmsNorm", Basics.RmsNorm.class),
-Map.entry("embedding", Basics.Embedding.class),
-Map.entry("positionEmbedding", Basics.PositionEmbedding.class),
-Map.entry("relu", Activations.Relu.class),
-Map.entry("gelu", Activations.Gelu.class),
-Map.entry("tanh", Activations.Tanh.class),
-Map.entry("sigmoid", Activations.Sigmoid.class),
-Map.entry("softmax", Activations.Softmax.class),
-Map.entry("paddingMask", Activations.PaddingMask.class),
-Map.entry("flatten", Reshapes.Flatten.class),
-Map.entry("reshape", Reshapes.Reshape.class),
-Map.entry("moveAxis", Reshapes.MoveAxis.class),
-Map.entry("mean", Reshapes.Mean.class),
-Map.entry("select", Reshapes.Select.class),
-Map.entry("pad", Reshapes.Pad.class),
-Map.entry("conv", Convolution.class),
-Map.entry("pool", Pooling.class),
-Map.entry("adaptivePool", Pooling.Adaptive.class),
-Map.entry("batchNorm", BatchNorm.class),
-Map.entry("attention", Attention.class),
-Map.entry("transformerEncoderLayer", EncoderLayer.class),
-Map.entry("transformerEncoder", EncoderLayer.Stack.class),
-Map.entry("recurrent", Recurrent.class));
+            Map.entry("sequential", Containers.Sequential.class),
+            Map.entry("graph", Containers.Graph.class),
+            Map.entry("input", Containers.Input.class),
+            Map.entry("branches", Containers.Branches.class),
+            Map.entry("add", Containers.Add.class),
+            Map.entry("concat", Containers.Concat.class),
+            Map.entry("residual", Containers.Residual.class),
+            Map.entry("frozen", Containers.Frozen.class),
+            Map.entry("shaped", Containers.Shaped.class),
+            Map.entry("dense", Basics.Dense.class),
+            Map.entry("dropout", Basics.Dropout.class),
+            Map.entry("layerNorm", Basics.LayerNorm.class),
+            Map.entry("rmsNorm", Basics.RmsNorm.class),
+            Map.entry("embedding", Basics.Embedding.class),
+            Map.entry("positionEmbedding", Basics.PositionEmbedding.class),
+            Map.entry("relu", Activations.Relu.class),
+            Map.entry("gelu", Activations.Gelu.class),
+            Map.entry("tanh", Activations.Tanh.class),
+            Map.entry("sigmoid", Activations.Sigmoid.class),
+            Map.entry("softmax", Activations.Softmax.class),
+            Map.entry("paddingMask", Activations.PaddingMask.class),
+            Map.entry("flatten", Reshapes.Flatten.class),
+            Map.entry("reshape", Reshapes.Reshape.class),
+            Map.entry("moveAxis", Reshapes.MoveAxis.class),
+            Map.entry("mean", Reshapes.Mean.class),
+            Map.entry("select", Reshapes.Select.class),
+            Map.entry("pad", Reshapes.Pad.class),
+            Map.entry("conv", Convolution.class),
+            Map.entry("pool", Pooling.class),
+            Map.entry("adaptivePool", Pooling.Adaptive.class),
+            Map.entry("batchNorm", BatchNorm.class),
+            Map.entry("attention", Attention.class),
+            Map.entry("transformerEncoderLayer", EncoderLayer.class),
+            Map.entry("transformerEncoder", EncoderLayer.Stack.class),
+            Map.entry("recurrent", Recurrent.class));
 
     private static final Set<Class<?>> SETTINGS = Set.of(int.class, long.class, double.class, boolean.class);
 
@@ -139,11 +139,13 @@ Map.entry("recurrent", Recurrent.class));
                     type.getName() + " must be a record that implements Layer, so that it can be saved");
         }
         for (RecordComponent component : type.getRecordComponents()) {
-            if (!isList(component, Layer.class) && !isList(component, Integer.class)
+            if (!isList(component, Layer.class)
+                    && !isList(component, Integer.class)
                     && !SETTINGS.contains(component.getType())
                     && !Layer.class.isAssignableFrom(component.getType())) {
-                throw new IllegalArgumentException(type.getName() + " has the component " + component.getName()
-                        + ", but a layer may hold only int, long, double, boolean, List<Integer>, Layer and List<Layer>");
+                throw new IllegalArgumentException(
+                        type.getName() + " has the component " + component.getName()
+                                + ", but a layer may hold only int, long, double, boolean, List<Integer>, Layer and List<Layer>");
             }
         }
         return type.getRecordComponents();
@@ -154,7 +156,9 @@ Map.entry("recurrent", Recurrent.class));
         Place of(Layer layer, RecordComponent component) {
             return new Place(
                     Structure.prefix(layer.getClass(), path, component),
-                    layer instanceof Containers.Wrapper ? prefix : Structure.prefix(layer.getClass(), prefix, component),
+                    layer instanceof Containers.Wrapper
+                            ? prefix
+                            : Structure.prefix(layer.getClass(), prefix, component),
                     frozen || layer instanceof Containers.Frozen);
         }
 

@@ -15,10 +15,12 @@ final class Targets {
 
     static void requireWeights(String loss, double[] classWeights, double smoothing) {
         if (Arrays.stream(classWeights).anyMatch(weight -> !(weight >= 0 && Double.isFinite(weight)))) {
-            throw new IllegalArgumentException(loss + ": the class weights " + Arrays.toString(classWeights) + " must be finite and 0 or more");
+            throw new IllegalArgumentException(
+                    loss + ": the class weights " + Arrays.toString(classWeights) + " must be finite and 0 or more");
         }
         if (!(smoothing >= 0 && smoothing <= 1)) {
-            throw new IllegalArgumentException(loss + ": the label smoothing is " + smoothing + ", but must be from 0 to 1");
+            throw new IllegalArgumentException(
+                    loss + ": the label smoothing is " + smoothing + ", but must be from 0 to 1");
         }
     }
 

@@ -30,12 +30,18 @@ record Term(Tensor mean, double weight) {
             return weighted(values.mean(), counts.mean().item(), rows);
         }
         if (values.ndim() == 0 || values.size(0) != rows) {
-            throw new IllegalArgumentException("step: rows can have weights only if the loss gives values for each row, but for "
-                    + rows + " rows it gave " + Arrays.toString(values.shape()) + ". Leave the mean over the rows to the trainer.");
+            throw new IllegalArgumentException(
+                    "step: rows can have weights only if the loss gives values for each row, but for " + rows
+                            + " rows it gave " + Arrays.toString(values.shape())
+                            + ". Leave the mean over the rows to the trainer.");
         }
-        Tensor weights = Objects.requireNonNull(rowWeights).detach().reshape(rows, 1).astype(Loops.lane(Composed.real(values.dtype())));
+        Tensor weights = Objects.requireNonNull(rowWeights)
+                .detach()
+                .reshape(rows, 1)
+                .astype(Loops.lane(Composed.real(values.dtype())));
         Tensor shares = counts == null ? weights : counts.reshape(rows, -1).multiply(weights);
-        return weighted(values.reshape(rows, -1).multiply(weights).mean(), shares.mean().item(), rows);
+        return weighted(
+                values.reshape(rows, -1).multiply(weights).mean(), shares.mean().item(), rows);
     }
 
     private static Term weighted(Tensor mean, double meanWeight, long rows) {

@@ -47,7 +47,8 @@ public final class Trainer implements AutoCloseable {
     private Skips skips;
     private long steps;
 
-    private Trainer(Model model, List<Loss> losses, Optimizer optimizer, long seed, @Nullable Peers peers, Scope memory) {
+    private Trainer(
+            Model model, List<Loss> losses, Optimizer optimizer, long seed, @Nullable Peers peers, Scope memory) {
         this.model = model;
         this.losses = List.copyOf(losses);
         this.optimizer = optimizer;
@@ -89,7 +90,8 @@ public final class Trainer implements AutoCloseable {
         return create(model, losses, optimizer, seed, peers);
     }
 
-    private static Trainer create(Model model, List<Loss> losses, Optimizer optimizer, long seed, @Nullable Peers peers) {
+    private static Trainer create(
+            Model model, List<Loss> losses, Optimizer optimizer, long seed, @Nullable Peers peers) {
         Scope memory = Scope.openDetached("trainer", Scope.current().budget());
         try (Scope.Entry _ = memory.enter()) {
             return new Trainer(model, losses, optimizer, seed, peers, memory);
@@ -141,7 +143,8 @@ public final class Trainer implements AutoCloseable {
         long _ = batch.rows("step");
         try (Scope temporary = Scope.open()) {
             SplittableRandom random = new SplittableRandom(new SplittableRandom(seed).nextLong() + steps).split();
-            Forward pass = new Forward(model.structure, weights, random, own -> exchange.sum(batch.standIn ? Tensor.zerosLike(own) : own));
+            Forward pass = new Forward(
+                    model.structure, weights, random, own -> exchange.sum(batch.standIn ? Tensor.zerosLike(own) : own));
             List<Term> terms = model.differentiating(weights, () -> terms("step", pass, batch, metrics));
             if (terms.stream().noneMatch(term -> term.mean().requiresGrad())) {
                 throw new IllegalArgumentException("step: the loss does not depend on any weight. Compute it from the"
@@ -150,7 +153,8 @@ public final class Trainer implements AutoCloseable {
             double[] sums = exchange.sum(Term.sums(terms));
             backward(terms, sums, batch.standIn);
             changed = Set.of();
-            pass.updates.forEach((index, value) -> Objects.requireNonNull(staged.get(index)).copyFrom(value));
+            pass.updates.forEach(
+                    (index, value) -> Objects.requireNonNull(staged.get(index)).copyFrom(value));
             changed = Set.copyOf(pass.updates.keySet());
             return Term.loss(sums);
         }
@@ -159,8 +163,9 @@ public final class Trainer implements AutoCloseable {
     private List<Term> terms(String operation, Forward pass, Batch batch, @Nullable Metrics metrics) {
         List<Tensor> outputs = pass.outputs(model.network(), batch, Tensor::detach);
         if (outputs.size() != losses.size() || batch.targets.size() != losses.size() || losses.isEmpty()) {
-            throw new IllegalArgumentException(operation + ": each output needs a loss and a target, but there are " + outputs.size()
-                    + " outputs, " + losses.size() + " losses and " + batch.targets.size() + " targets");
+            throw new IllegalArgumentException(
+                    operation + ": each output needs a loss and a target, but there are " + outputs.size()
+                            + " outputs, " + losses.size() + " losses and " + batch.targets.size() + " targets");
         }
         List<Term> terms = new ArrayList<>();
         for (int i = 0; i < outputs.size(); i++) {
@@ -251,7 +256,10 @@ public final class Trainer implements AutoCloseable {
             Skips.Plan plan = skips.plan(steps);
             optimizer.update(model.flat, gradient, largest, state, steps, plan.ranges());
             skips = plan.after();
-            changed.forEach(index -> model.views.get(index).segment().copyFrom(Objects.requireNonNull(staged.get(index)).segment()));
+            changed.forEach(index -> model.views
+                    .get(index)
+                    .segment()
+                    .copyFrom(Objects.requireNonNull(staged.get(index)).segment()));
             changed = Set.of();
         }
         steps++;

@@ -57,38 +57,87 @@ class LayersTest {
         Loss squared = Loss.squared();
         return Stream.of(
                 of("conv2d", conv2d(3, 19, 3, 1, 1)),
-                of("conv2dOdd", conv2d(6, 9, 1, 1, 0).withKernel(2, 3).withStride(2, 3).withPadding(3, 1).withDilation(3, 2).withGroups(3).withBias(false)),
+                of(
+                        "conv2dOdd",
+                        conv2d(6, 9, 1, 1, 0)
+                                .withKernel(2, 3)
+                                .withStride(2, 3)
+                                .withPadding(3, 1)
+                                .withDilation(3, 2)
+                                .withGroups(3)
+                                .withBias(false)),
                 of("conv2dBands", conv2d(21, 2, 5, 1, 2)),
                 of("depthwise", conv2d(19, 19, 3, 2, 1).withGroups(19)),
                 of("conv1d", sequential(conv1d(4, 18, 4, 3, 2).withDilation(2).withGroups(2), conv1d(18, 3, 1, 1, 0))),
                 pooled("maxPool2d", maxPool2d(2)),
-                pooled("maxPool2dOdd", maxPool2d(1).withKernel(3, 2).withStride(2, 1).withPadding(1)),
+                pooled(
+                        "maxPool2dOdd",
+                        maxPool2d(1).withKernel(3, 2).withStride(2, 1).withPadding(1)),
                 pooled("avgPool2d", avgPool2d(3).withStride(2).withPadding(1)),
                 pooled("adaptiveMaxPool2d", adaptiveMaxPool2d(3, 8)),
                 pooled("adaptiveAvgPool2d", adaptiveAvgPool2d(4, 3)),
-                of("pool1d", sequential(conv1d(2, 5, 1, 1, 0), maxPool1d(3).withStride(2).withPadding(1), avgPool1d(2), adaptiveMaxPool1d(5), adaptiveAvgPool1d(3))),
+                of(
+                        "pool1d",
+                        sequential(
+                                conv1d(2, 5, 1, 1, 0),
+                                maxPool1d(3).withStride(2).withPadding(1),
+                                avgPool1d(2),
+                                adaptiveMaxPool1d(5),
+                                adaptiveAvgPool1d(3))),
                 of("batchNorm1d", sequential(dense(3, 19), batchNorm(19))),
-                of("batchNorm2d", sequential(conv2d(2, 19, 2, 1, 0), batchNorm(19).withEpsilon(1e-3).withMomentum(0.3), tanh(), flatten(), dense(19 * 42, 2))),
+                of(
+                        "batchNorm2d",
+                        sequential(
+                                conv2d(2, 19, 2, 1, 0),
+                                batchNorm(19).withEpsilon(1e-3).withMomentum(0.3),
+                                tanh(),
+                                flatten(),
+                                dense(19 * 42, 2))),
                 of("layerNorm", sequential(dense(3, 37), layerNorm(37))),
                 of("rmsNorm", sequential(dense(3, 37), rmsNorm(37))),
                 of("selfAttention", multiheadAttention(15, 3)),
                 of("causalAttention", multiheadAttention(6, 2).withCausalMask(true)),
                 of("crossAttention", multiheadAttention(6, 3)),
                 of("encoderLayer", transformerEncoderLayer(10, 2, 21).withDropout(0)),
-                of("encoder", transformerEncoder(transformerEncoderLayer(6, 3, 7).withDropout(0).withGelu(true).withNormFirst(true).withCausalMask(true), 2)),
+                of(
+                        "encoder",
+                        transformerEncoder(
+                                transformerEncoderLayer(6, 3, 7)
+                                        .withDropout(0)
+                                        .withGelu(true)
+                                        .withNormFirst(true)
+                                        .withCausalMask(true),
+                                2)),
                 of("lstm", lstm(3, 19)),
                 of("gru", gru(3, 19)),
-                of("lstmStates", new RowsFirst(lstm(3, 5).withLayers(2).withBidirectional(true).withStates(true)), squared, squared, squared),
+                of(
+                        "lstmStates",
+                        new RowsFirst(
+                                lstm(3, 5).withLayers(2).withBidirectional(true).withStates(true)),
+                        squared,
+                        squared,
+                        squared),
                 of("gruLast", gru(3, 5).withLayers(2).withBidirectional(true).withLastOnly(true)),
-                of("branches", sequential(
-                        concat(-1, sequential(input(0), embedding(7, 3), flatten()), input(1)),
-                        residual(frozen(sequential(dense(9, 9), tanh()))),
-                        branches(dense(9, 3), dense(9, 2))), Loss.crossEntropy(), Loss.huber(0.7)),
-                of("crossEntropy", dense(4, 5), new CrossEntropy().withClassWeights(1, 0.25, 3, 0, 2).withLabelSmoothing(0.2).withIgnoredIndex(-100)),
+                of(
+                        "branches",
+                        sequential(
+                                concat(-1, sequential(input(0), embedding(7, 3), flatten()), input(1)),
+                                residual(frozen(sequential(dense(9, 9), tanh()))),
+                                branches(dense(9, 3), dense(9, 2))),
+                        Loss.crossEntropy(),
+                        Loss.huber(0.7)),
+                of(
+                        "crossEntropy",
+                        dense(4, 5),
+                        new CrossEntropy()
+                                .withClassWeights(1, 0.25, 3, 0, 2)
+                                .withLabelSmoothing(0.2)
+                                .withIgnoredIndex(-100)),
                 of("binaryCrossEntropy", dense(4, 2), Loss.binaryCrossEntropy(1, 2.5, 0.1)));
     }
 
-    private static final Map<String, Tensor> RECORDED = Npz.read(Project.root().resolve("tensor-core/src/test/resources/pytorch/layers.npz"));
+    private static final Map<String, Tensor> RECORDED =
+            Npz.read(Project.root().resolve("tensor-core/src/test/resources/pytorch/layers.npz"));
 
     @ParameterizedTest
     @MethodSource("cases")
@@ -106,7 +155,9 @@ class LayersTest {
         Map<String, Tensor> found = new TreeMap<>();
         file.forEach((name, tensor) -> {
             if (name.startsWith(prefix)) {
-                found.put(newPrefix + name.substring(prefix.length()), tensor.dtype().isFloating() ? tensor.astype(dtype) : tensor);
+                found.put(
+                        newPrefix + name.substring(prefix.length()),
+                        tensor.dtype().isFloating() ? tensor.astype(dtype) : tensor);
             }
         });
         return found;
@@ -121,7 +172,8 @@ class LayersTest {
                     .as(key)
                     .containsExactly(Objects.requireNonNull(file.get(key), key).toDoubleArray(), within(tolerance));
             Tensor[] inputs = under("x", "", file, dtype).values().toArray(Tensor[]::new);
-            Batch batch = Batch.of(inputs).withTargets(under("y", "", file, dtype).values().toArray(Tensor[]::new));
+            Batch batch = Batch.of(inputs)
+                    .withTargets(under("y", "", file, dtype).values().toArray(Tensor[]::new));
             Optimizer optimizer = Optimizer.sgd(0.02, 0.8);
             double[] losses = new double[50];
             try (Model model = Model.of(one.network, under("first/", part, file, dtype));
@@ -140,7 +192,9 @@ class LayersTest {
                 model.weights().forEach((name, weight) -> {
                     String key = name.substring(part.length());
                     check.accept("last/" + key, weight);
-                    assertThat(weight.dtype()).isEqualTo(Objects.requireNonNull(file.get("first/" + key)).dtype());
+                    assertThat(weight.dtype())
+                            .isEqualTo(Objects.requireNonNull(file.get("first/" + key))
+                                    .dtype());
                 });
             }
         }
@@ -149,8 +203,14 @@ class LayersTest {
     private static void checkPrediction(Model model, Tensor[] inputs, BiConsumer<String, Tensor> check) {
         List<Tensor> plain = model.predict(Batch.of(inputs));
         IntStream.range(0, plain.size()).forEach(i -> check.accept("output" + i, plain.get(i)));
-        Tensor[] tracked = Stream.of(inputs).map(x -> x.dtype().isFloating() ? x.withGrad() : x).toArray(Tensor[]::new);
-        Gradients slopes = model.predict(Batch.of(tracked)).stream().map(output -> output.sin().sum()).reduce(Tensor::add).orElseThrow().backward();
+        Tensor[] tracked = Stream.of(inputs)
+                .map(x -> x.dtype().isFloating() ? x.withGrad() : x)
+                .toArray(Tensor[]::new);
+        Gradients slopes = model.predict(Batch.of(tracked)).stream()
+                .map(output -> output.sin().sum())
+                .reduce(Tensor::add)
+                .orElseThrow()
+                .backward();
         for (int i = 0; i < tracked.length; i++) {
             if (tracked[i].requiresGrad()) {
                 check.accept("slope" + i, slopes.of(tracked[i]));
@@ -159,6 +219,9 @@ class LayersTest {
     }
 
     private static double[] sample(Tensor values) {
-        return values.detach().reshape(-1).slice(0, 0, Long.MAX_VALUE, 1 + values.size() / SAMPLE).toDoubleArray();
+        return values.detach()
+                .reshape(-1)
+                .slice(0, 0, Long.MAX_VALUE, 1 + values.size() / SAMPLE)
+                .toDoubleArray();
     }
 }

@@ -70,7 +70,13 @@ class NetworksTest {
 
     @Test
     void noRowsGiveNoRows() {
-        Layer network = sequential(conv2d(1, 4, 2, 1, 0), batchNorm(4), maxPool2d(2), reshape(-1, 4), transformerEncoderLayer(4, 2, 3), gru(4, 3));
+        Layer network = sequential(
+                conv2d(1, 4, 2, 1, 0),
+                batchNorm(4),
+                maxPool2d(2),
+                reshape(-1, 4),
+                transformerEncoderLayer(4, 2, 3),
+                gru(4, 3));
         try (Model model = Model.create(network, 1)) {
             assertThat(model.predict(numbers(0, 1, 5, 5)).shape()).containsExactly(0, 4, 3);
         }
@@ -86,7 +92,9 @@ class NetworksTest {
     /** A step's masks depend only on its seed, so differences of the loss see the same ones as its gradient. */
     @Test
     void theGradientThroughDropoutIsThatOfItsMasks() {
-        Layer network = sequential(transformerEncoderLayer(4, 2, 5).withDropout(0.3).withGelu(true), gru(4, 3).withLayers(2).withDropout(0.3));
+        Layer network = sequential(
+                transformerEncoderLayer(4, 2, 5).withDropout(0.3).withGelu(true),
+                gru(4, 3).withLayers(2).withDropout(0.3));
         Batch batch = Batch.of(numbers(2, 37, 4)).withTargets(numbers(2, 37, 3));
         try (Model model = Model.create(network, 1, FLOAT64);
                 Trainer trainer = Trainer.open(model, Loss.squared(), SGD, 1)) {
@@ -102,9 +110,17 @@ class NetworksTest {
 
     @Test
     void threadsChangeNoBit() {
-        Layer network = sequential(conv2d(3, 32, 3, 1, 1), batchNorm(32), relu(), maxPool2d(2), reshape(32, 64), transformerEncoderLayer(64, 4, 256), lstm(64, 32).withLastOnly(true));
+        Layer network = sequential(
+                conv2d(3, 32, 3, 1, 1),
+                batchNorm(32),
+                relu(),
+                maxPool2d(2),
+                reshape(32, 64),
+                transformerEncoderLayer(64, 4, 256),
+                lstm(64, 32).withLastOnly(true));
         Batch batch = Batch.of(numbers(40, 3, 16, 16)).withTargets(numbers(40, 32));
-        assertThat(gradient(network, Loss.squared(), batch)).isEqualTo(Blas.withThreads(1, () -> gradient(network, Loss.squared(), batch)));
+        assertThat(gradient(network, Loss.squared(), batch))
+                .isEqualTo(Blas.withThreads(1, () -> gradient(network, Loss.squared(), batch)));
     }
 
     @Test
@@ -115,19 +131,36 @@ class NetworksTest {
             Tensor b = numbers(sizes[2]).withGrad();
             Gradients fused = Linear.of(x, w, b).sin().sum().backward();
             Gradients plain = x.matmul(w.matrixTranspose()).add(b).sin().sum().backward();
-            Stream.of(x, w, b).forEach(leaf -> assertThat(fused.of(leaf).subtract(plain.of(leaf)).abs().max().item()).isLessThan(1e-9));
+            Stream.of(x, w, b)
+                    .forEach(leaf -> assertThat(fused.of(leaf)
+                                    .subtract(plain.of(leaf))
+                                    .abs()
+                                    .max()
+                                    .item())
+                            .isLessThan(1e-9));
         }
     }
 
     @Test
     void sparseRowsGiveWhatTheirMatrixDoes() {
-        SparseRows rows = SparseRows.of(9, new int[] {0, 3, 3, 4}, new int[] {7, 1, 7, 0}, new double[] {2, -1, 0.5, 3});
+        SparseRows rows =
+                SparseRows.of(9, new int[] {0, 3, 3, 4}, new int[] {7, 1, 7, 0}, new double[] {2, -1, 0.5, 3});
         Tensor target = numbers(3, 2);
-        for (Layer network : List.of(dense(9, 2), sequential(sigmoid(), dense(9, 2)), sequential(concat(1, dense(9, 3, false), input(0)), dense(12, 2)))) {
+        for (Layer network : List.of(
+                dense(9, 2),
+                sequential(sigmoid(), dense(9, 2)),
+                sequential(concat(1, dense(9, 3, false), input(0)), dense(12, 2)))) {
             assertThat(gradient(network, Loss.squared(), Batch.of(rows).withTargets(target)))
-                    .containsExactly(gradient(network, Loss.squared(), Batch.of(rows.toDense()).withTargets(target)), within(1e-12));
+                    .containsExactly(
+                            gradient(
+                                    network,
+                                    Loss.squared(),
+                                    Batch.of(rows.toDense()).withTargets(target)),
+                            within(1e-12));
         }
-        assertThatIllegalArgumentException().isThrownBy(() -> SparseRows.of(2, new int[] {0, 1}, new int[] {2}, new float[] {1})).withMessageContaining("column 2");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> SparseRows.of(2, new int[] {0, 1}, new int[] {2}, new float[] {1}))
+                .withMessageContaining("column 2");
     }
 
     @Test
@@ -137,7 +170,8 @@ class NetworksTest {
         try (Model model = Model.create(sequential(input(0), dense(1 << 18, 1)), 1);
                 Scope small = Scope.open(Budget.root().child("sparse", 8 << 20));
                 Trainer trainer = Trainer.open(model, Loss.squared(), SGD, 1)) {
-            assertThat(trainer.step(Batch.of(rows).withTargets(Tensor.ones(FLOAT32, 1000)))).isCloseTo(1, within(0.01));
+            assertThat(trainer.step(Batch.of(rows).withTargets(Tensor.ones(FLOAT32, 1000))))
+                    .isCloseTo(1, within(0.01));
         }
     }
 
@@ -146,12 +180,22 @@ class NetworksTest {
         Tensor x = numbers(4, 3, 2);
         Tensor labels = Tensor.of(new long[] {0, 1, -1, 2, 2, 2, 1, -1, -1, 0, 0, 1}, 4, 3);
         Tensor repeats = Tensor.of(new long[] {2, 0, 1, 3});
-        for (Loss loss : List.of(new CrossEntropy().withClassWeights(1, 5, 2).withIgnoredIndex(-1), (Loss) (p, t) -> p.sum(-1).subtract(t).square())) {
-            assertThat(gradient(dense(2, 3), loss, Batch.of(x).withTargets(labels).withWeights(repeats)))
-                    .containsExactly(gradient(dense(2, 3), loss, Batch.of(x.repeat(repeats, 0)).withTargets(labels.repeat(repeats, 0))), within(1e-12));
+        for (Loss loss : List.of(new CrossEntropy().withClassWeights(1, 5, 2).withIgnoredIndex(-1), (Loss)
+                (p, t) -> p.sum(-1).subtract(t).square())) {
+            assertThat(gradient(
+                            dense(2, 3), loss, Batch.of(x).withTargets(labels).withWeights(repeats)))
+                    .containsExactly(
+                            gradient(
+                                    dense(2, 3),
+                                    loss,
+                                    Batch.of(x.repeat(repeats, 0)).withTargets(labels.repeat(repeats, 0))),
+                            within(1e-12));
         }
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> gradient(dense(2, 3), (p, _) -> p.mean(), Batch.of(x).withTargets(labels).withWeights(repeats)))
+                .isThrownBy(() -> gradient(
+                        dense(2, 3),
+                        (p, _) -> p.mean(),
+                        Batch.of(x).withTargets(labels).withWeights(repeats)))
                 .withMessageContaining("values for each row");
     }
 
@@ -176,9 +220,12 @@ class NetworksTest {
         try (Model model = Model.create(parse(describe(network)), 1);
                 Trainer trainer = Trainer.open(model, Loss.squared(), SGD, 1)) {
             trainer.step(numbers(5, 2), numbers(5));
-            assertThatThrownBy(() -> trainer.step(numbers(5, 2).divide(0), numbers(5))).isInstanceOf(ArithmeticException.class);
+            assertThatThrownBy(() -> trainer.step(numbers(5, 2).divide(0), numbers(5)))
+                    .isInstanceOf(ArithmeticException.class);
             Tensor _ = model.predict(numbers(5, 2));
-            assertThat(Stream.of("0.rows", "1.0.rows", "1.1.num_batches_tracked", "1.1.running_mean").map(model.weights()::get).map(state -> Objects.requireNonNull(state).sum().item()))
+            assertThat(Stream.of("0.rows", "1.0.rows", "1.1.num_batches_tracked", "1.1.running_mean")
+                            .map(model.weights()::get)
+                            .map(state -> Objects.requireNonNull(state).sum().item()))
                     .containsExactly(10.0, 0.0, 0.0, 0.0);
             assertThat(trainer.gradient().size()).isEqualTo(3);
         }
@@ -219,17 +266,38 @@ class NetworksTest {
         Tensor scores = Tensor.of(new double[] {-2, 0.5, -0.1, 3});
         Tensor labels = Tensor.of(new double[] {0, 0, 1, 1});
         Batch batch = Batch.of(scores).withTargets(labels).withWeights(Tensor.of(new double[] {1, 3, 1, 3}));
-        assertThat(report(Metrics.ofBinary(), Loss.binaryCrossEntropy(), batch)).containsEntry("accuracy", 0.5).containsEntry("auc", 13.0 / 16);
-        assertThat(report(Metrics.ofValues(), Loss.squared(), batch).get("rmse")).isCloseTo(Math.sqrt((4 + 0.75 + 1.21 + 12) / 8), within(1e-12));
-        Batch classes = Batch.of(Tensor.stack(List.of(scores.multiply(-1), scores), 1)).withTargets(Tensor.of(new long[] {0, 7, 1, 1}));
-        assertThat(report(Metrics.ofClasses(), new CrossEntropy().withIgnoredIndex(7), classes)).containsEntry("accuracy", 2.0 / 3).containsEntry("auc", 1.0);
+        assertThat(report(Metrics.ofBinary(), Loss.binaryCrossEntropy(), batch))
+                .containsEntry("accuracy", 0.5)
+                .containsEntry("auc", 13.0 / 16);
+        assertThat(report(Metrics.ofValues(), Loss.squared(), batch).get("rmse"))
+                .isCloseTo(Math.sqrt((4 + 0.75 + 1.21 + 12) / 8), within(1e-12));
+        Batch classes = Batch.of(Tensor.stack(List.of(scores.multiply(-1), scores), 1))
+                .withTargets(Tensor.of(new long[] {0, 7, 1, 1}));
+        assertThat(report(Metrics.ofClasses(), new CrossEntropy().withIgnoredIndex(7), classes))
+                .containsEntry("accuracy", 2.0 / 3)
+                .containsEntry("auc", 1.0);
     }
 
     @Test
     void aLossAsTextLinesRowsUpAndNamesWhatIsWrong() {
-        Loss loss = Loss.parse("\uFEFFfirst = select(prediction, 1, 0)\r\n e=subtract( first,target ) ;\n\nloss = pow(e, 2);");
-        assertThat(loss.of(Tensor.of(new float[] {1, 9, 2, 9}, 2, 2), Tensor.of(new float[] {4, 4}, 2, 1)).toDoubleArray()).containsExactly(9, 4);
-        Map.of("a = exit(target)", "the functions are", "a = add(target, b)", "'b' is neither", "a = add(target)", "2 values", "a + b", "must look like", "", "one or more")
-                .forEach((text, words) -> assertThatIllegalArgumentException().isThrownBy(() -> Loss.parse(text)).withMessageContaining(words));
+        Loss loss = Loss.parse(
+                "\uFEFFfirst = select(prediction, 1, 0)\r\n e=subtract( first,target ) ;\n\nloss = pow(e, 2);");
+        assertThat(loss.of(Tensor.of(new float[] {1, 9, 2, 9}, 2, 2), Tensor.of(new float[] {4, 4}, 2, 1))
+                        .toDoubleArray())
+                .containsExactly(9, 4);
+        Map.of(
+                        "a = exit(target)",
+                        "the functions are",
+                        "a = add(target, b)",
+                        "'b' is neither",
+                        "a = add(target)",
+                        "2 values",
+                        "a + b",
+                        "must look like",
+                        "",
+                        "one or more")
+                .forEach((text, words) -> assertThatIllegalArgumentException()
+                        .isThrownBy(() -> Loss.parse(text))
+                        .withMessageContaining(words));
     }
 }

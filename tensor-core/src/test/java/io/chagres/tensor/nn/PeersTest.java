@@ -35,7 +35,8 @@ class PeersTest {
 
     /** Its two wide layers are a bucket each. */
     private static Layer network() {
-        return sequential(dense(4, 200), batchNorm(200), tanh(), dense(200, 200), batchNorm(200), dense(200, 200), dense(200, 3));
+        return sequential(
+                dense(4, 200), batchNorm(200), tanh(), dense(200, 200), batchNorm(200), dense(200, 200), dense(200, 3));
     }
 
     private static Batch rows(long first, long count) {
@@ -51,7 +52,11 @@ class PeersTest {
                 Trainer trainer = Trainer.open(model, List.of(LOSS), SGD, 1, peers)) {
             Metrics metrics = Metrics.ofClasses();
             IntStream.range(0, 4).forEach(_ -> trainer.step(batch, metrics));
-            return Stream.concat(trainer.report(metrics).values().stream(), model.weights().values().stream().flatMap(weight -> Arrays.stream(weight.toDoubleArray()).boxed()))
+            return Stream.concat(
+                            trainer.report(metrics).values().stream(),
+                            model.weights().values().stream()
+                                    .flatMap(weight -> Arrays.stream(weight.toDoubleArray())
+                                            .boxed()))
                     .mapToDouble(value -> value)
                     .toArray();
         }
@@ -68,7 +73,10 @@ class PeersTest {
                     threads.add(Thread.currentThread().getName());
                     terms[rank] = tensor.toDoubleArray();
                     meet(barrier);
-                    tensor.copyFrom(Stream.of(terms).map(term -> Tensor.of(term, tensor.shape())).reduce(Tensor::add).orElseThrow());
+                    tensor.copyFrom(Stream.of(terms)
+                            .map(term -> Tensor.of(term, tensor.shape()))
+                            .reduce(Tensor::add)
+                            .orElseThrow());
                     meet(barrier);
                 }))
                 .toList();

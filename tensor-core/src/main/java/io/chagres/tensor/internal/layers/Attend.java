@@ -60,9 +60,14 @@ public final class Attend {
         if (!tracked) {
             return result;
         }
-        List<Supplier<Tensor>> saved = plain.stream().limit(3).map(one -> CORE.save("attention", one)).toList();
+        List<Supplier<Tensor>> saved =
+                plain.stream().limit(3).map(one -> CORE.save("attention", one)).toList();
         boolean ofMask = mask != null && mask.requiresGrad();
-        return CORE.record(result, inputs, slope -> call.backward(CORE.plain(slope), saved.stream().map(Supplier::get).toList(), shares, ofMask));
+        return CORE.record(
+                result,
+                inputs,
+                slope -> call.backward(
+                        CORE.plain(slope), saved.stream().map(Supplier::get).toList(), shares, ofMask));
     }
 
     private Span head(Span sequence, int unit, int length) {
@@ -99,7 +104,10 @@ public final class Attend {
                 rows.add(keys, queries, shares, shares, spans[3].skip(index * scores));
             }
             softmax(shares, matrixIn(scratch).skip(scores).repeated());
-            kernels.setProduct(head(spans[5], unit, queries), dropped(unit, shares, scratch).transposed(), head(spans[2], unit, keys).matrix(keys, size));
+            kernels.setProduct(
+                    head(spans[5], unit, queries),
+                    dropped(unit, shares, scratch).transposed(),
+                    head(spans[2], unit, keys).matrix(keys, size));
         });
         return result;
     }
@@ -120,7 +128,9 @@ public final class Attend {
         List<Tensor> slopes = new ArrayList<>();
         inputs.forEach(input -> slopes.add(CORE.uninitialized(g.dtype(), input.shape())));
         slopes.add(CORE.uninitialized(g.dtype(), ofMask ? kept.shape() : new long[] {0}));
-        List<Tensor> tensors = Stream.of(inputs, List.of(g, kept), slopes).flatMap(List::stream).toList();
+        List<Tensor> tensors = Stream.of(inputs, List.of(g, kept), slopes)
+                .flatMap(List::stream)
+                .toList();
         run(tensors, (unit, spans, scratch) -> {
             Matrix slope = head(spans[3], unit, queries).matrix(queries, size);
             Span shares = spans[4].skip(unit * scores);
@@ -135,8 +145,18 @@ public final class Attend {
             rows.multiplyAdd(keys, queries, mean, change, shares, mean);
             rows.centredProduct(keys, queries, change, change, mean, shares);
             Matrix ofScores = change.matrix(keys, queries);
-            kernels.product(head(spans[5], unit, queries), scale, ofScores.transposed(), head(spans[1], unit, keys).matrix(keys, size), false);
-            kernels.product(head(spans[6], unit, keys), scale, ofScores, head(spans[0], unit, queries).matrix(queries, size), false);
+            kernels.product(
+                    head(spans[5], unit, queries),
+                    scale,
+                    ofScores.transposed(),
+                    head(spans[1], unit, keys).matrix(keys, size),
+                    false);
+            kernels.product(
+                    head(spans[6], unit, keys),
+                    scale,
+                    ofScores,
+                    head(spans[0], unit, queries).matrix(queries, size),
+                    false);
         });
         return slopes::get;
     }

@@ -19,7 +19,8 @@ import java.util.function.UnaryOperator;
  */
 public record BatchStatistics(Tensor mean, Tensor variance, double count, UnaryOperator<Tensor> total) {
     public static BatchStatistics fixed(Tensor mean, Tensor variance) {
-        return new BatchStatistics(mean.astype(DType.FLOAT64), variance.astype(DType.FLOAT64), 0, UnaryOperator.identity());
+        return new BatchStatistics(
+                mean.astype(DType.FLOAT64), variance.astype(DType.FLOAT64), 0, UnaryOperator.identity());
     }
 
     /** It takes two passes, so that a large mean does not cancel the variance. */
@@ -37,8 +38,11 @@ public record BatchStatistics(Tensor mean, Tensor variance, double count, UnaryO
         double values = all.getDouble(channels);
         Tensor mean = all.narrow(0, 0, channels).divide(values);
         Tensor squares = bands.partialSums(x.dtype());
-        bands.run(0, List.of(x, squares, mean.astype(x.dtype())), (band, first, count, spans, _) ->
-                rows.addCentredSquare(count, channels, spans[1].row(band).repeated(), spans[0].row(first), spans[2].repeated()));
+        bands.run(
+                0,
+                List.of(x, squares, mean.astype(x.dtype())),
+                (band, first, count, spans, _) -> rows.addCentredSquare(
+                        count, channels, spans[1].row(band).repeated(), spans[0].row(first), spans[2].repeated()));
         return new BatchStatistics(mean, total.apply(sum(squares)).divide(values), values, total);
     }
 
@@ -54,8 +58,17 @@ public record BatchStatistics(Tensor mean, Tensor variance, double count, UnaryO
         Tensor centre = mean.astype(x.dtype());
         Tensor scale = inverse.multiply(weight.detach()).astype(x.dtype());
         Tensor y = CORE.uninitialized(x.dtype(), x.shape());
-        bands.run(0, List.of(y, x, centre, scale, CORE.plain(bias)), (_, first, size, spans, _) -> rows.centredMultiplyAdd(
-                size, bands.columns(), spans[0].row(first), spans[1].row(first), spans[2].repeated(), spans[3].repeated(), spans[4].repeated()));
+        bands.run(
+                0,
+                List.of(y, x, centre, scale, CORE.plain(bias)),
+                (_, first, size, spans, _) -> rows.centredMultiplyAdd(
+                        size,
+                        bands.columns(),
+                        spans[0].row(first),
+                        spans[1].row(first),
+                        spans[2].repeated(),
+                        spans[3].repeated(),
+                        spans[4].repeated()));
         List<Tensor> inputs = List.of(input, weight, bias);
         if (inputs.stream().noneMatch(Tensor::requiresGrad)) {
             return y;
@@ -74,7 +87,8 @@ public record BatchStatistics(Tensor mean, Tensor variance, double count, UnaryO
             Span sum = spans[3].row(band).repeated();
             Span product = spans[4].row(band).repeated();
             rows.add(size, channels, sum, sum, spans[0].row(first));
-            rows.centredMultiplyAdd(size, channels, product, spans[1].row(first), spans[2].repeated(), spans[0].row(first), product);
+            rows.centredMultiplyAdd(
+                    size, channels, product, spans[1].row(first), spans[2].repeated(), spans[0].row(first), product);
         });
         Tensor ofBias = sum(sums);
         Tensor ofWeight = sum(products).multiply(inverse);
@@ -86,14 +100,20 @@ public record BatchStatistics(Tensor mean, Tensor variance, double count, UnaryO
                 return g.multiply(scale);
             }
             // Every rank's rows moved the statistics, so every rank's slopes come back through them.
-            Tensor means = total.apply(Tensor.stack(List.of(ofBias, ofWeight), 0)).divide(count);
+            Tensor means =
+                    total.apply(Tensor.stack(List.of(ofBias, ofWeight), 0)).divide(count);
             Tensor shift = means.select(0, 0).astype(x.dtype());
-            Tensor tilt = means.select(0, 1).multiply(inverse).multiply(scale).negative().astype(x.dtype());
+            Tensor tilt = means.select(0, 1)
+                    .multiply(inverse)
+                    .multiply(scale)
+                    .negative()
+                    .astype(x.dtype());
             Tensor dx = CORE.uninitialized(x.dtype(), x.shape());
             bands.run(0, List.of(dx, g, x, shift, scale, centre, tilt), (_, first, size, spans, _) -> {
                 Span out = spans[0].row(first);
                 rows.centredProduct(size, channels, out, spans[1].row(first), spans[3].repeated(), spans[4].repeated());
-                rows.centredMultiplyAdd(size, channels, out, spans[2].row(first), spans[5].repeated(), spans[6].repeated(), out);
+                rows.centredMultiplyAdd(
+                        size, channels, out, spans[2].row(first), spans[5].repeated(), spans[6].repeated(), out);
             });
             return dx;
         };

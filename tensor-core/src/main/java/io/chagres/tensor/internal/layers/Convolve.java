@@ -1,7 +1,6 @@
 package io.chagres.tensor.internal.layers;
 
 import static io.chagres.tensor.internal.layers.Kernels.CORE;
-import static org.assertj.core.api.Assertions.within;
 
 import io.chagres.ffi.blas.Matrix;
 import io.chagres.tensor.Tensor;
@@ -63,7 +62,9 @@ public final class Convolve {
         boolean ofInput = input.requiresGrad();
         boolean ofFilters = filters.requiresGrad();
         return CORE.record(
-                result, inputs, slope -> call.backward(CORE.plain(slope), savedX.get(), savedW.get(), ofInput, ofFilters));
+                result,
+                inputs,
+                slope -> call.backward(CORE.plain(slope), savedX.get(), savedW.get(), ofInput, ofFilters));
     }
 
     /** Some output lines of one picture, or all of several pictures, for one group. */
@@ -82,7 +83,7 @@ public final class Convolve {
     }
 
     /** The piece's part of the output, or of its slope. */
-    private Span within(Span output, Piece piece) {
+    private Span rowsOf(Span output, Piece piece) {
         return ofGroup(output.row(piece.first * places + (long) piece.top * patches.outWidth), piece);
     }
 
@@ -105,7 +106,12 @@ public final class Convolve {
 
     private Matrix gather(Span scratch, Piece piece) {
         for (int i = 0; i < piece.pictures; i++) {
-            patches.gather(patchesIn(scratch).row(i * places), scratch.skip(i * patches.padded), piece.group, piece.top, piece.lines);
+            patches.gather(
+                    patchesIn(scratch).row(i * places),
+                    scratch.skip(i * patches.padded),
+                    piece.group,
+                    piece.top,
+                    piece.lines);
         }
         return patchesIn(scratch).matrix(placesOf(piece), patches.depth);
     }
@@ -127,16 +133,27 @@ public final class Convolve {
         Tensor y = CORE.uninitialized(x.dtype(), count, patches.outHeight, patches.outWidth, outputs);
         int parts = Math.min(Math.ceilDiv(count, together), 4 * Kernels.MOST_PARTS);
         int each = outputs / patches.groups;
-        CORE.parallel(parts, work(), scratch(), List.of(y, x, w, bias), (part, spans, scratch) ->
-                forEachPadded(part, parts, spans[1], scratch, (first, pictures) -> {
+        CORE.parallel(
+                parts,
+                work(),
+                scratch(),
+                List.of(y, x, w, bias),
+                (part, spans, scratch) -> forEachPadded(part, parts, spans[1], scratch, (first, pictures) -> {
                     if (depthwise) {
                         forwardByChannel(spans[0].row(first * places), scratch, spans[2], spans[3]);
                         return;
                     }
                     forEachPiece(first, pictures, piece -> {
-                        Span out = within(spans[0], piece);
-                        rows.copy(placesOf(piece), each, out, ofGroup(spans[3], piece).repeated());
-                        kernels.addProduct(out, gather(scratch, piece), ofGroup(spans[2], piece).matrix(patches.depth, each));
+                        Span out = rowsOf(spans[0], piece);
+                        rows.copy(
+                                placesOf(piece),
+                                each,
+                                out,
+                                ofGroup(spans[3], piece).repeated());
+                        kernels.addProduct(
+                                out,
+                                gather(scratch, piece),
+                                ofGroup(spans[2], piece).matrix(patches.depth, each));
                     });
                 }));
         return y;
@@ -151,7 +168,13 @@ public final class Convolve {
             Span out = y.row((long) line * patches.outWidth);
             for (int tap = 0; tap < patches.depth; tap++) {
                 Span sum = tap == 0 ? bias.repeated() : out;
-                rows.multiplyAdd(patches.outWidth, outputs, out, tap(picture, line, tap), w.row(tap).repeated(), sum);
+                rows.multiplyAdd(
+                        patches.outWidth,
+                        outputs,
+                        out,
+                        tap(picture, line, tap),
+                        w.row(tap).repeated(),
+                        sum);
             }
         }
     }
@@ -160,7 +183,9 @@ public final class Convolve {
         int parts = Kernels.summingParts(Math.ceilDiv(count, together), w.size());
         Tensor dx = CORE.uninitialized(x.dtype(), ofInput ? x.shape() : new long[] {0});
         Tensor dw = Tensor.zeros(x.dtype(), ofFilters ? parts : 0, patches.depth, outputs);
-        Tensor turned = depthwise || !ofInput ? w : w.reshape(patches.depth, outputs).matrixTranspose().copy();
+        Tensor turned = depthwise || !ofInput
+                ? w
+                : w.reshape(patches.depth, outputs).matrixTranspose().copy();
         Tensor db = Tensor.zeros(x.dtype(), count, outputs);
         CORE.parallel(parts, 2 * work(), scratch(), List.of(slope, x, turned, dx, dw, db), (part, spans, scratch) -> {
             Span slopes = ofInput ? scratch.skip(together * patches.padded) : null;
@@ -186,16 +211,23 @@ public final class Convolve {
         return index -> index == 0 ? dx : index == 1 ? dw.sum(0).reshape(w.shape()) : db.sum(0);
     }
 
-    private void backward(Piece piece, Span slope, Span scratch, Span turned, @Nullable Span slopes, @Nullable Span sums) {
+    private void backward(
+            Piece piece, Span slope, Span scratch, Span turned, @Nullable Span slopes, @Nullable Span sums) {
         int each = outputs / patches.groups;
-        Matrix g = within(slope, piece).matrix(placesOf(piece), each);
+        Matrix g = rowsOf(slope, piece).matrix(placesOf(piece), each);
         if (sums != null) {
             kernels.addProduct(ofGroup(sums, piece), gather(scratch, piece).transposed(), g);
         }
         if (slopes != null) {
-            kernels.setProduct(patchesIn(scratch), g, turned.row((long) piece.group * each).matrix(each, patches.depth));
+            kernels.setProduct(
+                    patchesIn(scratch), g, turned.row((long) piece.group * each).matrix(each, patches.depth));
             for (int i = 0; i < piece.pictures; i++) {
-                patches.scatter(slopes.skip(i * patches.padded), patchesIn(scratch).row(i * places), piece.group, piece.top, piece.lines);
+                patches.scatter(
+                        slopes.skip(i * patches.padded),
+                        patchesIn(scratch).row(i * places),
+                        piece.group,
+                        piece.top,
+                        piece.lines);
             }
         }
     }

@@ -24,7 +24,8 @@ public record Drop(double share, long seed) {
     /** The elements of scratch space that it needs. */
     static final int SCRATCH = 2 * TILE;
 
-    private static final int[] POSITIONS = IntStream.range(0, TILE).map(i -> i * 0x9E3779B9).toArray();
+    private static final int[] POSITIONS =
+            IntStream.range(0, TILE).map(i -> i * 0x9E3779B9).toArray();
 
     public Tensor of(Tensor input) {
         return CORE.record(masked(input), List.of(input), slope -> _ -> masked(slope));

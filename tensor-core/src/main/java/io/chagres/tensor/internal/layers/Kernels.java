@@ -33,7 +33,8 @@ record Kernels(DType dtype, RowLoops rows) {
     private static final long MOST_DIRECT = 1_000_000;
 
     private static final class Direct {
-        static final boolean EXISTS = BlasLibrary.isLoaded() && Set.of("SkylakeX", "Cooperlake", "SapphireRapids").contains(BlasLibrary.kernel());
+        static final boolean EXISTS = BlasLibrary.isLoaded()
+                && Set.of("SkylakeX", "Cooperlake", "SapphireRapids").contains(BlasLibrary.kernel());
     }
 
     static Kernels of(Tensor tensor) {
@@ -69,7 +70,9 @@ record Kernels(DType dtype, RowLoops rows) {
     }
 
     void zero(Span span, long elements) {
-        span.memory().asSlice(span.offset() * dtype.byteSize(), elements * dtype.byteSize()).fill((byte) 0);
+        span.memory()
+                .asSlice(span.offset() * dtype.byteSize(), elements * dtype.byteSize())
+                .fill((byte) 0);
     }
 
     /** Applies a function of one operand to adjacent values. Many short calls get its loop compiled sooner. */
@@ -78,7 +81,8 @@ record Kernels(DType dtype, RowLoops rows) {
         for (long done = 0; done < count; done += Scratch.TILE) {
             long o = (out.offset() + done) * dtype.byteSize();
             long p = (in.offset() + done) * dtype.byteSize();
-            loop.run(out.memory(), o, in.memory(), p, in.memory(), p, in.memory(), p, (int) Math.min(Scratch.TILE, count - done));
+            loop.run(out.memory(), o, in.memory(), p, in.memory(), p, in.memory(), p, (int)
+                    Math.min(Scratch.TILE, count - done));
         }
     }
 
@@ -103,15 +107,31 @@ record Kernels(DType dtype, RowLoops rows) {
             if (longest == a.rows()) {
                 product(out.row(first), 1, rowsOf(a, first, count), b, add);
             } else if (longest == b.columns()) {
-                product(out.skip(first), 1, a, rowsOf(b.transposed(), first, count).transposed(), add);
+                product(
+                        out.skip(first),
+                        1,
+                        a,
+                        rowsOf(b.transposed(), first, count).transposed(),
+                        add);
             } else {
-                product(out, 1, rowsOf(a.transposed(), first, count).transposed(), rowsOf(b, first, count), add || first > 0);
+                product(
+                        out,
+                        1,
+                        rowsOf(a.transposed(), first, count).transposed(),
+                        rowsOf(b, first, count),
+                        add || first > 0);
             }
         }
     }
 
     private static Matrix rowsOf(Matrix all, long first, long count) {
-        return new Matrix(all.data(), all.offset() + first * all.rowStride(), count, all.columns(), all.rowStride(), all.columnStride());
+        return new Matrix(
+                all.data(),
+                all.offset() + first * all.rowStride(),
+                count,
+                all.columns(),
+                all.rowStride(),
+                all.columnStride());
     }
 
     void product(Span out, double factor, Matrix a, Matrix b, boolean add) {

@@ -71,8 +71,12 @@ public final class Linear {
             kernels.product(
                     out,
                     1,
-                    turnA ? spans[1].skip(top).matrix(depth, height).transposed() : spans[1].row(top).matrix(height, depth),
-                    turnB ? spans[2].row(left).matrix(width, depth).transposed() : spans[2].skip(left).matrix(depth, width),
+                    turnA
+                            ? spans[1].skip(top).matrix(depth, height).transposed()
+                            : spans[1].row(top).matrix(height, depth),
+                    turnB
+                            ? spans[2].row(left).matrix(width, depth).transposed()
+                            : spans[2].skip(left).matrix(depth, width),
                     bias != null);
         });
         return result;

@@ -88,7 +88,8 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
      * @param weights in PyTorch's order: those of the input and of the state, and then their biases
      */
     public final Tensor apply(Tensor input, List<Tensor> weights, Tensor state, Tensor cell) {
-        List<Tensor> all = Stream.concat(Stream.of(input, state, cell), weights.stream()).toList();
+        List<Tensor> all =
+                Stream.concat(Stream.of(input, state, cell), weights.stream()).toList();
         boolean tracked = all.stream().anyMatch(Tensor::requiresGrad);
         Tensor x = CORE.plain(input);
         List<Tensor> w = weights.stream().map(CORE::plain).toList();
@@ -97,22 +98,31 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
         states.select(0, -1).copyFrom(cell.detach());
         Tensor kept = CORE.uninitialized(kernels.dtype(), tracked ? steps : 1, count, (long) keeps * size);
         Tensor bias = adds ? w.get(2).add(w.get(3)) : w.get(2);
-        run(chunks, List.of(states, kept, x, turned(w.get(0)), turned(w.get(1)), bias, w.get(3)), (chunk, spans, scratch) -> {
-            int first = Kernels.start(count, chunk, chunks);
-            int own = Kernels.start(count, chunk + 1, chunks) - first;
-            for (long at = first; at < (long) steps * count; at += count) {
-                Step step = step(own, scratch, spans[1].row(tracked ? at : first), spans[0].row(at));
-                addShares(step.input, spans[2].row(at).matrix(own, inputs), spans[3], spans[5]);
-                addShares(step.hidden, step.before.matrix(own, size), spans[4], adds ? null : spans[6]);
-                advance(step, spans[0].row((steps + 1L) * count + first), spans[0].row(at + count));
-            }
-        });
+        run(
+                chunks,
+                List.of(states, kept, x, turned(w.get(0)), turned(w.get(1)), bias, w.get(3)),
+                (chunk, spans, scratch) -> {
+                    int first = Kernels.start(count, chunk, chunks);
+                    int own = Kernels.start(count, chunk + 1, chunks) - first;
+                    for (long at = first; at < (long) steps * count; at += count) {
+                        Step step = step(own, scratch, spans[1].row(tracked ? at : first), spans[0].row(at));
+                        addShares(step.input, spans[2].row(at).matrix(own, inputs), spans[3], spans[5]);
+                        addShares(step.hidden, step.before.matrix(own, size), spans[4], adds ? null : spans[6]);
+                        advance(step, spans[0].row((steps + 1L) * count + first), spans[0].row(at + count));
+                    }
+                });
         if (!tracked) {
             return states;
         }
-        List<Supplier<Tensor>> saved = Stream.of(states, x, w.get(0), w.get(1)).map(one -> CORE.save("recurrent", one)).toList();
+        List<Supplier<Tensor>> saved = Stream.of(states, x, w.get(0), w.get(1))
+                .map(one -> CORE.save("recurrent", one))
+                .toList();
         boolean ofInput = input.requiresGrad();
-        return CORE.record(states, all, slope -> backward(CORE.plain(slope), saved.stream().map(Supplier::get).toList(), kept, ofInput));
+        return CORE.record(
+                states,
+                all,
+                slope -> backward(
+                        CORE.plain(slope), saved.stream().map(Supplier::get).toList(), kept, ofInput));
     }
 
     /** As [gates, values, size]. */
@@ -143,22 +153,29 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
                 Tensor.zeros(g.dtype(), parts, height, size),
                 Tensor.zeros(g.dtype(), parts, height),
                 Tensor.zeros(g.dtype(), parts, height));
-        run(parts, Stream.of(slopes, saved, List.of(kept, g)).flatMap(List::stream).toList(), (part, spans, scratch) -> {
-            Side input = new Side(spans[9], spans[3].row(part * height), spans[5].row(part));
-            Side hidden = new Side(spans[10], spans[4].row(part * height), adds ? null : spans[6].row(part));
-            for (int chunk = part; chunk < chunks; chunk += parts) {
-                int first = Kernels.start(count, chunk, chunks);
-                int own = Kernels.start(count, chunk + 1, chunks) - first;
-                Span state = spans[1].row(first);
-                for (long at = (steps - 1L) * count + first; at >= 0; at -= count) {
-                    Step step = step(own, scratch, spans[11].row(at), spans[7].row(at));
-                    rows.add(1, step.length, state, state, spans[12].row(at + count));
-                    retreat(step, state, spans[2].row(first));
-                    spread(input, step.input, spans[8].row(at).matrix(own, inputs), ofInput ? spans[0].row(at) : null);
-                    spread(hidden, step.hidden, step.before.matrix(own, size), state);
-                }
-            }
-        });
+        run(
+                parts,
+                Stream.of(slopes, saved, List.of(kept, g)).flatMap(List::stream).toList(),
+                (part, spans, scratch) -> {
+                    Side input = new Side(spans[9], spans[3].row(part * height), spans[5].row(part));
+                    Side hidden = new Side(spans[10], spans[4].row(part * height), adds ? null : spans[6].row(part));
+                    for (int chunk = part; chunk < chunks; chunk += parts) {
+                        int first = Kernels.start(count, chunk, chunks);
+                        int own = Kernels.start(count, chunk + 1, chunks) - first;
+                        Span state = spans[1].row(first);
+                        for (long at = (steps - 1L) * count + first; at >= 0; at -= count) {
+                            Step step = step(own, scratch, spans[11].row(at), spans[7].row(at));
+                            rows.add(1, step.length, state, state, spans[12].row(at + count));
+                            retreat(step, state, spans[2].row(first));
+                            spread(
+                                    input,
+                                    step.input,
+                                    spans[8].row(at).matrix(own, inputs),
+                                    ofInput ? spans[0].row(at) : null);
+                            spread(hidden, step.hidden, step.before.matrix(own, size), state);
+                        }
+                    }
+                });
         return index -> switch (index) {
             case 0, 2 -> slopes.get(index);
             case 1 -> slopes.get(1).add(g.select(0, 0));
@@ -167,7 +184,8 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
     }
 
     /** The weight of the input or of the state, and the sums for its gradient and for its bias's. */
-    private record Side(Span weight, Span ofWeight, @Nullable Span ofBias) {}
+    private record Side(
+            Span weight, Span ofWeight, @Nullable Span ofBias) {}
 
     /** Adds what the slopes of one side's shares mean for its weights, and for the values that it multiplied. */
     private void spread(Side side, Span shares, Matrix values, @Nullable Span ofValues) {

@@ -46,31 +46,36 @@ public final class RowNorm {
             return y;
         }
         Supplier<Tensor> saved = CORE.save(centred ? "layerNorm" : "rmsNorm", w);
-        return CORE.record(y, inputs, slope -> backward(CORE.plain(slope), saved.get(), units, inverses, ones, centred));
+        return CORE.record(
+                y, inputs, slope -> backward(CORE.plain(slope), saved.get(), units, inverses, ones, centred));
     }
 
-    private static IntFunction<Tensor> backward(Tensor g, Tensor w, Tensor units, Tensor inverses, Tensor ones, boolean centred) {
+    private static IntFunction<Tensor> backward(
+            Tensor g, Tensor w, Tensor units, Tensor inverses, Tensor ones, boolean centred) {
         Bands bands = Bands.of(g);
         int size = bands.columns();
         RowLoops rows = Kernels.of(g).rows();
         Tensor dx = CORE.uninitialized(g.dtype(), g.shape());
         Tensor dw = bands.partialSums(g.dtype());
         Tensor db = bands.partialSums(g.dtype());
-        bands.run(2L * bands.each(), List.of(dx, g, w, units, inverses, ones, dw, db), (band, first, count, spans, scratch) -> {
-            Span out = spans[0].row(first);
-            Span slope = spans[1].row(first);
-            Span unit = spans[3].row(first);
-            Span mean = scratch.withStride(1);
-            Span along = mean.skip(count);
-            Span ofWeight = spans[6].row(band).repeated();
-            Span ofBias = spans[7].row(band).repeated();
-            rows.multiplyAdd(count, size, ofWeight, slope, unit, ofWeight);
-            rows.add(count, size, ofBias, ofBias, slope);
-            rows.multiply(count, size, out, slope, spans[2].repeated());
-            rows.dot(count, centred ? size : 0, mean, out, spans[5].repeated(), 1.0 / size);
-            rows.dot(count, size, along, out, unit, 1.0 / size);
-            rows.normSlope(count, size, out, out, mean, unit, along, spans[4].row(first));
-        });
+        bands.run(
+                2L * bands.each(),
+                List.of(dx, g, w, units, inverses, ones, dw, db),
+                (band, first, count, spans, scratch) -> {
+                    Span out = spans[0].row(first);
+                    Span slope = spans[1].row(first);
+                    Span unit = spans[3].row(first);
+                    Span mean = scratch.withStride(1);
+                    Span along = mean.skip(count);
+                    Span ofWeight = spans[6].row(band).repeated();
+                    Span ofBias = spans[7].row(band).repeated();
+                    rows.multiplyAdd(count, size, ofWeight, slope, unit, ofWeight);
+                    rows.add(count, size, ofBias, ofBias, slope);
+                    rows.multiply(count, size, out, slope, spans[2].repeated());
+                    rows.dot(count, centred ? size : 0, mean, out, spans[5].repeated(), 1.0 / size);
+                    rows.dot(count, size, along, out, unit, 1.0 / size);
+                    rows.normSlope(count, size, out, out, mean, unit, along, spans[4].row(first));
+                });
         return index -> index == 0 ? dx : (index == 1 ? dw : db).sum(0);
     }
 }
