@@ -135,11 +135,11 @@ class TrainingTest {
         double[] expected = weights(estimator.fit(vectors));
         Sparks.spark().sparkContext().addSparkListener(meter);
         Dataset<Row> arrays = vectors.withColumn("a.b", functions.vector_to_array(vectors.col("features"), "float32"));
-        assertThat(weights(estimator.setFeaturesCol("a.b").setRowMemory(4000).fit(arrays)))
+        assertThat(weights(estimator.setFeaturesCol("a.b").setRowMemory(8000).fit(arrays)))
                 .isEqualTo(expected);
         Sparks.spark().sparkContext().listenerBus().waitUntilEmpty();
         Sparks.spark().sparkContext().removeSparkListener(meter);
-        assertThat(spilled.get()).isBetween(1200 * 24 - 2 * 4000L, 1200 * 24 - 1L);
+        assertThat(spilled.get()).isBetween(1200 * 24 - 2 * 8000L, 1200 * 24 - 1L);
     }
 
     /** The validation rows have the opposite labels, so the first epoch is the best. */

@@ -48,7 +48,7 @@ final class CoreAccess implements Core {
                 }
             }
             long bytes = scratch * tensors.getFirst().dtype().byteSize();
-            Parallel.run(Math.toIntExact(units), work, bytes, tensors.toArray(Tensor[]::new), (memory, space) -> {
+            Parallel.run(units, work, bytes, tensors.toArray(Tensor[]::new), (memory, space) -> {
                 Span[] spans = new Span[memory.length];
                 for (int i = 0; i < spans.length; i++) {
                     Tensor tensor = tensors.get(i);

@@ -19,6 +19,8 @@ public interface Core {
     /** One of several numbered pieces of work. */
     interface Unit {
         /**
+         * Does the unit of that number.
+         *
          * @param tensors the rows along the last axis of each tensor
          * @param scratch of this thread alone, with any contents
          */

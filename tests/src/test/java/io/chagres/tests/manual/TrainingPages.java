@@ -16,6 +16,7 @@ import java.util.List;
 final class TrainingPages {
     private TrainingPages() {}
 
+    @SuppressWarnings("UnusedVariable") // The page only shows how to get the outputs.
     static void run() {
         Tensor ids = Tensor.of(new long[] {3, 0, 7, 1}, 2, 2);
         Tensor numbers = Tensor.ones(DType.FLOAT32, 2, 5);

@@ -10,7 +10,7 @@ import java.util.List;
 /** Work on the rows of matrices of one shape, in bands that stay in the first cache. */
 record Bands(long rows, int columns, int each) {
     interface Work {
-        /** @param first the band's first row, of {@code count} */
+        /** Does {@code count} rows, from the row {@code first} on. */
         void run(int band, long first, int count, Span[] tensors, Span scratch);
     }
 

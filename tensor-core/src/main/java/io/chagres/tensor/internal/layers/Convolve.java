@@ -45,6 +45,8 @@ public final class Convolve {
     }
 
     /**
+     * Gives [pictures, height, width, outputs].
+     *
      * @param input of [pictures, height, width, channels]
      * @param filters of [height, width, channels of a group, outputs]
      */
@@ -101,7 +103,7 @@ public final class Convolve {
     }
 
     private Span patchesIn(Span scratch) {
-        return scratch.skip(2 * together * patches.padded).withStride(patches.depth);
+        return scratch.skip(2L * together * patches.padded).withStride(patches.depth);
     }
 
     private Matrix gather(Span scratch, Piece piece) {

@@ -17,7 +17,7 @@ public final class GruCell extends Recurrence {
         Span input = step.input();
         Span candidate = kept.row(2);
         rows.add(1, 2 * n, input, input, step.hidden());
-        kernels.map(Op.SIGMOID, 2 * n, kept, input);
+        kernels.map(Op.SIGMOID, 2L * n, kept, input);
         rows.copy(1, n, kept.row(3), step.hidden().row(2));
         rows.multiplyAdd(1, n, input, kept, kept.row(3), input.row(2));
         kernels.map(Op.TANH, n, candidate, input);

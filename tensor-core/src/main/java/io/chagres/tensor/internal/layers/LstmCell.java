@@ -15,7 +15,7 @@ public final class LstmCell extends Recurrence {
         int n = step.length();
         Span kept = step.kept();
         Span shares = step.input();
-        kernels.map(Op.SIGMOID, 2 * n, kept, shares);
+        kernels.map(Op.SIGMOID, 2L * n, kept, shares);
         kernels.map(Op.TANH, n, kept.row(2), shares.row(2));
         kernels.map(Op.SIGMOID, n, kept.row(3), shares.row(3));
         rows.copy(1, n, kept.row(4), cell);
