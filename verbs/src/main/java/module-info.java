@@ -1,4 +1,5 @@
 /** RDMA devices, memory regions and queue pairs, as objects that cannot crash the JVM. */
+@SuppressWarnings("module") // The module named below is built after this one.
 @org.jspecify.annotations.NullMarked
 module io.chagres.verbs {
     requires static org.jspecify;
@@ -6,4 +7,6 @@ module io.chagres.verbs {
     requires transitive io.chagres.memory;
 
     exports io.chagres.verbs;
+    exports io.chagres.verbs.internal to
+            io.chagres.transport;
 }

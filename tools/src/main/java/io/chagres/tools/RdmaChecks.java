@@ -4,12 +4,14 @@ import io.chagres.verbs.DeviceInfo;
 import io.chagres.verbs.GidEntry;
 import io.chagres.verbs.LocalPort;
 import io.chagres.verbs.PortInfo;
+import io.chagres.verbs.PortSelector;
 import io.chagres.verbs.Verbs;
 import io.chagres.verbs.VerbsException;
 import java.io.File;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Follows the way from the libraries to a usable GID, as far as it leads. */
@@ -45,8 +47,15 @@ final class RdmaChecks {
                 "devices",
                 String.join(", ", devices.stream().map(DeviceInfo::name).toList())));
         devices.forEach(device -> device.ports().forEach(port -> findings.accept(port(device.name(), port))));
+        surroundings(devices, findings);
         try {
             LocalPort chosen = link.choose(null);
+            if (devices.stream()
+                    .anyMatch(device -> device.name().equals(chosen.device()) && !device.hasReliableConnections())) {
+                findings.accept(Finding.fail(
+                        "gid", chosen + " is on an EFA", "Choose another device with -d, or use --transport tcp."));
+                return Optional.empty();
+            }
             findings.accept(gid(chosen));
             return Optional.of(chosen);
         } catch (VerbsException e) {
@@ -55,6 +64,47 @@ final class RdmaChecks {
                     Tool.describe(e),
                     "Bring a port up and give its interface an IP address, or correct -d, -i and -x."));
             return Optional.empty();
+        }
+    }
+
+    /** Explains what the transport makes of EFA, of other pods' addresses and of several ports. */
+    static void surroundings(List<DeviceInfo> devices, Consumer<Finding> findings) {
+        for (DeviceInfo device : devices) {
+            if (!device.hasReliableConnections()) {
+                findings.accept(Finding.warn(
+                        "efa",
+                        device.name() + " is an AWS EFA, which has no reliable connected (RC) queue pairs",
+                        "None is needed: the transport passes over it at once, and uses another device or TCP."));
+            }
+            long foreign = device.ports().stream()
+                    .flatMap(port -> port.gids().stream())
+                    .filter(GidEntry::isForeign)
+                    .count();
+            if (foreign > 0) {
+                findings.accept(Finding.ok(
+                        "namespace",
+                        foreign + " of the GIDs of " + device.name()
+                                + " belong to other network namespaces, such as other pods, and are not used"));
+            }
+        }
+        try {
+            List<LocalPort> ports = PortSelector.any()
+                    .candidates(devices.stream()
+                            .filter(DeviceInfo::hasReliableConnections)
+                            .toList());
+            if (ports.size() > 1) {
+                findings.accept(
+                        Finding.ok(
+                                "port order",
+                                ports.stream()
+                                                .map(port -> port.device() + " port "
+                                                        + port.port().number())
+                                                .collect(Collectors.joining(", then "))
+                                        + ". The transport begins with the port that has its socket's address, probes it with"
+                                        + " a 16 KiB message and a READ, and tries the next if that fails. Test each with -d."));
+            }
+        } catch (VerbsException e) {
+            // The check of the GID reports that no port is usable.
         }
     }
 

@@ -2,7 +2,10 @@ package io.chagres.tools;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.chagres.verbs.DeviceInfo;
 import io.chagres.verbs.Gid;
+import io.chagres.verbs.GidEntry;
+import io.chagres.verbs.PortInfo;
 import io.chagres.verbs.QueuePairAddress;
 import io.chagres.verbs.RemoteRegion;
 import java.io.File;
@@ -11,6 +14,9 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
 /** The doctor, as far as it needs no RDMA. */
@@ -68,6 +74,33 @@ class DoctorTest {
                         .orElseThrow()
                         .detail())
                 .isEqualTo("a speaks ROCE and b speaks INFINIBAND");
+    }
+
+    @Test
+    void efaOtherPodsAndSeveralPortsAreExplained() {
+        Gid address = Gid.of(InetAddress.ofLiteral("10.0.0.7"));
+        GidEntry own = new GidEntry(5, address, GidEntry.Type.ROCE_V2, "net1");
+        GidEntry others = new GidEntry(3, address, GidEntry.Type.ROCE_V2, "");
+        GidEntry guid = new GidEntry(0, new Gid(1, 2), GidEntry.Type.INFINIBAND, "");
+        List<Finding> findings = new ArrayList<>();
+        RdmaChecks.surroundings(
+                List.of(
+                        card("rdmap0s6", 0x1d0f, PortInfo.Fabric.INFINIBAND, guid),
+                        card("mlx5_an0", 0x02c9, PortInfo.Fabric.ROCE, others, own),
+                        card("mlx5_ib0", 0x02c9, PortInfo.Fabric.INFINIBAND, guid)),
+                findings::add);
+        assertThat(findings.stream().map(Finding::text).collect(Collectors.joining("\n")))
+                .containsSubsequence(
+                        "rdmap0s6 is an AWS EFA",
+                        "1 of the GIDs of mlx5_an0 belong to other network namespaces",
+                        "mlx5_ib0 port 1, then mlx5_an0 port 1. ");
+    }
+
+    private static DeviceInfo card(String name, int vendor, PortInfo.Fabric fabric, GidEntry... gids) {
+        PortInfo.Link link = new PortInfo.Link(4096, 0, 0, 4, 25);
+        PortInfo port =
+                new PortInfo(1, PortInfo.State.ACTIVE, fabric, 4096, 0, 1 << 30, link, List.of(gids), List.of());
+        return new DeviceInfo(name, "", 0, new DeviceInfo.Hardware(0, vendor, 0, 0), null, List.of(port));
     }
 
     private static Host pretend(String fabric, int failing) {

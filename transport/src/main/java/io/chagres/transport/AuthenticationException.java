@@ -4,7 +4,7 @@ package io.chagres.transport;
 public final class AuthenticationException extends TransportException {
     private static final long serialVersionUID = 1;
 
-    AuthenticationException(String message) {
+    public AuthenticationException(String message) {
         super(message);
     }
 }

@@ -2,6 +2,8 @@ package io.chagres.transport;
 
 import io.chagres.memory.internal.Loan;
 import io.chagres.memory.internal.Log;
+import io.chagres.transport.internal.link.Staging;
+import io.chagres.transport.internal.link.Timeouts;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.LinkedHashSet;

@@ -1,5 +1,6 @@
 package io.chagres.transport;
 
+import io.chagres.transport.internal.link.Wire;
 import java.lang.foreign.MemorySegment;
 
 /** What a caller's segment must be, said before any byte moves. */

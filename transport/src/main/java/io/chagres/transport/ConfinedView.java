@@ -1,6 +1,7 @@
 package io.chagres.transport;
 
 import io.chagres.memory.internal.Loan;
+import io.chagres.transport.internal.link.Staging;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

@@ -3,10 +3,20 @@ package io.chagres.transport;
 import io.chagres.memory.Budget;
 import io.chagres.memory.internal.Loan;
 import io.chagres.memory.internal.Trace;
+import io.chagres.transport.internal.handshake.Negotiation;
+import io.chagres.transport.internal.link.Link;
+import io.chagres.transport.internal.link.Poller;
+import io.chagres.transport.internal.link.Settings;
+import io.chagres.transport.internal.link.Sockets;
+import io.chagres.transport.internal.link.Timeouts;
+import io.chagres.transport.internal.link.Waiter;
+import io.chagres.transport.internal.link.Wire;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.nio.channels.FileChannel;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
@@ -62,10 +72,10 @@ public final class Connection implements AutoCloseable {
         lifecycle = new Lifecycle(Sockets.describe(peer), new Parts());
         sender = new Waiter(lifecycle);
         receiver = new Waiter(lifecycle);
-        control = new Control(link, lifecycle, poller, agreed.localTag(), sender);
+        control = new Control(link, lifecycle, poller, agreed.localTag());
         oneSided = new OneSided(lifecycle, control, link.device(), budget, timeout);
-        outbox = new Outbox(link, lifecycle, sender, control.exports, budget, timeout);
-        inbox = new Inbox(link.messages(), lifecycle, receiver, oneSided, budget, timeout);
+        outbox = new Outbox(link.messages(), lifecycle, sender, budget, timeout);
+        inbox = new Inbox(link.messages(), lifecycle, receiver, budget, timeout);
     }
 
     /** Begins to serve the peer. */
@@ -109,6 +119,33 @@ public final class Connection implements AutoCloseable {
         Checks.usable("send", message, offset, length, false);
         awaitEarlier("send", sends, timeout);
         sendNow(message, offset, length, null);
+    }
+
+    /**
+     * Sends a range of a file as one message. Over {@code tcp} the kernel moves it from its cache to the socket, with
+     * {@code sendfile}; the other kinds read it in bounded pieces. The range must not change until the peer has
+     * received it. The file's position is left alone.
+     *
+     * @throws EOFException if the file ends before the range does; then nothing is sent
+     */
+    public void send(FileChannel file, long position, long length) throws IOException {
+        if (!Wire.within(position, length, Long.MAX_VALUE)) {
+            throw new IllegalArgumentException("send: " + length + " bytes at " + position + " are no range of a file");
+        }
+        long size = file.size();
+        if (position + length > size) {
+            throw new EOFException(
+                    "send: the file has " + size + " bytes, but the range ends at " + (position + length));
+        }
+        awaitEarlier("send", sends, timeout);
+        Trace.Span span = Trace.TRANSFER.begin(length);
+        enter("send");
+        try {
+            outbox.send(file, position, length);
+            record(span, "send", length);
+        } finally {
+            lifecycle.exit();
+        }
     }
 
     private void sendNow(MemorySegment message, long offset, long length, @Nullable Inbox meanwhile)

@@ -1,5 +1,9 @@
 package io.chagres.transport;
 
+import io.chagres.transport.internal.link.Lane;
+import io.chagres.transport.internal.link.Link;
+import io.chagres.transport.internal.link.Poller;
+import io.chagres.transport.internal.link.Waiter;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -31,13 +35,13 @@ final class Control {
     /** The callers that spin on the lane. While there are any, the endpoint's thread need not be woken for it. */
     private int attendants;
 
-    Control(Link link, Lifecycle lifecycle, Poller poller, long owner, Runnable onTaken) {
+    Control(Link link, Lifecycle lifecycle, Poller poller, long owner) {
         this.lifecycle = lifecycle;
         this.lane = link.control();
         this.poller = poller;
         exports = new Exports(lock, lifecycle, link.device(), owner);
         writer = new ControlWriter(lane);
-        reader = new ControlReader(lane, writer, exports, unanswered, onTaken);
+        reader = new ControlReader(lane, writer, exports, unanswered);
     }
 
     /** Has the endpoint's thread look at the lane soon. */

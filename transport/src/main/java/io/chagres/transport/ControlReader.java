@@ -1,5 +1,6 @@
 package io.chagres.transport;
 
+import io.chagres.transport.internal.link.Lane;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
@@ -18,7 +19,7 @@ final class ControlReader {
     private final ControlWriter writer;
     private final Exports exports;
     private final Queue<Request> unanswered;
-    private final Runnable onTaken;
+
     private final MemorySegment header = MemorySegment.ofArray(new byte[Frame.BYTES]);
     private final Frame incoming = new Frame();
     private final Payload reused = new Payload();
@@ -43,12 +44,11 @@ final class ControlReader {
         Frame reply;
     }
 
-    ControlReader(Lane lane, ControlWriter writer, Exports exports, Queue<Request> unanswered, Runnable onTaken) {
+    ControlReader(Lane lane, ControlWriter writer, Exports exports, Queue<Request> unanswered) {
         this.lane = lane;
         this.writer = writer;
         this.exports = exports;
         this.unanswered = unanswered;
-        this.onTaken = onTaken;
     }
 
     boolean isMidway() {
@@ -95,7 +95,7 @@ final class ControlReader {
             case Frame.WRITE -> serveWrite(frame);
             case Frame.LEASE -> serveLease(frame);
             case Frame.RELEASE -> writer.reply(exports.release(frame), null);
-            case Frame.TAKEN -> serveTaken(frame);
+            case Frame.ATTACH -> writer.reply(exports.attach(frame), null);
             case Frame.DATA -> takeData(frame);
             case Frame.REPLY -> takeReply(frame);
             default -> throw new ProtocolException("it sent a frame of the unknown type " + frame.type());
@@ -147,15 +147,6 @@ final class ControlReader {
             throw new ProtocolException("it asked for the unknown access " + frame.code());
         }
         writer.reply(exports.lease(frame, wanted), null);
-    }
-
-    private void serveTaken(Frame frame) throws ProtocolException {
-        Exports.Export export = exports.find(frame);
-        if (export != null) {
-            export.taken = true;
-            onTaken.run();
-        }
-        writer.reply(Frame.reply(Frame.OK), null);
     }
 
     private void takeData(Frame frame) throws ProtocolException {

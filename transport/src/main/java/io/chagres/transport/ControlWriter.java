@@ -1,5 +1,6 @@
 package io.chagres.transport;
 
+import io.chagres.transport.internal.link.Lane;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;

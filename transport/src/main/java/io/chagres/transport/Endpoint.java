@@ -1,6 +1,12 @@
 package io.chagres.transport;
 
 import io.chagres.memory.Budget;
+import io.chagres.transport.internal.handshake.Carrier;
+import io.chagres.transport.internal.handshake.Listener;
+import io.chagres.transport.internal.link.Settings;
+import io.chagres.transport.internal.link.Sockets;
+import io.chagres.transport.internal.link.Timeouts;
+import io.chagres.transport.internal.verbs.PinnedMemory;
 import io.chagres.verbs.QueuePairOptions;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -80,16 +86,16 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /**
-     * The bytes that this endpoint has pinned for RDMA now, in whole pages: its connections' rings and queues, exposed
-     * regions, and the buffers of transfers under way. It is 0 without {@code verbs} connections, and after {@link #close}.
+     * The bytes that this endpoint has pinned for RDMA now, in whole pages: its connections' queues, exposed regions, and
+     * the buffers of transfers, which stay pinned for their next use until the room is needed. It is 0 without {@code verbs} connections, and after {@link #close}.
      */
     public long pinnedBytes() {
-        return switchboard.pinned(PinnedMemory::live);
+        return switchboard.pinned(Carrier::pinnedBytes);
     }
 
     /** The most that {@link #pinnedBytes} has been. It outlasts {@link #close}. */
     public long peakPinnedBytes() {
-        return switchboard.pinned(PinnedMemory::peak);
+        return switchboard.pinned(Carrier::peakPinnedBytes);
     }
 
     private Listener listener(String operation) {

@@ -1,8 +1,11 @@
 package io.chagres.transport;
 
 import io.chagres.memory.internal.Loan;
+import io.chagres.transport.internal.link.Device;
+import io.chagres.transport.internal.link.Wire;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,9 +22,6 @@ final class Exports {
     static final class Export {
         final MemorySegment bytes;
         volatile boolean revoked;
-
-        /** Set when the peer says that it has received the message that this region holds. */
-        volatile boolean taken;
 
         final RemoteRegion remote;
 
@@ -56,7 +56,7 @@ final class Exports {
         this.owner = owner;
     }
 
-    /** Exposes bytes. If it returns, revoking them closes the loan; without one the caller holds its own. */
+    /** Exposes bytes. If it returns, revoking them closes the loan, which only an empty region lacks. */
     Export add(MemorySegment bytes, Access access, @Nullable Loan loan) throws IOException {
         lock.lock();
         try {
@@ -141,6 +141,13 @@ final class Exports {
         leases.add(new Lease(request.region(), grant));
         Device.Target target = grant.target();
         return new Frame(Frame.REPLY, Frame.OK, target.key(), 0, target.address(), target.length());
+    }
+
+    Frame attach(Frame request) throws ProtocolException {
+        long token = device == null ? Device.DECLINED : device.token();
+        return device != null && token != Device.DECLINED && device.attach(request.offset())
+                ? new Frame(Frame.REPLY, Frame.OK, 0, 0, token, 0)
+                : Frame.reply(Frame.DECLINED);
     }
 
     Frame release(Frame request) {

@@ -1,5 +1,7 @@
 package io.chagres.transport;
 
+import io.chagres.transport.internal.link.Device;
+import io.chagres.transport.internal.link.Wire;
 import java.lang.foreign.MemorySegment;
 import java.util.stream.IntStream;
 
@@ -14,7 +16,7 @@ final class Frame {
     static final long MAX_PAYLOAD = 4L << 20;
 
     /** The most requests that one side may have unanswered, and the most windows that it may hold. */
-    static final int MAX_REQUESTS = 32;
+    static final int MAX_REQUESTS = Device.CALLERS;
 
     /** Asks for a range of a region, which comes as {@link #DATA} before the reply. */
     static final int READ = 1;
@@ -28,8 +30,8 @@ final class Frame {
     /** Gives back the lease that has this key. */
     static final int RELEASE = 4;
 
-    /** Says that the message in a region has been received. */
-    static final int TAKEN = 5;
+    /** Asks to join the two sides' devices. The offset holds the sender's token, and that of the reply the peer's. */
+    static final int ATTACH = 5;
 
     /** Is followed by the bytes that the oldest request asked for. They count only if the reply is OK. */
     static final int DATA = 6;

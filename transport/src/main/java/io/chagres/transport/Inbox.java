@@ -1,6 +1,11 @@
 package io.chagres.transport;
 
 import io.chagres.memory.Budget;
+import io.chagres.transport.internal.link.Lane;
+import io.chagres.transport.internal.link.Staging;
+import io.chagres.transport.internal.link.Timeouts;
+import io.chagres.transport.internal.link.Waiter;
+import io.chagres.transport.internal.link.Wire;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
@@ -20,15 +25,15 @@ final class Inbox {
     private static final long UNKNOWN = -1;
 
     private final ReentrantLock lock = new ReentrantLock();
-    private final MemorySegment header = MemorySegment.ofArray(new byte[RemoteRegion.BYTES]);
+    private final MemorySegment header = MemorySegment.ofArray(new byte[64]);
     private final Lane lane;
     private final Lifecycle lifecycle;
     private final Waiter waiter;
-    private final OneSided oneSided;
+
     private final Budget budget;
     private final long timeout;
 
-    /** How much of the next length or region has come. It outlasts a call that takes none of the message. */
+    /** How much of the next length has come. It outlasts a call that takes none of the message. */
     private long headerRead;
 
     private MemorySegment buffer = MemorySegment.NULL;
@@ -37,7 +42,6 @@ final class Inbox {
     private long length = UNKNOWN;
     private long done;
     private long padding;
-    private boolean byReference;
 
     /** Stands in for a buffer that the lane cannot fill directly. */
     private @Nullable Staging staging;
@@ -45,11 +49,11 @@ final class Inbox {
     private MemorySegment piece = MemorySegment.NULL;
     private long pieceDone;
 
-    Inbox(Lane lane, Lifecycle lifecycle, Waiter waiter, OneSided oneSided, Budget budget, long timeout) {
+    Inbox(Lane lane, Lifecycle lifecycle, Waiter waiter, Budget budget, long timeout) {
         this.lane = lane;
         this.lifecycle = lifecycle;
         this.waiter = waiter;
-        this.oneSided = oneSided;
+
         this.budget = budget;
         this.timeout = timeout;
     }
@@ -118,6 +122,7 @@ final class Inbox {
     void end(boolean delivered) {
         try {
             lifecycle.abandon("receive", "failed", !delivered && length != UNKNOWN);
+            lane.release();
             if (staging != null) {
                 staging.close();
             }
@@ -147,7 +152,7 @@ final class Inbox {
     }
 
     private long announced() {
-        return header.get(Wire.LONG, 0) & ~Outbox.BY_REFERENCE;
+        return header.get(Wire.LONG, 0);
     }
 
     /** Takes one step, and returns 0 only if it has to wait for the lane. */
@@ -162,7 +167,7 @@ final class Inbox {
             count = lane.read(buffer, offset + done, length - done);
             done += count;
         } else {
-            count = byReference ? readRegion(staging) : readPiece(staging);
+            count = readPiece(staging);
         }
         if (count > 0) {
             waiter.moved(count);
@@ -179,13 +184,15 @@ final class Inbox {
             }
         }
         long size = announced();
-        byReference = header.get(Wire.LONG, 0) < 0;
-        if (byReference || (size > Lane.SMALL && !lane.takesDirectly(buffer, size))) {
+        if (size < 0) {
+            throw new ProtocolException("it announced a message of " + size + " bytes");
+        }
+        if (size > Lane.SMALL && !lane.takesDirectly(buffer, size)) {
             staging = Staging.of(buffer.asSlice(offset, size), budget);
         }
         waiter.start(timeout);
         length = size;
-        padding = Outbox.padding(header.get(Wire.LONG, 0));
+        padding = Outbox.padding(size);
         headerRead = 0;
         return Long.BYTES;
     }
@@ -202,39 +209,5 @@ final class Inbox {
             done += pieceDone;
         }
         return count;
-    }
-
-    /** Reading a region waits only for the peer's endpoint thread, so a caller who also has to send may do it. */
-    private long readRegion(Staging through) throws IOException {
-        long count = lane.read(header, headerRead, RemoteRegion.BYTES - headerRead);
-        headerRead += count;
-        if (headerRead < RemoteRegion.BYTES) {
-            return count;
-        }
-        headerRead = 0;
-        RemoteRegion part = decodeRegion();
-        for (long at = 0; at < part.byteSize(); ) {
-            MemorySegment next = through.piece(done);
-            next = next.asSlice(0, Math.min(next.byteSize(), part.byteSize() - at));
-            oneSided.take(part, at, next);
-            through.store(done, next);
-            at += next.byteSize();
-            done += next.byteSize();
-        }
-        return part.byteSize();
-    }
-
-    private RemoteRegion decodeRegion() throws ProtocolException {
-        RemoteRegion part;
-        try {
-            part = RemoteRegion.readFrom(header);
-        } catch (IllegalArgumentException e) {
-            throw new ProtocolException("it sent a message whose region is garbled");
-        }
-        if (part.byteSize() == 0 || part.byteSize() > length - done) {
-            throw new ProtocolException(
-                    "it offered " + part.byteSize() + " bytes of a message that lacks " + (length - done));
-        }
-        return part;
     }
 }

@@ -4,21 +4,16 @@ import java.util.Locale;
 
 /** What carries a connection's bytes. Later releases may add kinds. */
 public enum Kind {
+    // The order of declaration is the order of preference.
+
     /** Rings in shared memory, between processes of one user on one host. */
-    SHM(3),
+    SHM,
 
     /** An RDMA queue pair, on InfiniBand or RoCE. */
-    VERBS(2),
+    VERBS,
 
     /** Sockets. It works on every host. */
-    TCP(1);
-
-    /** The number on the wire. The declaration order is the order of preference. */
-    final int code;
-
-    Kind(int code) {
-        this.code = code;
-    }
+    TCP;
 
     /** The name in lower case, as settings and messages spell it. */
     @Override

@@ -4,7 +4,7 @@ package io.chagres.transport;
 public final class KindUnavailableException extends TransportException {
     private static final long serialVersionUID = 1;
 
-    KindUnavailableException(String message) {
+    public KindUnavailableException(String message) {
         super(message);
     }
 }

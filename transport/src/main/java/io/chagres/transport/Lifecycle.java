@@ -1,5 +1,7 @@
 package io.chagres.transport;
 
+import io.chagres.transport.internal.link.Device;
+import io.chagres.transport.internal.link.Waiter;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -15,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * gone, but its last messages can still be received), then <em>closed</em>. Threads use its memory
  * only between {@link #enter} and {@link #exit}, and the last one out of a closed connection frees it.
  */
-final class Lifecycle {
+final class Lifecycle implements Waiter.Owner {
     /** What the connection does at each step, once. */
     interface Teardown {
         void ended();
@@ -58,7 +60,8 @@ final class Lifecycle {
         }
     }
 
-    void checkNotClosed() throws IOException {
+    @Override
+    public void checkNotClosed() throws IOException {
         if (users.get() < 0) {
             throw new Over();
         }

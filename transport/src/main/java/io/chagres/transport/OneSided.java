@@ -1,6 +1,10 @@
 package io.chagres.transport;
 
 import io.chagres.memory.Budget;
+import io.chagres.transport.internal.link.Device;
+import io.chagres.transport.internal.link.Staging;
+import io.chagres.transport.internal.link.Timeouts;
+import io.chagres.transport.internal.link.Waiter;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
@@ -31,6 +35,9 @@ final class OneSided {
     /** Those that ended well. One that failed may still be in the lane's queues. */
     private final Queue<Transfer> spare = new ArrayBlockingQueue<>(Frame.MAX_REQUESTS);
 
+    /** Whether both sides' devices have been joined, which the first transfer does. */
+    private volatile boolean attached;
+
     private final ConfinedView readView = new ConfinedView();
     private final ConfinedView writeView = new ConfinedView();
 
@@ -45,14 +52,14 @@ final class OneSided {
     void read(RemoteRegion region, long offset, MemorySegment destination) throws IOException {
         MemorySegment view = readView.of(destination);
         if (view != null) {
-            move("read", Access.READ_ONLY, region, offset, view, false);
+            move("read", Access.READ_ONLY, region, offset, view);
             return;
         }
         try (Staging staging = Staging.of(destination, budget)) {
             long done = 0;
             do {
                 MemorySegment piece = staging.piece(done);
-                move("read", Access.READ_ONLY, region, offset + done, piece, false);
+                move("read", Access.READ_ONLY, region, offset + done, piece);
                 staging.store(done, piece);
                 done += piece.byteSize();
             } while (done < destination.byteSize());
@@ -62,26 +69,20 @@ final class OneSided {
     void write(RemoteRegion region, long offset, MemorySegment source) throws IOException {
         MemorySegment view = writeView.of(source);
         if (view != null) {
-            move("write", Access.WRITE_ONLY, region, offset, view, false);
+            move("write", Access.WRITE_ONLY, region, offset, view);
             return;
         }
         try (Staging staging = Staging.of(source, budget)) {
             long done = 0;
             do {
                 MemorySegment piece = staging.load(done);
-                move("write", Access.WRITE_ONLY, region, offset + done, piece, false);
+                move("write", Access.WRITE_ONLY, region, offset + done, piece);
                 done += piece.byteSize();
             } while (done < source.byteSize());
         }
     }
 
-    /** Reads part of a message that was sent by reference, and after the last part lets its sender go on. */
-    void take(RemoteRegion message, long offset, MemorySegment piece) throws IOException {
-        move("receive", Access.READ_ONLY, message, offset, piece, offset + piece.byteSize() == message.byteSize());
-    }
-
-    private void move(
-            String operation, Access direction, RemoteRegion region, long offset, MemorySegment local, boolean taken)
+    private void move(String operation, Access direction, RemoteRegion region, long offset, MemorySegment local)
             throws IOException {
         try {
             if (!calls.tryAcquire(timeout, TimeUnit.NANOSECONDS)) {
@@ -97,9 +98,7 @@ final class OneSided {
             }
             transfer.aim(operation, direction, region);
             transfer.run(offset, local);
-            if (!taken || transfer.sayTaken()) {
-                spare.add(transfer);
-            }
+            spare.add(transfer);
         } catch (IOException | InterruptedException | TimeoutException e) {
             throw lifecycle.failure(operation, e, true);
         } catch (RuntimeException | Error e) {
@@ -110,6 +109,15 @@ final class OneSided {
                 control.quiesce();
             }
             calls.release();
+        }
+    }
+
+    /** A part of a transfer that the device is moving, and the key that it was given for it. */
+    private record Window(Device.Transfer transfer, int key) {
+        static void close(@Nullable Window window) {
+            if (window != null) {
+                window.transfer.close();
+            }
         }
     }
 
@@ -140,29 +148,89 @@ final class OneSided {
                         : byDevice(device, offset + done, local.asSlice(done));
                 if (count == 0) {
                     count = byLane(offset + done, local, done);
+                    waiter.moved(count);
                 }
                 done += count;
-                waiter.moved(count);
             } while (done < local.byteSize());
         }
 
+        /** Moves windows until the device declines. Each is leased, pinned and posted while the one before it moves. */
         private long byDevice(Device device, long offset, MemorySegment local)
                 throws IOException, InterruptedException, TimeoutException {
-            if (region.target != null) {
-                return device.transfer(direction, region.target.slice(offset, local.byteSize()), local, waiter);
-            }
-            Frame lease = call(Frame.LEASE, direction.code, 0, offset, local.byteSize());
-            if (lease.code() == Frame.DECLINED) {
+            if (!attached && !attach(device)) {
                 return 0;
+            }
+            long started = 0;
+            Window moving = null;
+            Window next = null;
+            try {
+                while (true) {
+                    next = started == local.byteSize()
+                            ? null
+                            : start(device, offset + started, local.asSlice(started), moving == null);
+                    if (moving != null) {
+                        finish(moving);
+                    } else if (next == null) {
+                        return started;
+                    }
+                    started += next == null ? 0 : next.transfer.length();
+                    moving = next;
+                }
+            } finally {
+                Window.close(moving);
+                Window.close(next);
+            }
+        }
+
+        private boolean attach(Device device) throws IOException, InterruptedException, TimeoutException {
+            long token = device.token();
+            if (token == Device.DECLINED) {
+                return false;
+            }
+            Frame reply = call(Frame.ATTACH, 0, 0, token, 0);
+            if (reply.code() != Frame.OK || !device.attach(reply.offset())) {
+                return false;
+            }
+            attached = true;
+            return true;
+        }
+
+        /** Unless it is {@code alone}, a refusal only declines, so that the window before it can end in order. */
+        private @Nullable Window start(Device device, long offset, MemorySegment local, boolean alone)
+                throws IOException, InterruptedException, TimeoutException {
+            Device.Target target =
+                    region.target == null ? lease(offset, local, alone) : region.target.slice(offset, local.byteSize());
+            if (target == null) {
+                return null;
+            }
+            Device.Transfer transfer =
+                    device.start(direction, target, local.asSlice(0, target.length()), waiter, alone);
+            if (transfer == null && region.target == null) {
+                call(Frame.RELEASE, 0, target.key(), 0, 0);
+            }
+            return transfer == null ? null : new Window(transfer, target.key());
+        }
+
+        private Device.@Nullable Target lease(long offset, MemorySegment local, boolean alone)
+                throws IOException, InterruptedException, TimeoutException {
+            Frame lease = call(Frame.LEASE, direction.code, 0, offset, local.byteSize());
+            if (lease.code() == Frame.DECLINED || (lease.code() != Frame.OK && !alone)) {
+                return null;
             }
             check(lease);
             if (lease.length() <= 0 || lease.length() > local.byteSize()) {
                 throw new ProtocolException("it granted " + lease.length() + " of " + local.byteSize() + " bytes");
             }
-            Device.Target window = new Device.Target(lease.offset(), lease.key(), lease.length());
-            long count = device.transfer(direction, window, local.asSlice(0, window.length()), waiter);
-            check(call(Frame.RELEASE, 0, window.key(), 0, 0));
-            return count;
+            return new Device.Target(lease.offset(), lease.key(), lease.length());
+        }
+
+        private void finish(Window window) throws IOException, InterruptedException, TimeoutException {
+            window.transfer.await();
+            window.transfer.close();
+            if (region.target == null) {
+                check(call(Frame.RELEASE, 0, window.key, 0, 0));
+            }
+            waiter.moved(window.transfer.length());
         }
 
         private long byLane(long offset, MemorySegment local, long from)
@@ -173,18 +241,6 @@ final class OneSided {
             request.payloadOffset = from;
             check(call(type, 0, 0, offset, length));
             return length;
-        }
-
-        /** Returns whether the peer answered. */
-        boolean sayTaken() throws InterruptedException, TimeoutException {
-            try {
-                call(Frame.TAKEN, 0, 0, 0, 0);
-                return true;
-            } catch (IOException e) {
-                // The message is here, and its sender may well close as soon as it hears so.
-                lifecycle.end(e);
-                return false;
-            }
         }
 
         private Frame call(int type, int code, int key, long offset, long length)

@@ -1,23 +1,27 @@
 package io.chagres.transport;
 
 import io.chagres.memory.Budget;
+import io.chagres.memory.Scope;
+import io.chagres.memory.internal.Loan;
+import io.chagres.transport.internal.link.Lane;
+import io.chagres.transport.internal.link.Staging;
+import io.chagres.transport.internal.link.Timeouts;
+import io.chagres.transport.internal.link.Waiter;
+import io.chagres.transport.internal.link.Wire;
+import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends messages, one caller at a time, on that caller's thread. A message is its length and then its
- * bytes; where there is a device, a long one is its length and then regions for the receiver to read.
+ * Sends messages, one caller at a time, on that caller's thread. A message is its length and then its bytes.
  */
 final class Outbox {
-    /** Set in the length of a message that is sent as regions. */
-    static final long BY_REFERENCE = Long.MIN_VALUE;
-
-    /** From here up, pinning a message costs less than copying it through a device's small rings. */
-    private static final long BY_REFERENCE_FROM = 16 << 10;
 
     /** From here up, zeros fill the length's cache line: some processors copy misaligned bytes at half speed. */
     private static final long PADDED_FROM = 16 << 10;
@@ -25,12 +29,12 @@ final class Outbox {
     private static final MemorySegment PADDING = MemorySegment.ofArray(new byte[64 - Long.BYTES]);
 
     private final ReentrantLock lock = new ReentrantLock();
-    private final MemorySegment header = MemorySegment.ofArray(new byte[RemoteRegion.BYTES]);
+    private final MemorySegment header = MemorySegment.ofArray(new byte[Long.BYTES]);
     private final Lane lane;
-    private final boolean hasDevice;
+
     private final Lifecycle lifecycle;
     private final Waiter waiter;
-    private final Exports exports;
+
     private final Budget budget;
     private final long timeout;
 
@@ -42,18 +46,27 @@ final class Outbox {
     /** The receive that the same caller has under way. */
     private @Nullable Inbox meanwhile;
 
-    Outbox(Link link, Lifecycle lifecycle, Waiter waiter, Exports exports, Budget budget, long timeout) {
-        this.lane = link.messages();
-        this.hasDevice = link.device() != null;
+    Outbox(Lane lane, Lifecycle lifecycle, Waiter waiter, Budget budget, long timeout) {
+        this.lane = lane;
         this.lifecycle = lifecycle;
         this.waiter = waiter;
-        this.exports = exports;
+
         this.budget = budget;
         this.timeout = timeout;
     }
 
     /** Sends a range, and helps {@code receive} along whenever it has to wait. */
     void send(MemorySegment message, long offset, long length, @Nullable Inbox receive) throws IOException {
+        sendEither(message, null, offset, length, receive);
+    }
+
+    void send(FileChannel source, long position, long length) throws IOException {
+        sendEither(MemorySegment.NULL, length == 0 ? null : source, length == 0 ? 0 : position, length, null);
+    }
+
+    private void sendEither(
+            MemorySegment message, @Nullable FileChannel file, long offset, long length, @Nullable Inbox receive)
+            throws IOException {
         try {
             if (!lock.tryLock(timeout, TimeUnit.NANOSECONDS)) {
                 throw new TimeoutException(Timeouts.describe(timeout));
@@ -65,16 +78,18 @@ final class Outbox {
             lifecycle.checkOpen();
             waiter.start(timeout);
             meanwhile = receive;
-            if (length <= Lane.SMALL || lane.takesDirectly(message, length)) {
+            if (file != null) {
+                sendFile(file, offset, length);
+            } else if (length <= Lane.SMALL || lane.takesDirectly(message, length)) {
                 writeLength(length);
                 write(message, offset, length);
-                flush();
             } else {
                 sendLong(message.asSlice(offset, length));
             }
+            flush();
         } catch (IOException | InterruptedException | TimeoutException e) {
             IOException failure = lifecycle.failure("send", e, midway);
-            // It may be the receive that failed, on a connection of its own.
+            // It may be the file that failed, or the receive, on a connection of its own.
             lifecycle.abandon("send", "failed", midway && lifecycle.isOpen());
             throw failure;
         } catch (RuntimeException | Error e) {
@@ -89,51 +104,61 @@ final class Outbox {
 
     private void sendLong(MemorySegment message) throws IOException, InterruptedException, TimeoutException {
         long length = message.byteSize();
-        boolean byReference = hasDevice && length >= BY_REFERENCE_FROM;
         try (Staging staging = Staging.of(message, budget)) {
-            writeLength(byReference ? length | BY_REFERENCE : length);
+            writeLength(length);
             for (long done = 0; done < length; ) {
                 MemorySegment piece = staging.load(done);
-                if (byReference) {
-                    lend(piece);
-                } else {
-                    write(piece, 0, piece.byteSize());
-                }
+                write(piece, 0, piece.byteSize());
                 done += piece.byteSize();
             }
-            flush();
         }
     }
 
-    /** Lends a message in parts, so that a long one earns new deadlines as it does on a lane. */
-    private void lend(MemorySegment bytes) throws IOException, InterruptedException, TimeoutException {
-        for (long done = 0; done < bytes.byteSize(); done += Frame.MAX_PAYLOAD) {
-            MemorySegment part = bytes.asSlice(done, Math.min(bytes.byteSize() - done, Frame.MAX_PAYLOAD));
-            Exports.Export export = exports.add(part, Access.READ_ONLY, null);
-            try {
-                export.remote.writeTo(header);
-                write(header, 0, RemoteRegion.BYTES);
-                flush();
-                awaitTaken(export);
-                waiter.moved(part.byteSize());
-            } finally {
-                exports.revoke(export.remote.id);
+    private void sendFile(FileChannel file, long position, long length)
+            throws IOException, InterruptedException, TimeoutException {
+        if (!(lane instanceof Lane.ForFiles direct)) {
+            copyFile(file, position, length);
+            return;
+        }
+        writeLength(length);
+        for (long done = 0; done < length; ) {
+            long count = direct.write(file, position + done, length - done);
+            if (count == 0) {
+                if (file.size() < position + length) {
+                    throw new TransportException("send: the file was cut off while it was being sent");
+                }
+                awaitRoom(false); // A socket that is full stays so for longer than spinning lasts.
+            } else {
+                done += count;
+                waiter.moved(count);
             }
         }
     }
 
-    private void awaitTaken(Exports.Export export) throws IOException, InterruptedException, TimeoutException {
-        while (true) {
-            boolean open = lifecycle.isOpen();
-            if (export.taken) {
-                return;
+    private void copyFile(FileChannel file, long position, long length)
+            throws IOException, InterruptedException, TimeoutException {
+        try (Scope scope = Scope.open(budget);
+                Loan loan = Loan.of(scope.allocateUninitialized(Math.min(length, Staging.COPY_BYTES)))) {
+            for (long done = 0; done < length; done += Staging.COPY_BYTES) {
+                MemorySegment piece = loan.segment().asSlice(0, Math.min(length - done, Staging.COPY_BYTES));
+                read(file, position + done, piece.asByteBuffer());
+                if (done == 0) {
+                    writeLength(length);
+                }
+                write(piece, 0, piece.byteSize());
             }
-            if (!open) {
-                lifecycle.checkOpen();
+        }
+    }
+
+    private static void read(FileChannel file, long position, ByteBuffer into) throws IOException {
+        try {
+            while (into.hasRemaining()) {
+                if (file.read(into, position + into.position()) < 0) {
+                    throw new EOFException("it ends before byte " + (position + into.limit()));
+                }
             }
-            if (mustPark()) {
-                waiter.park();
-            }
+        } catch (IOException e) {
+            throw new TransportException("send: cannot read the file: " + e, e);
         }
     }
 
@@ -156,7 +181,7 @@ final class Outbox {
             for (long done = 0; done < length; ) {
                 long count = lane.write(bytes, offset + done, length - done);
                 if (count == 0) {
-                    awaitRoom();
+                    awaitRoom(true);
                 } else {
                     midway = true;
                     done += count;
@@ -170,24 +195,24 @@ final class Outbox {
 
     private void flush() throws IOException, InterruptedException, TimeoutException {
         while (!lane.flush()) {
-            awaitRoom();
+            awaitRoom(true);
         }
     }
 
-    private void awaitRoom() throws IOException, InterruptedException, TimeoutException {
+    private void awaitRoom(boolean maySpin) throws IOException, InterruptedException, TimeoutException {
         if (sawEnd) {
             lifecycle.checkOpen();
         }
         // The peer may have taken the last bytes and closed since the lane was asked, so it is asked once more.
         sawEnd = !lifecycle.isOpen();
-        if (!sawEnd && mustPark()) {
+        if (!sawEnd && mustPark(maySpin)) {
             lane.whenWritable(waiter);
             waiter.park();
         }
     }
 
-    private boolean mustPark() throws IOException, InterruptedException, TimeoutException {
-        boolean spinning = waiter.spin();
+    private boolean mustPark(boolean maySpin) throws IOException, InterruptedException, TimeoutException {
+        boolean spinning = waiter.spin() && maySpin;
         long received = meanwhile == null ? 0 : meanwhile.help(spinning ? null : waiter);
         if (received > 0) {
             waiter.moved(received);

@@ -1,5 +1,7 @@
 package io.chagres.transport;
 
+import io.chagres.transport.internal.link.Device;
+import io.chagres.transport.internal.link.Wire;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,6 @@
 package io.chagres.transport;
 
+import io.chagres.transport.internal.link.Waiter;
 import java.lang.foreign.MemorySegment;
 
 /**

@@ -1,5 +1,6 @@
 package io.chagres.transport;
 
+import io.chagres.transport.internal.link.Resources;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;

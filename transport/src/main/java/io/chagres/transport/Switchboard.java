@@ -1,5 +1,17 @@
 package io.chagres.transport;
 
+import io.chagres.transport.internal.handshake.Carrier;
+import io.chagres.transport.internal.handshake.Handshake;
+import io.chagres.transport.internal.handshake.Negotiation;
+import io.chagres.transport.internal.handshake.WarmUp;
+import io.chagres.transport.internal.link.Poller;
+import io.chagres.transport.internal.link.Resources;
+import io.chagres.transport.internal.link.Settings;
+import io.chagres.transport.internal.link.Sockets;
+import io.chagres.transport.internal.link.Timeouts;
+import io.chagres.transport.internal.shm.ShmCarrier;
+import io.chagres.transport.internal.tcp.TcpCarrier;
+import io.chagres.transport.internal.verbs.VerbsCarrier;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
@@ -7,7 +19,6 @@ import java.net.SocketTimeoutException;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.ToLongFunction;
 
 /** Turns sockets, outgoing and incoming, into connections, and owns what those share. Any thread may call. */
@@ -48,12 +59,8 @@ final class Switchboard implements AutoCloseable {
         }
     }
 
-    long pinned(ToLongFunction<PinnedMemory> count) {
-        return carriers.stream()
-                .map(Carrier::pinned)
-                .filter(Objects::nonNull)
-                .mapToLong(count)
-                .sum();
+    long pinned(ToLongFunction<Carrier> count) {
+        return carriers.stream().mapToLong(count).sum();
     }
 
     Connection connect(InetSocketAddress peer) throws IOException {

@@ -7,17 +7,17 @@ import java.lang.foreign.ValueLayout;
 import java.util.SplittableRandom;
 
 /** Recognisable contents for buffers. */
-final class Bytes {
+public final class Bytes {
     /** Prime, so that a piece that lands at the wrong offset shows. */
     private static final int PERIOD = 65_521;
 
     private Bytes() {}
 
-    static MemorySegment heap(long size) {
+    public static MemorySegment heap(long size) {
         return MemorySegment.ofArray(new byte[Math.toIntExact(size)]);
     }
 
-    static MemorySegment fill(MemorySegment segment, long seed) {
+    public static MemorySegment fill(MemorySegment segment, long seed) {
         byte[] pattern = new byte[(int) Math.min(PERIOD, segment.byteSize())];
         new SplittableRandom(seed).nextBytes(pattern);
         for (long at = 0; at < segment.byteSize(); at += PERIOD) {
@@ -27,13 +27,13 @@ final class Bytes {
         return segment;
     }
 
-    static void assertSame(MemorySegment actual, MemorySegment expected) {
+    public static void assertSame(MemorySegment actual, MemorySegment expected) {
         assertThat(actual.mismatch(expected))
                 .as("first wrong byte of %d", expected.byteSize())
                 .isEqualTo(-1);
     }
 
-    static void assertAll(MemorySegment actual, int value) {
+    public static void assertAll(MemorySegment actual, int value) {
         assertSame(actual, heap(actual.byteSize()).fill((byte) value));
     }
 }

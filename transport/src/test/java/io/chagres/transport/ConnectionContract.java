@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.chagres.memory.Scope;
 import io.chagres.testing.Child;
 import io.chagres.testing.Lab;
+import io.chagres.transport.internal.link.Wire;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;

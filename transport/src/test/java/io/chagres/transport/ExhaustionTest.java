@@ -6,6 +6,7 @@ import io.chagres.memory.MemorySnapshot;
 import io.chagres.memory.MemorySnapshotMXBean;
 import io.chagres.memory.Scope;
 import io.chagres.testing.Child;
+import io.chagres.transport.internal.link.Poller;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;

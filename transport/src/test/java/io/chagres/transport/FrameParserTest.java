@@ -3,6 +3,10 @@ package io.chagres.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.chagres.transport.internal.handshake.Negotiation;
+import io.chagres.transport.internal.link.Poller;
+import io.chagres.transport.internal.link.Settings;
+import io.chagres.transport.internal.link.Wire;
 import io.chagres.verbs.QueuePairOptions;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -65,7 +69,7 @@ final class FrameParserTest extends Fixture {
                 new Frame(Frame.WRITE, 0, 0, 1, 0, 8),
                 new Frame(Frame.LEASE, Access.READ_ONLY.code, 0, 1, 0, 64),
                 new Frame(Frame.RELEASE, 0, 5, 1, 0, 0),
-                new Frame(Frame.TAKEN, 0, 0, 1, 0, 0),
+                new Frame(Frame.ATTACH, 0, 0, 1, 0, 0),
                 new Frame(Frame.DATA, 0, 0, 0, 0, 64),
                 Frame.reply(Frame.OK));
         MemorySegment memory = allocate(7 * 64);
@@ -92,17 +96,17 @@ final class FrameParserTest extends Fixture {
 
     @Test
     void mutatedMessagesStayInsideTheBuffer() throws IOException {
-        MemorySegment stream = Bytes.heap(8 + 24 + 8 + 8 + RemoteRegion.BYTES);
+        MemorySegment stream = Bytes.heap(8 + 24 + 8 + 8 + 64);
         stream.set(Wire.LONG, 0, 24);
-        stream.set(Wire.LONG, 40, 64 | Outbox.BY_REFERENCE);
-        THEIRS.writeTo(stream.asSlice(48));
+        stream.set(Wire.LONG, 40, 64);
         byte[] valid = stream.toArray(Wire.BYTE);
-        byte[] answers = frames(new Frame(Frame.DATA, 0, 0, 0, 0, 64), Frame.reply(Frame.OK), Frame.reply(Frame.OK));
+
         MemorySegment memory = allocate(3 * 64);
         SplittableRandom random = new SplittableRandom(SEED);
         Set<Long> lengths = new HashSet<>();
         for (int round = 0; round < 5000; round++) {
-            try (Connection connection = over(new ScriptedLink(mutate(valid, random), answers, round), Task.PATIENCE)) {
+            try (Connection connection =
+                    over(new ScriptedLink(mutate(valid, random), new byte[0], round), Task.PATIENCE)) {
                 assertThatThrownBy(
                                 () -> {
                                     while (true) {

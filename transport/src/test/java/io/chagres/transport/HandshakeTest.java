@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.chagres.transport.internal.handshake.Handshake;
+import io.chagres.transport.internal.handshake.Listener;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetSocketAddress;
@@ -23,6 +25,7 @@ import org.junit.jupiter.api.Test;
 /** Who gets a connection, and what the others cost. */
 final class HandshakeTest extends Fixture {
     private static final int GREETING = 40;
+    private static final byte TCP = 1;
 
     /** The relay and the scripts below know only this kind's steps. */
     @Override
@@ -192,7 +195,7 @@ final class HandshakeTest extends Fixture {
     void garbageFromAPeerThatKnowsTheSecretCostsOneSocket() throws Exception {
         Endpoint server = listening(builder());
         SplittableRandom random = new SplittableRandom(2);
-        byte[][] script = {{0, 1, (byte) Kind.TCP.code, 0, 0}, {0}, {1, 2, 0, 'n', 'o'}};
+        byte[][] script = {{0, 1, TCP, 0, 0}, {0}, {1, 2, 0, 'n', 'o'}};
         for (int round = 0; round < 200; round++) {
             try (SocketChannel socket = SocketChannel.open(server.address())) {
                 Handshake handshake = new Handshake(socket, true, SECRET, System.nanoTime() + Task.PATIENCE.toNanos());

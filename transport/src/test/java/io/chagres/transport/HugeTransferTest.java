@@ -2,6 +2,7 @@ package io.chagres.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.chagres.transport.internal.link.Wire;
 import java.lang.foreign.MemorySegment;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -4,15 +4,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.chagres.memory.Scope;
+import io.chagres.transport.internal.link.Wire;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongFunction;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The half of {@link ConnectionContract} that is about messages. */
 abstract class MessageContract extends Fixture {
@@ -69,6 +76,52 @@ abstract class MessageContract extends Fixture {
             }
             sender.join();
         }
+    }
+
+    @Test
+    void aRangeOfAFileIsAMessage(@TempDir Path folder) throws Exception {
+        Pair pair = pair();
+        MemorySegment bytes = filled(600 * KIB, 8);
+        int[] lengths = {0, 5, 5000, 300 * KIB};
+        try (FileChannel file = FileChannel.open(Files.write(folder.resolve("file"), bytes.toArray(Wire.BYTE)))) {
+            assertThatThrownBy(() -> pair.client().send(file, 1, 600 * KIB)).isInstanceOf(EOFException.class);
+            assertThatThrownBy(() -> pair.client().send(file, -1, 1)).isInstanceOf(IllegalArgumentException.class);
+            Task sender = Task.platform(() -> {
+                for (int length : lengths) {
+                    pair.client().send(file, 7, length);
+                }
+            });
+            MemorySegment buffer = allocate(600 * KIB);
+            for (int length : lengths) {
+                assertThat(pair.server().receive(buffer)).isEqualTo(length);
+                Bytes.assertSame(buffer.asSlice(0, length), bytes.asSlice(7, length));
+            }
+            sender.join();
+            assertThat(file.position()).isZero();
+        }
+    }
+
+    @Test
+    void aFileThatIsCutOffWhileItIsSentClosesTheConnection(@TempDir Path folder) throws Exception {
+        Pair pair = pair();
+        try (RandomAccessFile file = new RandomAccessFile(folder.resolve("file").toFile(), "rw")) {
+            file.setLength(4L * HUGE);
+            Task sender = Task.platform(() -> pair.client().send(file.getChannel(), 0, 4L * HUGE));
+            assertThatThrownBy(() -> pair.server().receive(Bytes.heap(1))).isInstanceOf(MessageTooLongException.class);
+            file.setLength(1);
+            assertThatThrownBy(() -> pair.server().receive(allocate(4L * HUGE))).isInstanceOf(TransportException.class);
+            assertThat(sender.failure()).isInstanceOf(TransportException.class).hasMessageContaining("file");
+            assertThat(pair.client().isOpen()).isFalse();
+        }
+    }
+
+    @Test
+    void aLongMessageThatWasReceivedHasBeenSentThoughItsReceiverClosesAtOnce() throws Exception {
+        Pair pair = pair();
+        Task sender = Task.virtual(() -> pair.client().send(filled(600 * KIB, 9)));
+        pair.server().receive(allocate(600 * KIB));
+        pair.server().close();
+        sender.join();
     }
 
     @Test

@@ -1,5 +1,8 @@
 package io.chagres.transport;
 
+import io.chagres.transport.internal.link.Device;
+import io.chagres.transport.internal.link.Lane;
+import io.chagres.transport.internal.link.Link;
 import java.io.EOFException;
 import java.lang.foreign.MemorySegment;
 import java.util.SplittableRandom;

@@ -7,6 +7,8 @@ import com.sun.management.ThreadMXBean;
 import io.chagres.ffi.shm.SharedFile;
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
+import io.chagres.transport.internal.shm.ShmCarrier;
+import io.chagres.transport.internal.shm.ShmPull;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;

@@ -3,7 +3,18 @@ package io.chagres.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.chagres.memory.Budget;
+import io.chagres.memory.Scope;
+import io.chagres.testing.Child;
 import io.chagres.testing.Lab;
+import io.chagres.transport.internal.handshake.Carrier;
+import io.chagres.transport.internal.handshake.Handshake;
+import io.chagres.transport.internal.handshake.Negotiation;
+import io.chagres.transport.internal.handshake.Steps;
+import io.chagres.transport.internal.link.Link;
+import io.chagres.transport.internal.link.Poller;
+import io.chagres.transport.internal.tcp.TcpCarrier;
+import io.chagres.transport.internal.verbs.PinnedMemory;
 import io.chagres.verbs.CompletionQueue;
 import io.chagres.verbs.Device;
 import io.chagres.verbs.LocalPort;
@@ -65,8 +76,7 @@ final class VerbsConnectionTest extends ConnectionContract {
             assertThat(pair.client().kind()).isEqualTo(Kind.VERBS);
             assertThat(pair.server().reason()).startsWith("no shm: ").doesNotContain("no verbs");
         }
-        assertThat(budget.live()).isEqualTo(4 * (VerbsQueue.RING_BYTES + VerbsLink.QUEUE_BYTES));
-        assertThat(Memlock.pinned()).isLessThanOrEqualTo(4 * VerbsLink.PINNED_BYTES);
+        assertThat(budget.live()).isBetween(1L, 3L * 140 * KIB);
         String name = PortSelector.any().choose().gid().networkInterface();
         assertThat(connect(automatic().device(name), server).client().kind()).isEqualTo(Kind.VERBS);
     }
@@ -113,12 +123,12 @@ final class VerbsConnectionTest extends ConnectionContract {
         Endpoint server = listening(automatic().pinnedMemory(PinnedMemory.LEAST));
         Endpoint client = closeLater(automatic().open());
         List<Connection> connections = new ArrayList<>();
-        for (int i = 0; i < 4; i++) {
+        for (int i = 0; i < 11; i++) {
             connections.add(client.connect(server.address()));
         }
-        assertThat(connections)
-                .extracting(Connection::kind)
-                .containsExactly(Kind.VERBS, Kind.VERBS, Kind.VERBS, Kind.TCP);
+
+        assertThat(connections.subList(0, 10)).allMatch(connection -> connection.kind() == Kind.VERBS);
+        assertThat(connections.getLast().kind()).isEqualTo(Kind.TCP);
         assertThat(connections.getLast().reason())
                 .contains("no verbs: on the peer's side, the 256 KiB that may be pinned");
         assertThatThrownBy(() -> connect(builder(), server)).isInstanceOf(KindUnavailableException.class);
@@ -162,7 +172,10 @@ final class VerbsConnectionTest extends ConnectionContract {
                 CompletionQueue queue = device.createCompletionQueue(256);
                 QueuePair pair = device.createProtectionDomain()
                         .createQueuePair(port, queue, queue, QueuePairOptions.defaults());
-                steps.done(Steps.record().put(pair.address().toBytes()));
+                byte[] address = pair.address().toBytes();
+                steps.done(Steps.record().put((byte) 2)); // One port, on RoCE with IPv4.
+                steps.done(Steps.record().put(address).put(address).putInt(64 * KIB));
+                steps.done(Steps.record().putLong(-1)); // Nothing to READ.
                 while (true) {
                     steps.done();
                 }
@@ -174,10 +187,12 @@ final class VerbsConnectionTest extends ConnectionContract {
     void anEndpointTellsWhatItHasPinned() throws IOException {
         Endpoint server = listening(builder());
         Pair pair = connect(builder(), server);
-        assertThat(server.pinnedBytes()).isEqualTo(VerbsLink.PINNED_BYTES);
+        Budget.trimPool(); // Frees the memory of the probe, and with it its registration.
+        long bare = server.pinnedBytes();
+        assertThat(bare).isEqualTo(132 * KIB);
         long before = Memlock.pinned();
         pair.server().expose(allocate(100 * KIB), Access.READ_ONLY);
-        long most = VerbsLink.PINNED_BYTES + Memlock.pinned() - before;
+        long most = bare + Memlock.pinned() - before;
         assertThat(server.pinnedBytes()).as("as the kernel counts the region").isEqualTo(most);
         server.close();
         assertThat(server.pinnedBytes()).isZero();
@@ -189,6 +204,10 @@ final class VerbsConnectionTest extends ConnectionContract {
         Pair pair = pair();
         MemorySegment owned = filled(512 * KIB, 1);
         MemorySegment copy = allocate(512 * KIB);
+        try (Region first = pair.server().expose(owned, Access.READ_ONLY)) {
+            pair.client().read(remote(first), 0, copy); // Joins the devices, and pins the copy.
+        }
+        long peak = budget.peak();
         long pinnedBefore = Memlock.pinned();
         long sends = counter("rdma_sends");
         long packets = counter("rcvd_pkts");
@@ -200,7 +219,10 @@ final class VerbsConnectionTest extends ConnectionContract {
         }
         assertThat(counter("rdma_sends")).as("SENDs").isEqualTo(sends);
         assertThat(counter("rcvd_pkts") - packets).isGreaterThanOrEqualTo(3 * 512 / 4);
-        assertThat(budget.peak()).as("no buffer to copy through").isEqualTo(budget.live());
+        assertThat(budget.peak())
+                .as("no buffer to copy through")
+                .isEqualTo(peak)
+                .isLessThan(budget.live() + 100 * KIB);
         assertThat(Memlock.pinned()).isEqualTo(pinnedBefore);
     }
 
@@ -238,12 +260,77 @@ final class VerbsConnectionTest extends ConnectionContract {
         Pair pair = pair();
         MemorySegment owned = filled(70 * KIB, 3);
         MemorySegment copy = allocate(70 * KIB);
+        Budget.trimPool(); // No cached registration is left to make way.
         try (Device other = Device.open(Lab.DEVICE)) {
             other.createProtectionDomain().register(allocate(Memlock.limit() - Memlock.pinned() - 8 * KIB));
             pair.client().read(remote(pair.server().expose(owned, Access.READ_ONLY)), 0, copy);
             Bytes.assertSame(copy, owned);
+            pair.client().exchange(owned, pair.server(), copy.fill((byte) 0));
+            Bytes.assertSame(copy, owned);
             assertThat(connect(automatic(), listening(automatic())).client().reason())
                     .contains("no verbs", "memlock");
+        }
+    }
+
+    @Test
+    void aSenderThatCannotPinCopiesIntoAReceiverThatHas() throws Exception {
+        Pair pair = pair();
+        MemorySegment buffer = allocate(70 * KIB);
+        MemorySegment message = filled(70 * KIB, 4);
+        pair.client().exchange(Bytes.heap(70 * KIB), pair.server(), buffer);
+        Budget.trimPool();
+        try (Device other = Device.open(Lab.DEVICE)) {
+            other.createProtectionDomain().register(allocate(Memlock.limit() - Memlock.pinned() - 8 * KIB));
+            long sends = counter("rdma_sends");
+            pair.client().exchange(message, pair.server(), buffer);
+            Bytes.assertSame(buffer, message);
+            assertThat(counter("rdma_sends") - sends).isGreaterThan(70);
+        }
+    }
+
+    @Test
+    void aWarmSendRegistersNothingAndFreedMemoryIsUnpinned() throws Exception {
+        Pair pair = pair();
+        Budget.trimPool();
+        long bare = Memlock.pinned();
+        try (Scope confined = Scope.open(data)) {
+            MemorySegment message = Bytes.fill(confined.allocate(64 * KIB), 5);
+            MemorySegment buffer = confined.allocate(64 * KIB);
+            pair.client().exchange(message, pair.server(), buffer);
+            String regions = regions();
+            pair.client().exchange(message, pair.server(), buffer.fill((byte) 0));
+            Bytes.assertSame(buffer, message);
+            assertThat(regions()).isEqualTo(regions);
+            assertThat(Memlock.pinned()).isGreaterThanOrEqualTo(bare + 128 * KIB);
+        }
+        Budget.trimPool();
+        assertThat(Memlock.pinned()).isEqualTo(bare);
+    }
+
+    /** The kernel's list of regions, which numbers them in sequence. */
+    private static String regions() {
+        return Child.run(Task.PATIENCE, List.of("rdma", "res", "show", "mr")).ok();
+    }
+
+    @Test
+    void aBurstFromManyPeersWaitsForTheSharedReceives() throws Exception {
+        Endpoint server = listening(builder());
+        Endpoint client = closeLater(builder().open());
+        List<Pair> pairs = new ArrayList<>();
+        for (int i = 0; i < 14; i++) {
+            pairs.add(new Pair(client.connect(server.address()), server.accept(Task.PATIENCE)));
+        }
+        MemorySegment message = filled(15 * KIB, 6);
+        List<Task> senders = pairs.stream()
+                .map(pair -> Task.virtual(() -> pair.client().send(message)))
+                .toList();
+        for (Task sender : senders) {
+            sender.join();
+        }
+        MemorySegment buffer = allocate(15 * KIB);
+        for (Pair pair : pairs) {
+            pair.server().receive(buffer.fill((byte) 0));
+            Bytes.assertSame(buffer, message);
         }
     }
 }

@@ -3,6 +3,7 @@ package io.chagres.verbs;
 import io.chagres.ffi.verbs.IbvCq;
 import io.chagres.ffi.verbs.NativeCallException;
 import io.chagres.memory.Budget;
+import io.chagres.verbs.internal.QueueBytes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

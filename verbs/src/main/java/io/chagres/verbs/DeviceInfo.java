@@ -5,6 +5,8 @@ import java.util.List;
 /** A device as it was when it was queried. */
 public record DeviceInfo(
         String name, String firmware, long guid, Hardware hardware, Limits limits, List<PortInfo> ports) {
+    private static final int AMAZON = 0x1d0f;
+
     /** Who made the device. The vendor is an IEEE number. */
     public record Hardware(long systemGuid, int vendor, int part, int version) {}
 
@@ -34,5 +36,10 @@ public record DeviceInfo(
 
     public DeviceInfo {
         ports = List.copyOf(ports);
+    }
+
+    /** False for Amazon's EFA, which looks like InfiniBand but has datagrams only: no reliable connected queue pairs. */
+    public boolean hasReliableConnections() {
+        return hardware.vendor() != AMAZON;
     }
 }

@@ -76,6 +76,7 @@ final class DeviceQueries {
                 .filter(gid -> gid.port() == number && gid.type() < types.length)
                 .map(gid -> new GidEntry(
                         gid.index(), new Gid(gid.high(), gid.low()), types[gid.type()], gid.networkInterface()))
+                .map(LocalAddresses.find()::check)
                 .toList();
         PortInfo.State[] states = PortInfo.State.values();
         PortInfo.Fabric fabric = context.isIwarp()

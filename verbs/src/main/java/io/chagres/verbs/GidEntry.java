@@ -13,9 +13,14 @@ public record GidEntry(int index, Gid gid, Type type, String networkInterface) {
         ROCE_V2
     }
 
+    /** Whether this is a RoCE address of another network namespace, such as another pod's. We cannot send from it. */
+    public boolean isForeign() {
+        return type != Type.INFINIBAND && networkInterface.isEmpty();
+    }
+
     @Override
     public String toString() {
         return "GID " + index + " (" + gid + ", " + type + (networkInterface.isEmpty() ? "" : ", " + networkInterface)
-                + ")";
+                + (isForeign() ? ", of another network namespace)" : ")");
     }
 }

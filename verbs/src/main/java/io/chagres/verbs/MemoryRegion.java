@@ -75,6 +75,10 @@ public final class MemoryRegion implements AutoCloseable {
         }
     }
 
+    static MemoryRegion registerUnheld(ProtectionDomain domain, MemorySegment memory) {
+        return new MemoryRegion(domain, memory, Loan.unheld(memory), List.of(Access.LOCAL_WRITE));
+    }
+
     /** The segment that was registered, with its own scope's rules of thread and lifetime. */
     public MemorySegment segment() {
         return segment;

@@ -3,7 +3,9 @@ package io.chagres.verbs;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Chooses a device, port and GID. Among the active ports that meet every condition it takes a card before
  * a software device, and then InfiniBand, RoCE v2, RoCE v1 and iWARP in that order, a routable address
- * before a link-local one, and IPv4 before IPv6. Ties go to the first listed. Immutable.
+ * before a link-local one, and IPv4 before IPv6. GIDs of other network namespaces are passed over. Ties go to the first listed. Immutable.
  */
 public final class PortSelector {
     private final String description;
@@ -87,6 +89,15 @@ public final class PortSelector {
 
     /** Like {@link #choose()}, among the given devices. */
     public LocalPort choose(List<DeviceInfo> devices) {
+        return candidates(devices).getFirst();
+    }
+
+    /**
+     * Every port that fits, best first, each with its best GID. Try the next if one does not reach a peer.
+     *
+     * @throws VerbsUnavailableException if none fits; the message lists what there is
+     */
+    public List<LocalPort> candidates(List<DeviceInfo> devices) {
         List<LocalPort> fitting = new ArrayList<>();
         StringBuilder seen = new StringBuilder();
         for (DeviceInfo device : devices) {
@@ -107,14 +118,19 @@ public final class PortSelector {
             throw new VerbsUnavailableException(
                     "there is no active RDMA port" + description + ". Found:" + (seen.isEmpty() ? " no device" : seen));
         }
-        return fitting.getFirst();
+        Map<String, LocalPort> best = new LinkedHashMap<>();
+        fitting.forEach(
+                port -> best.putIfAbsent(port.device() + "/" + port.port().number(), port));
+        return List.copyOf(best.values());
     }
 
     private static boolean isUsable(LocalPort candidate) {
         Gid gid = candidate.gid().gid();
         // An unassigned InfiniBand slot is the subnet prefix alone.
         boolean empty = gid.low() == 0 && (gid.high() == 0 || candidate.port().fabric() == PortInfo.Fabric.INFINIBAND);
-        return candidate.port().state() == PortInfo.State.ACTIVE && !empty;
+        return candidate.port().state() == PortInfo.State.ACTIVE
+                && !empty
+                && !candidate.gid().isForeign();
     }
 
     private Comparator<LocalPort> order() {

@@ -1,6 +1,7 @@
 package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvPd;
+import io.chagres.verbs.internal.UnheldRegions;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 
@@ -10,6 +11,11 @@ import java.util.List;
  * pairs. Any thread may call.
  */
 public final class ProtectionDomain implements AutoCloseable {
+    static {
+        UnheldRegions.madeBy((domain, memory) ->
+                domain.resource.call("register", () -> MemoryRegion.registerUnheld(domain, memory)));
+    }
+
     private final Device device;
     private final IbvPd handle;
     private final Resource resource;

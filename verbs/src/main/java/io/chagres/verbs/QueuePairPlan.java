@@ -2,6 +2,7 @@ package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvContext;
 import io.chagres.ffi.verbs.IbvQp;
+import io.chagres.verbs.internal.QueueBytes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -72,8 +73,7 @@ record QueuePairPlan(
     }
 
     long nativeBytes() {
-        return QueueBytes.sends(options.sendDepth(), options.maxBuffers(), options.inlineBytes())
-                + QueueBytes.receives(receiveDepth(), options.maxBuffers());
+        return QueueBytes.pair(options.sendDepth(), receiveDepth(), options.maxBuffers(), options.inlineBytes());
     }
 
     IbvQp createHandle() {
@@ -82,7 +82,7 @@ record QueuePairPlan(
         return Failures.pinning(
                 "create a queue pair on " + domain.device() + " with depths " + shape.sendDepth() + " and "
                         + shape.receiveDepth() + " and " + shape.inlineBytes() + " inline bytes",
-                8 * nativeBytes(), // Some cards take several times the usual.
+                2 * nativeBytes(), // Some cards take more than the estimate.
                 () -> new IbvQp(
                         domain.handle(),
                         sends.handle(),

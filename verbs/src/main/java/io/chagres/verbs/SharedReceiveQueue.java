@@ -2,6 +2,7 @@ package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvSrq;
 import io.chagres.memory.Budget;
+import io.chagres.verbs.internal.QueueBytes;
 
 /**
  * Receives that several queue pairs of one domain draw from. They complete on one completion queue, in any
@@ -25,7 +26,7 @@ public final class SharedReceiveQueue implements AutoCloseable {
         this.domain = domain;
         this.completions = completions;
         queue = new WorkQueue(null, depth, buffers);
-        long bytes = QueueBytes.receives(depth, buffers);
+        long bytes = QueueBytes.sharedReceives(depth, buffers);
         charge = device.budget().reserve(bytes);
         try {
             completions.attach(queue);

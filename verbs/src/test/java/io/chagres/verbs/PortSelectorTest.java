@@ -13,6 +13,8 @@ import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -82,6 +84,41 @@ class PortSelectorTest {
             assertThat(selector.choose(cards).toString()).startsWith("mlx5_1 port 1 GID 1");
         }
         assertThatThrownBy(() -> ANY.networkInterface("ib0").choose(cards)).hasMessageContaining("ib1 [/172.16.0.5]");
+    }
+
+    @Test
+    void aPodUsesOnlyTheGidsOfItsOwnNamespace() {
+        List<InetAddress> ours = List.of(InetAddress.ofLiteral("10.0.0.7"), InetAddress.ofLiteral("fe80::7"));
+        LocalAddresses pod = new LocalAddresses(Map.of("net1", ours));
+        // Other pods' interfaces have no name here, or the name of ours if they share its index.
+        GidEntry[] table = Stream.of(
+                        gid(1, "10.0.0.5", ROCE_V2, ""),
+                        gid(2, "fe80::6", ROCE_V2, "net1"),
+                        gid(3, "10.0.0.6", ROCE_V2, "net1"),
+                        gid(4, "fe80::7", ROCE_V2, "net1"),
+                        gid(5, "10.0.0.7", ROCE_V2, "net1"))
+                .map(pod::check)
+                .toArray(GidEntry[]::new);
+        DeviceInfo card = device("mlx5_0", roce(1, table));
+
+        assertThat(table).extracting(GidEntry::isForeign).containsExactly(true, true, true, false, false);
+        for (PortSelector selector : List.of(ANY, ANY.subnet("10.0.0.0/24"), ANY.networkInterface("net1"))) {
+            assertThat(choice(selector, card)).isEqualTo("mlx5_0/1/5");
+        }
+        assertThatThrownBy(() -> choice(ANY.gidIndex(3), card)).hasMessageContaining("of another network namespace");
+    }
+
+    @Test
+    void theLinkLocalGidOfAnInterfaceWithoutIpv6IsKept() {
+        LocalAddresses host = new LocalAddresses(Map.of("eth0", List.of(InetAddress.ofLiteral("10.0.0.1"))));
+        assertThat(host.check(gid(1, "fe80::1", ROCE_V2, "eth0")).isForeign()).isFalse();
+    }
+
+    @Test
+    void theCandidatesAreTheBestGidOfEachActivePort() {
+        assertThat(ANY.candidates(List.of(FIRST, SECOND)))
+                .extracting(port -> port.device() + "/" + port.gid().index())
+                .containsExactly("mlx5_0/9", "mlx5_1/3");
     }
 
     @Test

@@ -3,7 +3,10 @@ package io.chagres.memory.internal;
 import io.chagres.ffi.NativeMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +27,9 @@ public final class Block {
     private @Nullable Account account;
 
     private @Nullable Lifetime owner;
+
+    /** What closes each cached registration of this block. Its monitor guards it, and is never held over one of them. */
+    private final Set<Runnable> registrations = HashSet.newHashSet(0);
 
     Block(NativeMemory memory, @Nullable MemorySegment adopted) {
         this.memory = memory;
@@ -92,7 +98,37 @@ public final class Block {
         }
     }
 
+    /**
+     * Notes a registration that outlasts the block's present use, and counts it as pinned for the root budget. The
+     * caller holds a loan. Before the block returns to the system, {@code unpin} is run on the thread that frees it.
+     *
+     * @return what to run, once, when the registration has been closed
+     */
+    public Runnable pinUntilFreed(long bytes, Runnable unpin) {
+        Tally pinned = Objects.requireNonNull(account).top().pinned;
+        pinned.add(bytes);
+        synchronized (registrations) {
+            registrations.add(unpin);
+        }
+        return () -> {
+            pinned.add(-bytes);
+            synchronized (registrations) {
+                registrations.remove(unpin);
+            }
+        };
+    }
+
+    /** All of the block, unless it was adopted: only pages that we allocated are sure to stay the same until freed. */
+    public @Nullable MemorySegment pinnable() {
+        return adopted == null ? memory.unguarded() : null;
+    }
+
     void free() {
+        List<Runnable> unpins;
+        synchronized (registrations) {
+            unpins = List.copyOf(registrations);
+        }
+        unpins.forEach(Runnable::run);
         ALL.remove(address());
         memory.free();
     }

@@ -57,6 +57,11 @@ public final class Loan implements AutoCloseable {
         return new Loan(block, segment.isReadOnly() ? view.asReadOnly() : view);
     }
 
+    /** A loan that keeps nothing, for a caller who sees to the memory's life by other means. */
+    public static Loan unheld(MemorySegment segment) {
+        return new Loan(null, segment);
+    }
+
     private static void checkAlive(MemorySegment segment) {
         if (!segment.scope().isAlive()) {
             throw new IllegalStateException("cannot use memory whose scope is closed");

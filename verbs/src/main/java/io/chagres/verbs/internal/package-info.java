@@ -1,0 +1,3 @@
+/** What the transport needs of this module beyond its API. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.verbs.internal;
