@@ -1,116 +1,196 @@
 package io.chagres.collectives;
 
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
+
 import io.chagres.tensor.DType;
+import io.chagres.tensor.internal.Loop;
+import io.chagres.tensor.internal.Loops;
+import io.chagres.tensor.internal.Op;
 import java.lang.foreign.MemorySegment;
+import java.util.EnumMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Reduces ranges of memory, a tile at a time, in the type and the way that were last chosen. */
+/** Reduces ranges of memory with the tensor kernels, in the type and the way that were last chosen. For one thread. */
 final class Combiner {
-    private static final int SHORTEST_LOOP = 256;
+    /** So many elements are reduced and then checked while they are in the first-level cache. */
+    private static final int TILE = 2048;
 
-    private final Tile left = new Tile();
-    private final Tile right = new Tile();
-    private final @Nullable VectorSum vectorSum;
-    private DType type = DType.FLOAT32;
+    private static final long TILE_BYTES = (long) TILE * Long.BYTES;
+
+    /** The folding kernels take multiples of the first number of bytes, and give the second. */
+    private static final int STRIPE_BYTES = 128;
+
+    private static final int FOLDED_BYTES = 32;
+
+    /** The scratch memory that a combiner needs. */
+    static final long SCRATCH = 3 * TILE_BYTES + FOLDED_BYTES;
+
+    /** Hold operands that were widened from a narrow type. */
+    private final MemorySegment left;
+
+    private final MemorySegment right;
+    private final MemorySegment divisors;
+    private final MemorySegment folded;
+
+    /** Finding a kernel may make an object, and a call should make none. */
+    private final Map<DType, Map<Reduction, Kernels>> known = new EnumMap<>(DType.class);
+
+    private Kernels kernels;
     private Reduction reduction = Reduction.SUM;
+    private @Nullable DType divisorType;
 
-    Combiner(MemorySegment scratch) {
-        vectorSum = io.chagres.tensor.internal.Loops.areVectorized() ? new VectorSum(scratch) : null;
+    /** A narrow type is computed in a wider one, its lane. Integers have no division and no NaN to look for. */
+    private record Kernels(
+            DType type,
+            DType lane,
+            Loop combine,
+            Loop widen,
+            Loop narrow,
+            @Nullable Loop divide,
+            @Nullable Loop fold) {
+        static Kernels of(DType type, Reduction reduction) {
+            DType lane = Loops.lane(type);
+            Op op = switch (reduction) {
+                case SUM, MEAN -> Op.ADD;
+                case MIN -> Op.MINIMUM;
+                case MAX -> Op.MAXIMUM;
+                case PRODUCT -> Op.MULTIPLY;
+            };
+            return new Kernels(
+                    type,
+                    lane,
+                    Loops.of(op, lane),
+                    Loops.cast(type, lane),
+                    Loops.cast(lane, type),
+                    lane.isFloating() ? Loops.of(Op.DIVIDE, lane) : null,
+                    lane.isFloating() ? Loops.stripe(Op.ADD, lane) : null);
+        }
     }
 
-    void choose(DType chosenType, Reduction chosenReduction) {
-        type = chosenType;
-        reduction = chosenReduction;
+    Combiner(MemorySegment scratch) {
+        left = scratch.asSlice(0, TILE_BYTES);
+        right = scratch.asSlice(TILE_BYTES, TILE_BYTES);
+        divisors = scratch.asSlice(2 * TILE_BYTES, TILE_BYTES);
+        folded = scratch.asSlice(3 * TILE_BYTES, FOLDED_BYTES);
+        kernels = Kernels.of(DType.FLOAT32, reduction);
+    }
+
+    void choose(DType type, Reduction chosen) {
+        reduction = chosen;
+        kernels = find(type, chosen);
+    }
+
+    private Kernels find(DType type, Reduction way) {
+        Map<Reduction, Kernels> ofType = known.computeIfAbsent(type, _ -> new EnumMap<>(Reduction.class));
+        Kernels found = ofType.get(way);
+        if (found == null) {
+            found = Kernels.of(type, way);
+            ofType.put(way, found);
+        }
+        return found;
     }
 
     /** The bytes of one element. */
     int width() {
-        return type.byteSize();
-    }
-
-    /**
-     * The JIT sizes a loop by the lengths that it has seen, so a program that began with single numbers would get scalar
-     * code for good. Short loops therefore run on over elements that are never stored.
-     */
-    private static int span(int count) {
-        return Math.max(count, SHORTEST_LOOP);
+        return kernels.type.byteSize();
     }
 
     /** The result may replace either operand. Which operand is which makes no difference to its bits. */
     void combine(MemorySegment a, long aAt, MemorySegment b, long bAt, MemorySegment result, long at, long bytes) {
         int width = width();
-        for (long done = 0; done < bytes; done += (long) Tile.LENGTH * width) {
-            int count = (int) Math.min(Tile.LENGTH, (bytes - done) / width);
-            if (vectorSum != null
-                    && type == DType.FLOAT32
-                    && (reduction == Reduction.SUM || reduction == Reduction.MEAN)) {
-                if (!vectorSum.add(a, aAt + done, b, bAt + done, result, at + done, count)) {
-                    left.load(type, result, at + done, count);
-                    store(result, at + done, count);
-                }
-                continue;
+        for (long done = 0; done < bytes; done += (long) TILE * width) {
+            int count = (int) Math.min(TILE, (bytes - done) / width);
+            if (kernels.type == kernels.lane) {
+                kernels.combine.run(result, at + done, a, aAt + done, b, bAt + done, b, bAt + done, count);
+                settleNans(kernels, result, at + done, count);
+            } else {
+                apply(kernels.widen, left, 0, a, aAt + done, count);
+                apply(kernels.widen, right, 0, b, bAt + done, count);
+                kernels.combine.run(left, 0, left, 0, right, 0, right, 0, count);
+                settleNans(kernels, left, 0, count);
+                apply(kernels.narrow, result, at + done, left, 0, count);
             }
-            left.load(type, a, aAt + done, count);
-            right.load(type, b, bAt + done, count);
-            switch (type) {
-                case FLOAT16, BFLOAT16, FLOAT32 -> Loops.combine(reduction, left.floats, right.floats, span(count));
-                case FLOAT64 -> Loops.combine(reduction, left.doubles, right.doubles, span(count));
-                case INT64 -> Loops.combine(reduction, left.longs, right.longs, span(count));
-                case BOOL, UINT8, INT8, INT16, INT32 -> Loops.combine(reduction, left.ints, right.ints, span(count));
-            }
-            store(result, at + done, count);
         }
+    }
+
+    private static void apply(Loop loop, MemorySegment to, long at, MemorySegment from, long fromAt, int count) {
+        loop.run(to, at, from, fromAt, from, fromAt, from, fromAt, count);
     }
 
     /** Copies between float32 and a half type, either way. */
     void convert(DType fromType, MemorySegment from, DType toType, MemorySegment to) {
+        boolean widens = toType == DType.FLOAT32;
+        Kernels halves = find(widens ? fromType : toType, Reduction.SUM);
         long elements = from.byteSize() / fromType.byteSize();
-        for (long done = 0; done < elements; done += Tile.LENGTH) {
-            int count = (int) Math.min(Tile.LENGTH, elements - done);
-            left.load(fromType, from, done * fromType.byteSize(), count);
-            if (fromType == DType.FLOAT32) {
-                left.settleNans(count);
+        for (long done = 0; done < elements; done += TILE) {
+            int count = (int) Math.min(TILE, elements - done);
+            long fromAt = done * fromType.byteSize();
+            if (!widens) {
+                settleNans(halves, from, fromAt, count);
             }
-            left.store(toType, to, done * toType.byteSize(), count);
+            apply(widens ? halves.widen : halves.narrow, to, done * toType.byteSize(), from, fromAt, count);
         }
     }
 
-    /** Takes the last step on a range into which every rank's has been combined. */
+    /** Takes the last step on a range into which every rank's has been combined. Half types are float32 here. */
     void finish(MemorySegment sum, long at, long bytes, int ranks) {
+        Loop divide = kernels.divide;
+        if (reduction != Reduction.MEAN || divide == null) {
+            return;
+        }
+        fillDivisors(ranks);
         int width = width();
-        for (long done = 0; reduction == Reduction.MEAN && done < bytes; done += (long) Tile.LENGTH * width) {
-            int count = (int) Math.min(Tile.LENGTH, (bytes - done) / width);
-            left.load(type, sum, at + done, count);
-            if (type == DType.FLOAT64) {
-                Loops.divide(left.doubles, ranks, span(count));
+        for (long done = 0; done < bytes; done += (long) TILE * width) {
+            int count = (int) Math.min(TILE, (bytes - done) / width);
+            divide.run(sum, at + done, sum, at + done, divisors, 0, divisors, 0, count);
+            settleNans(kernels, sum, at + done, count);
+        }
+    }
+
+    /** The number of ranks never changes, so only a change of type calls for new ones. */
+    private void fillDivisors(int ranks) {
+        for (long i = 0; i < TILE && divisorType != kernels.lane; i++) {
+            if (kernels.lane == DType.FLOAT32) {
+                divisors.setAtIndex(JAVA_FLOAT_UNALIGNED, i, (float) ranks);
             } else {
-                Loops.divide(left.floats, ranks, span(count));
+                divisors.setAtIndex(JAVA_DOUBLE_UNALIGNED, i, (double) ranks);
             }
-            store(sum, at + done, count);
         }
+        divisorType = kernels.lane;
     }
 
-    /** Which of two NaNs survives an operation depends on the code that the JIT chose, so all become one. */
-    private void store(MemorySegment to, long at, int count) {
-        if (type == DType.FLOAT16 || type == DType.BFLOAT16) {
-            left.settleNans(count);
+    /**
+     * Which of two NaNs survives an operation depends on the code that the JIT chose, so all become one. A NaN shows in
+     * the sum of the elements, so most tiles need only that sum.
+     */
+    private void settleNans(Kernels of, MemorySegment values, long at, int count) {
+        Loop fold = of.fold;
+        if (fold == null) {
+            return;
         }
-        left.store(type, to, at, count);
-        if (holdsNan(to, at, count)) {
-            left.settleNans(count);
-            left.store(type, to, at, count);
+        int width = of.lane.byteSize();
+        int clean = count & -(STRIPE_BYTES / width);
+        if (clean > 0) {
+            apply(fold, folded, 0, values, at, clean);
+            clean = settle(folded, 0, FOLDED_BYTES / width, width) ? 0 : clean;
         }
+        settle(values, at + (long) clean * width, count - clean, width);
     }
 
-    private boolean holdsNan(MemorySegment stored, long at, int count) {
-        if (type == DType.FLOAT32) {
-            right.load(DType.INT32, stored, at, count);
-            return Loops.anyNan(right.ints, span(count));
+    /** Returns whether there was a NaN. */
+    private static boolean settle(MemorySegment values, long start, int count, int width) {
+        boolean found = false;
+        for (long at = start, end = start + (long) count * width; at < end; at += width) {
+            if (width == Float.BYTES && Float.isNaN(values.get(JAVA_FLOAT_UNALIGNED, at))) {
+                values.set(JAVA_FLOAT_UNALIGNED, at, Float.NaN);
+                found = true;
+            } else if (width == Double.BYTES && Double.isNaN(values.get(JAVA_DOUBLE_UNALIGNED, at))) {
+                values.set(JAVA_DOUBLE_UNALIGNED, at, Double.NaN);
+                found = true;
+            }
         }
-        if (type == DType.FLOAT64) {
-            right.load(DType.INT64, stored, at, count);
-            return Loops.anyNan(right.longs, span(count));
-        }
-        return false;
+        return found;
     }
 }

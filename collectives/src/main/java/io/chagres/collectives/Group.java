@@ -126,23 +126,41 @@ public final class Group implements AutoCloseable {
         call(Operation.ALL_TO_ALL, input, output, Reduction.SUM, 0, true);
     }
 
-    /** Ends the join. The ranks agree on a random number for the group, and go on only once all know it. */
-    void meet() throws IOException {
-        long[] id = {ThreadLocalRandom.current().nextLong()};
-        MemorySegment bytes = MemorySegment.ofArray(id);
-        MemorySegment none = MemorySegment.NULL;
+    /**
+     * Ends the join. The ranks agree on a random number for the group, and go on only once all know it. If any of them
+     * uses verbs and all have the memory, the group that is returned takes this one's place, with longer steps.
+     */
+    Group meet() throws IOException {
+        long[] idAndVerbs = {ThreadLocalRandom.current().nextLong(), mesh.usesVerbs() ? 1 : 0};
+        Workspace unused = null;
         Trace.Span span = begin("join");
         try {
-            algorithms.run(Operation.ALL_REDUCE, DType.INT64, NO_SHAPE, Reduction.SUM, 0, bytes, bytes);
-            mesh.identify(id[0] | 1);
-            algorithms.run(Operation.BARRIER, DType.UINT8, NO_SHAPE, Reduction.SUM, 0, none, none);
+            sum(idAndVerbs);
+            mesh.identify(idAndVerbs[0] | 1);
+            unused = idAndVerbs[1] > 0 ? Workspace.forVerbs(budget) : null;
+            long[] ready = {unused == null ? 0 : 1};
+            sum(ready);
             record(span, 0);
+            if (unused != null && ready[0] == mesh.size) {
+                Group group = new Group(mesh, unused, budget);
+                unused = space;
+                return group;
+            }
+            return this;
         } catch (IOException | RuntimeException | Error e) {
             mesh.fail(e);
             throw e;
         } finally {
+            if (unused != null) {
+                unused.close();
+            }
             lock.unlock();
         }
+    }
+
+    private void sum(long[] numbers) throws IOException {
+        MemorySegment bytes = MemorySegment.ofArray(numbers);
+        algorithms.run(Operation.ALL_REDUCE, DType.INT64, NO_SHAPE, Reduction.SUM, 0, bytes, bytes);
     }
 
     @SuppressWarnings("ReferenceEquality") // One tensor in both roles is copied once.

@@ -25,8 +25,8 @@ final class Halving {
 
     void allReduce(MemorySegment data) throws IOException {
         int partner = mesh.rank ^ core;
-        for (long at = 0; at < data.byteSize(); at += Workspace.CHUNK) {
-            long length = Math.min(Workspace.CHUNK, data.byteSize() - at);
+        for (long at = 0; at < data.byteSize(); at += space.step) {
+            long length = Math.min(space.step, data.byteSize() - at);
             if (mesh.rank >= core) {
                 mesh.send(partner, data, at, length);
                 mesh.receive(partner, data, at, length);

@@ -2,6 +2,7 @@ package io.chagres.collectives;
 
 import io.chagres.transport.Connection;
 import io.chagres.transport.Endpoint;
+import io.chagres.transport.Kind;
 import io.chagres.transport.TransportException;
 import io.chagres.transport.TransportTimeoutException;
 import java.io.IOException;
@@ -9,6 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -94,6 +96,11 @@ final class Mesh {
         }
         peers.sort(null);
         return peers;
+    }
+
+    /** Whether any connection so far is over verbs. */
+    boolean usesVerbs() {
+        return Arrays.stream(connections).anyMatch(connection -> connection != null && connection.kind() == Kind.VERBS);
     }
 
     /** From now on, only ranks that know this number may connect. */

@@ -26,24 +26,25 @@ final class Ring {
     }
 
     /**
-     * The tensor flows through in slices of one chunk for each rank, so a chunk is received, reduced and passed on while it
-     * is in the cache.
+     * Each rank owns one part of the tensor. A piece of every part goes round the ring before the next, so a piece is
+     * received, reduced and passed on while it is in the cache. The parts alone decide the order of the additions.
      */
     void allReduce(MemorySegment data) throws IOException {
-        long slice = Workspace.CHUNK * mesh.size;
-        for (long start = 0; start < data.byteSize(); start += slice) {
-            allReduce(data, start, Math.min(slice, data.byteSize() - start) / space.combiner.width());
+        long count = data.byteSize() / space.combiner.width();
+        long longestPart = Math.ceilDiv(count, mesh.size) * space.combiner.width();
+        for (long done = 0; done < longestPart; done += space.step) {
+            allReduce(data, done, count);
         }
     }
 
-    private void allReduce(MemorySegment data, long start, long count) throws IOException {
+    private void allReduce(MemorySegment data, long done, long count) throws IOException {
         for (int step = 0; step < 2 * (mesh.size - 1); step++) {
             int sent = behind(step);
             int received = behind(step + 1);
-            long from = start + edge(count, sent);
-            long length = start + edge(count, sent + 1) - from;
-            long at = start + edge(count, received);
-            long expected = start + edge(count, received + 1) - at;
+            long from = edge(count, sent) + done;
+            long length = Math.min(space.step, edge(count, sent + 1) - from);
+            long at = edge(count, received) + done;
+            long expected = Math.min(space.step, edge(count, received + 1) - at);
             if (step >= mesh.size - 1) {
                 mesh.exchange(next, data, from, length, previous, data, at, expected);
                 continue;
@@ -72,8 +73,8 @@ final class Ring {
     /** Partial results travel through the workspace, so the input is only read. */
     void reduceScatter(MemorySegment input, MemorySegment output) throws IOException {
         long block = output.byteSize();
-        for (long start = 0; start < block; start += Workspace.CHUNK) {
-            long length = Math.min(Workspace.CHUNK, block - start);
+        for (long start = 0; start < block; start += space.step) {
+            long length = Math.min(space.step, block - start);
             MemorySegment partial = input;
             long at = behind(1) * block + start;
             for (int step = 2; step <= mesh.size; step++) {

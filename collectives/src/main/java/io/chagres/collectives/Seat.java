@@ -71,11 +71,10 @@ public final class Seat implements AutoCloseable {
         }
         Workspace space = null;
         try {
-            space = new Workspace(budget);
+            space = new Workspace(budget, Workspace.CHUNK);
             Mesh mesh = new Mesh(endpoint, rank, meeting.addresses(), timeout);
             mesh.connectNeighbours(listening);
-            Group group = new Group(mesh, space, budget);
-            group.meet();
+            Group group = new Group(mesh, space, budget).meet();
             joined = true;
             return group;
         } finally {

@@ -34,8 +34,8 @@ final class Tree {
 
     void broadcast(MemorySegment data, int root) throws IOException {
         plant(root, data.byteSize());
-        for (long at = 0; at < data.byteSize(); at += Workspace.CHUNK) {
-            long length = Math.min(Workspace.CHUNK, data.byteSize() - at);
+        for (long at = 0; at < data.byteSize(); at += space.step) {
+            long length = Math.min(space.step, data.byteSize() - at);
             if (parent != NONE) {
                 mesh.receive(parent, data, at, length);
             }
@@ -49,8 +49,8 @@ final class Tree {
     void reduce(MemorySegment data, int root) throws IOException {
         plant(root, data.byteSize());
         MemorySegment sum = parent == NONE ? data : space.outgoing;
-        for (long at = 0; at < data.byteSize(); at += Workspace.CHUNK) {
-            long length = Math.min(Workspace.CHUNK, data.byteSize() - at);
+        for (long at = 0; at < data.byteSize(); at += space.step) {
+            long length = Math.min(space.step, data.byteSize() - at);
             long sumAt = parent == NONE ? at : 0;
             MemorySegment partial = data;
             long partialAt = at;
