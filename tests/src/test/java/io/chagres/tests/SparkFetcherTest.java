@@ -99,7 +99,7 @@ class SparkFetcherTest {
     }
 
     /** Passes bytes on, and flips a bit of the replies after so many. */
-    private static void relay(ServerSocket from, int port, AtomicLong untilDamage) {
+    static void relay(ServerSocket from, int port, AtomicLong untilDamage) {
         try {
             while (true) {
                 Socket near = from.accept();

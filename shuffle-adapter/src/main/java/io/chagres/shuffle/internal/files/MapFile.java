@@ -1,5 +1,6 @@
 package io.chagres.shuffle.internal.files;
 
+import io.chagres.shuffle.internal.format.DamagedDataException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -54,6 +55,14 @@ public final class MapFile implements FileRange.Source, Closeable {
             index.keep(excerpt);
         }
         return excerpt;
+    }
+
+    /** The data file, which is checked to have the bytes before {@code end}. It stays this object's to close. */
+    public FileChannel channelTo(long end) throws IOException {
+        if (open().size() < end) {
+            throw new DamagedDataException("the file is cut off before byte " + end);
+        }
+        return open();
     }
 
     private FileChannel open() throws IOException {

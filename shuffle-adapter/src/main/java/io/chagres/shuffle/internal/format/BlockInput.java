@@ -4,6 +4,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
+import java.nio.ByteBuffer;
 import net.jpountz.lz4.LZ4Exception;
 import org.apache.spark.io.CompressionCodec;
 import org.jspecify.annotations.Nullable;
@@ -66,6 +67,7 @@ public final class BlockInput implements Sections, Closeable {
         }
         ahead = ahead || frames.next();
         if (Encoding.of(frames.flags()) != section) {
+            frames.keep(); // The records before it may take their time.
             return -1;
         }
         if ((frames.flags() & Frame.CODEC_BITS) != Frame.CODEC_STREAM) {
@@ -75,6 +77,7 @@ public final class BlockInput implements Sections, Closeable {
         if (codec == null) {
             throw frames.damaged("the frame is in a codec that this executor's settings do not name");
         }
+        frames.keep();
         codecStream = codec.compressedInputStream(new CodecInput());
         return pieceBytes;
     }
@@ -92,27 +95,43 @@ public final class BlockInput implements Sections, Closeable {
             }
             return count;
         }
-        if (!ahead) {
-            throw new InterruptedIOException("the task has ended");
-        }
-        if ((frames.flags() & Frame.CODEC_BITS) == Frame.LZ4) {
-            decompress(into, offset);
-        } else {
-            System.arraycopy(frames.bytes(), frames.offset(), into, offset, frames.length());
-        }
-        passFrame();
+        takeFrame(ByteBuffer.wrap(into), offset);
         return frames.rawLength();
     }
 
+    @Override
+    public synchronized boolean read(ByteBuffer into) throws IOException {
+        if (codecStream != null) {
+            return false;
+        }
+        takeFrame(into, into.position());
+        into.position(into.position() + frames.rawLength());
+        return true;
+    }
+
+    private void takeFrame(ByteBuffer into, int offset) throws IOException {
+        if (!ahead) {
+            throw new InterruptedIOException("the task has ended");
+        }
+        ByteBuffer payload = frames.payload();
+        if ((frames.flags() & Frame.CODEC_BITS) == Frame.LZ4) {
+            decompress(payload, into, offset);
+        } else {
+            into.put(offset, payload, frames.offset(), frames.length());
+        }
+        passFrame();
+    }
+
     private void passFrame() {
+        frames.release();
         ahead = false;
         blockEnded = (frames.flags() & Frame.LAST) != 0;
     }
 
-    private void decompress(byte[] into, int offset) throws IOException {
+    private void decompress(ByteBuffer payload, ByteBuffer into, int offset) throws IOException {
         try {
             int length = Lz4.DECOMPRESSOR.decompress(
-                    frames.bytes(), frames.offset(), frames.length(), into, offset, frames.rawLength());
+                    payload, frames.offset(), frames.length(), into, offset, frames.rawLength());
             if (length != frames.rawLength()) {
                 throw frames.damaged("the frame is shorter than it says");
             }
@@ -145,6 +164,7 @@ public final class BlockInput implements Sections, Closeable {
                 if ((frames.flags() & Frame.ENDS_STREAM) != 0 || !frames.next()) {
                     return -1;
                 }
+                frames.keep();
                 given = 0;
             }
             int count = Math.min(length, frames.length() - given);

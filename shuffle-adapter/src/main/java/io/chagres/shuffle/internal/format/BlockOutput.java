@@ -98,6 +98,7 @@ public final class BlockOutput implements Closeable {
     /** Writes out what is buffered. Call it between blocks. */
     public void flush() throws IOException {
         sink.drain();
+        sink.release();
     }
 
     private void enter(@Nullable Encoding next) throws IOException {

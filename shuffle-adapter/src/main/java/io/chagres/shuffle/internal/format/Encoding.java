@@ -4,7 +4,7 @@ package io.chagres.shuffle.internal.format;
 public enum Encoding {
     /** Records of two tagged fields. */
     DIRECT(0),
-    /** SQL rows, each as a 4-byte length and its bytes. */
+    /** Records of any length. With SQL's serializer each is a row's length and bytes, and with any other a key and a tensor. */
     ROWS(1),
     /** One key-value stream of the shuffle's own serializer. */
     STREAM(2),

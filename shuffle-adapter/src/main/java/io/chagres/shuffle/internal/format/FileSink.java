@@ -5,6 +5,8 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.zip.Checksum;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +14,15 @@ import org.jspecify.annotations.Nullable;
 final class FileSink extends OutputStream {
     private static final int LARGEST_BUFFER = 256 << 10;
 
-    private ByteBuffer buffer = ByteBuffer.allocate(8 << 10);
+    private static final int SMALLEST_BUFFER = 8 << 10;
+
+    /**
+     * The JDK copies a heap buffer into a direct one of its thread's before each write. A sink that outgrows its small
+     * buffer takes a direct one in its place, which spares that copy. They are shared, one for each running writer.
+     */
+    private static final Queue<ByteBuffer> DIRECT = new ConcurrentLinkedQueue<>();
+
+    private ByteBuffer buffer = ByteBuffer.allocate(SMALLEST_BUFFER);
     private @Nullable WritableByteChannel file;
     private @Nullable Checksum checksum;
     private long position;
@@ -44,8 +54,9 @@ final class FileSink extends OutputStream {
         for (int done = 0; done < length; ) {
             if (!buffer.hasRemaining()) {
                 drain();
-                if (buffer.capacity() < LARGEST_BUFFER) {
-                    buffer = ByteBuffer.allocate(2 * buffer.capacity());
+                if (!buffer.isDirect()) {
+                    ByteBuffer shared = DIRECT.poll();
+                    buffer = shared != null ? shared : ByteBuffer.allocateDirect(LARGEST_BUFFER);
                 }
             }
             int step = Math.min(length - done, buffer.remaining());
@@ -60,5 +71,13 @@ final class FileSink extends OutputStream {
             Objects.requireNonNull(file).write(buffer);
         }
         buffer.clear();
+    }
+
+    /** Gives a direct buffer back, unless it holds bytes that have not been written. */
+    void release() {
+        if (buffer.isDirect() && buffer.position() == 0 && buffer.limit() == buffer.capacity()) {
+            DIRECT.add(buffer);
+            buffer = ByteBuffer.allocate(SMALLEST_BUFFER);
+        }
     }
 }

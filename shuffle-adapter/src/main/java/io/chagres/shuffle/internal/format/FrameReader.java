@@ -4,6 +4,7 @@ import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,9 @@ final class FrameReader implements Closeable {
 
     /** Where in the decrypted stream the frame at {@link #start} is. */
     private long position;
+
+    /** The source's own buffer, if the current frame lies there and has not been copied. */
+    private @Nullable ByteBuffer borrowed;
 
     private int header;
     private int flags;
@@ -68,6 +72,7 @@ final class FrameReader implements Closeable {
 
     /** Moves to the next frame, if the blocks have one. */
     boolean next() throws IOException {
+        release();
         if (block == partitions.size()) {
             return false;
         }
@@ -101,7 +106,82 @@ final class FrameReader implements Closeable {
         }
     }
 
+    /** Takes a frame where it lies, if it is whole and sound there. All else is left to the copy, which explains it. */
+    private boolean loadInPlace(LendingInput source) throws IOException {
+        ByteBuffer frame = source.borrow();
+        if (frame == null) {
+            return false;
+        }
+        if (!isSound(frame, source.endsWithBorrowed())) {
+            source.giveBack(0);
+            return false;
+        }
+        borrowed = frame;
+        offset = header;
+        position += header + length + Frame.CHECKSUM;
+        return true;
+    }
+
+    private boolean isSound(ByteBuffer frame, boolean nothingFollows) {
+        int available = frame.limit();
+        flags = frame.get(0) & 0xFF;
+        header = 1;
+        length = lengthIn(frame);
+        rawLength = (flags & Frame.CODEC_BITS) == Frame.LZ4 ? lengthIn(frame) : length;
+        int size = header + length + Frame.CHECKSUM;
+        if ((flags & Frame.MAGIC_BITS) != Frame.MAGIC || length < 0 || rawLength < 0 || size > available) {
+            return false;
+        }
+        Frame.beginChecksum(crc, partition(), frameNumber, scratch);
+        crc.update(frame.limit(header + length));
+        return (int) crc.getValue() == Integer.reverseBytes(frame.limit(size).getInt(header + length))
+                && (!endsAll() || (size == available && nothingFollows));
+    }
+
+    /** Returns -1 if it is cut off or too long. */
+    private int lengthIn(ByteBuffer frame) {
+        int value = 0;
+        for (int shift = 0; shift < 21 && header < frame.limit(); shift += 7) {
+            byte next = frame.get(header++);
+            value |= (next & 0x7F) << shift;
+            if (next >= 0) {
+                return value <= Frame.MAX_PAYLOAD ? value : -1;
+            }
+        }
+        return -1;
+    }
+
+    private boolean endsAll() {
+        return (flags & Frame.LAST) != 0 && block == partitions.size() - 1;
+    }
+
+    /** Lets go of a frame that lies in its source's buffer. Its payload is then gone. */
+    void release() {
+        if (borrowed != null) {
+            borrowed = null;
+            ((LendingInput) in).giveBack(header + length + Frame.CHECKSUM);
+        }
+    }
+
+    /** Copies the frame out of its source's buffer, if it lies there, so that it may be kept for any time. */
+    void keep() {
+        if (borrowed != null) {
+            bytes = bytes.length < length ? new byte[length] : bytes;
+            borrowed.get(offset, bytes, 0, length);
+            offset = 0;
+            release();
+        }
+    }
+
+    /** Holds the payload from {@link #offset}, wherever it lies, until the frame is released or kept. */
+    ByteBuffer payload() {
+        return borrowed != null ? borrowed : ByteBuffer.wrap(bytes);
+    }
+
     private void load() throws IOException {
+        if (start == limit && in instanceof LendingInput source && loadInPlace(source)) {
+            return;
+        }
         require(1);
         flags = bytes[start] & 0xFF;
         if ((flags & Frame.MAGIC_BITS) != Frame.MAGIC) {
@@ -117,8 +197,7 @@ final class FrameReader implements Closeable {
         if ((int) crc.getValue() != Bytes.getInt(bytes, start + header + length)) {
             throw damaged("the frame's checksum does not match");
         }
-        boolean endsAll = (flags & Frame.LAST) != 0 && block == partitions.size() - 1;
-        if (endsAll && (start + size < limit || in.read(scratch, 0, 1) >= 0)) {
+        if (endsAll() && (start + size < limit || in.read(scratch, 0, 1) >= 0)) {
             throw damaged("bytes follow the last frame");
         }
         offset = start + header;
@@ -149,7 +228,8 @@ final class FrameReader implements Closeable {
         limit -= start;
         start = 0;
         while (limit < count) {
-            int read = in.read(bytes, limit, bytes.length - limit);
+            // Reading ahead would copy the frames that follow too.
+            int read = in.read(bytes, limit, (in instanceof LendingInput ? count : bytes.length) - limit);
             if (read < 0) {
                 throw damaged("the block is cut off");
             }
@@ -172,6 +252,7 @@ final class FrameReader implements Closeable {
 
     /** Holds the payload, from {@link #offset}, until the next frame is asked for. */
     byte[] bytes() {
+        keep();
         return bytes;
     }
 
@@ -190,6 +271,7 @@ final class FrameReader implements Closeable {
     /** Frees the cipher. */
     @Override
     public void close() throws IOException {
+        borrowed = null; // Closing its source takes it back.
         InputStream open = in;
         in = InputStream.nullInputStream();
         if (format.isEncrypted()) {

@@ -1,6 +1,7 @@
 package io.chagres.shuffle.internal.format;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 
 /** Record bytes that arrive in pieces, cut anywhere. */
 public interface Payload {
@@ -9,4 +10,9 @@ public interface Payload {
 
     /** Copies the next piece to where there is room for {@link #nextLength}, and returns its length, which may be 0. */
     int read(byte[] into, int offset) throws IOException;
+
+    /** Like {@link #read(byte[], int)}, at a buffer's position. Returns false, with nothing read, if it cannot do that. */
+    default boolean read(ByteBuffer into) throws IOException {
+        return false;
+    }
 }

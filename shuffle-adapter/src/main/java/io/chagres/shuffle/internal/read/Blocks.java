@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -165,6 +166,16 @@ final class Blocks implements Sections, Closeable {
         BlockInput input = input();
         try {
             return input.read(into, offset);
+        } catch (IOException e) {
+            throw lost(e);
+        }
+    }
+
+    @Override
+    public synchronized boolean read(ByteBuffer into) throws IOException {
+        BlockInput input = input();
+        try {
+            return input.read(into);
         } catch (IOException e) {
             throw lost(e);
         }

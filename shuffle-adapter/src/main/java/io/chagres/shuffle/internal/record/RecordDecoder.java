@@ -23,6 +23,7 @@ public class RecordDecoder extends AbstractIterator<Product2<@Nullable Object, @
     private @Nullable Iterator<Tuple2<Object, Object>> stream;
     private @Nullable SerializerInstance deserializer;
     private @Nullable Rows rows;
+    private @Nullable TensorRecords tensors;
     private boolean ended;
 
     public RecordDecoder(Sections sections, Serializer serializer) {
@@ -92,10 +93,16 @@ public class RecordDecoder extends AbstractIterator<Product2<@Nullable Object, @
             if (stream != null) {
                 return Scala.erased(stream.next());
             }
-            if (rows == null) {
+            if (rows == null && serializer.getClass().getName().equals(Rows.SERIALIZER)) {
                 rows = new Rows(serializer);
             }
-            return rows.read(in);
+            if (rows != null) {
+                return rows.read(in);
+            }
+            if (tensors == null) {
+                tensors = new TensorRecords(values.loader());
+            }
+            return tensors.read(in);
         } catch (IOException e) {
             throw Scala.undeclared(e);
         }

@@ -22,6 +22,9 @@ public final class RecordEncoder {
     private final @Nullable ValueWriter serializedValues;
     private final @Nullable Rows rows;
     private final @Nullable SharedFields shared;
+    /** Set by a first record whose value is a tensor. */
+    private @Nullable TensorRecords tensors;
+
     private boolean sharesMuch;
     private boolean writesDirect;
     private boolean serializedAValue;
@@ -62,6 +65,13 @@ public final class RecordEncoder {
             return true;
         }
         int keySize = writesDirect ? keys.measure(key) : -1;
+        if (batch.total() == 0 && keySize >= 0) {
+            lookForTensors(value);
+        }
+        if (tensors != null) {
+            writesDirect = keySize >= 0 && writeTensor(tensors, partition, key, keySize, value);
+            return writesDirect;
+        }
         int valueSize = keySize < 0 ? -1 : values.measure(value);
         if (valueSize < 0 && keySize >= 0 && serializedValues != null && value != null) {
             valueSize = serializedValues.measure(key, keySize, value, values);
@@ -75,6 +85,30 @@ public final class RecordEncoder {
         }
         int at = batch.claim(partition, keySize + valueSize);
         values.write(batch.bytes(), keys.write(batch.bytes(), at));
+        return true;
+    }
+
+    /** A reducer that sorts needs each record in a page, and a Kryo registrator may have its own way with tensors. */
+    private void lookForTensors(@Nullable Object value) throws IOException {
+        tensors = serializedValues == null && directTypes == DirectTypes.ALL ? TensorRecords.forValue(value) : null;
+        if (tensors != null) {
+            batch.encodeAs(Encoding.ROWS);
+        }
+    }
+
+    private boolean writeTensor(
+            TensorRecords codec, int partition, @Nullable Object key, int keySize, @Nullable Object value)
+            throws IOException {
+        if (value == null || !codec.takes(value)) {
+            return false;
+        }
+        if (shared != null) {
+            shared.addObject(partition, value, codec.elements(value) * Float.BYTES);
+        }
+        if (sharesMuch(partition, key, null, SharedFields.LONG)) {
+            return false;
+        }
+        codec.write(batch, partition, keys, keySize, value);
         return true;
     }
 
@@ -124,6 +158,9 @@ public final class RecordEncoder {
         String name = serializer.getClass().getSimpleName();
         if (whyStream != null) {
             return "through " + name + ", because " + whyStream;
+        }
+        if (tensors != null) {
+            return "direct, with tensors from their own memory";
         }
         return serializedAValue ? "direct, with values as the bytes of " + name : "direct";
     }

@@ -4,6 +4,7 @@ import io.chagres.shuffle.internal.format.DamagedDataException;
 import io.chagres.shuffle.internal.format.Payload;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
 
@@ -55,6 +56,19 @@ public final class RecordInput extends InputStream {
         do {
             position = limit;
         } while (hasMore());
+    }
+
+    /** Fills a buffer. Whole pieces go straight into it, past the window. */
+    void readFully(ByteBuffer into) throws IOException {
+        while (into.hasRemaining()) {
+            int most = position < limit ? -1 : payload.nextLength();
+            if (most < 0 || most > into.remaining() || !payload.read(into)) {
+                require(1);
+                int count = Math.min(into.remaining(), limit - position);
+                into.put(bytes, position, count);
+                position += count;
+            }
+        }
     }
 
     /** What is left of a short payload. */

@@ -36,6 +36,11 @@ final class SharedFields {
         return repeatedBytes;
     }
 
+    /** Notes a further object of about so many bytes, in the record that is added next. */
+    void addObject(int partition, Object field, long bytes) {
+        see(partition, records[partition & (SLOTS - 1)] + 1, field, bytes);
+    }
+
     private void visit(int partition, int now, @Nullable Object field, int depth) {
         if (field instanceof String text) {
             see(partition, now, text, text.length());
@@ -66,7 +71,7 @@ final class SharedFields {
         int identity = System.identityHashCode(field) + partition * 0x9E3779B9;
         int slot = identity & (SLOTS - 1);
         boolean again = (int) marks[slot] == identity && now - seenAt[slot] < REMEMBERED;
-        boolean isArray = !(field instanceof String);
+        boolean isArray = field.getClass().isArray();
         hashesContents |= again && isArray;
         long contents = hashesContents && isArray ? Arrays.deepHashCode(new Object[] {field}) : 0;
         long mark = contents << 32 | Integer.toUnsignedLong(identity);

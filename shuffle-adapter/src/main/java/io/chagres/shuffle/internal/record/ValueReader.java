@@ -35,6 +35,10 @@ public final class ValueReader {
         this.recentTexts = serializer.getClass() == JavaSerializer.class ? new String[1 << RECENT_BITS] : null;
     }
 
+    ClassLoader loader() {
+        return loader;
+    }
+
     /** Takes a section of class names. */
     void learn(RecordInput section) throws IOException {
         classes.learn(section.readRest(), loader);

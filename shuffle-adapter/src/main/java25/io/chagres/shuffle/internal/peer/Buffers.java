@@ -20,6 +20,7 @@ public final class Buffers implements AutoCloseable {
     private final ArrayDeque<MemorySegment> idle = new ArrayDeque<>();
     private long allocated;
     private int taken;
+    private boolean closed;
     private long nextTry = System.nanoTime();
 
     public Buffers(Budget budget, long cap) {
@@ -54,6 +55,7 @@ public final class Buffers implements AutoCloseable {
         if (buffer.isNative()) {
             idle.addLast(buffer);
         }
+        freeIfUnused();
     }
 
     /** How many buffers are out. */
@@ -61,8 +63,16 @@ public final class Buffers implements AutoCloseable {
         return taken;
     }
 
+    /** A codec's native code may be reading a buffer that is out, so the memory is freed only when all are back. */
     @Override
-    public void close() {
-        scope.close();
+    public synchronized void close() {
+        closed = true;
+        freeIfUnused();
+    }
+
+    private void freeIfUnused() {
+        if (closed && taken == 0) {
+            scope.close();
+        }
     }
 }

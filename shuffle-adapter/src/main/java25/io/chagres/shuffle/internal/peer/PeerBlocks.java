@@ -3,7 +3,7 @@ package io.chagres.shuffle.internal.peer;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.chagres.shuffle.internal.files.Block;
-import io.chagres.shuffle.internal.format.BulkInput;
+import io.chagres.shuffle.internal.format.LendingInput;
 import io.chagres.shuffle.internal.read.BlockSource;
 import io.chagres.shuffle.internal.read.ReadTask;
 import io.chagres.shuffle.internal.read.SparkBlocks;
@@ -11,6 +11,7 @@ import io.chagres.shuffle.internal.report.Counter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
 import org.apache.spark.storage.BlockManagerId;
@@ -24,6 +25,7 @@ final class PeerBlocks implements BlockSource {
     private final ReadTask task;
     private final Peers peers;
     private final BlockManagerId location;
+    private final long knownSince;
     private final SparkBlocks fallback;
     private List<Block> blocks;
     private volatile @Nullable Prefetcher prefetcher;
@@ -40,7 +42,14 @@ final class PeerBlocks implements BlockSource {
     private boolean stopped;
     private long waitNanos;
 
-    PeerBlocks(ReadTask task, Peers peers, BlockManagerId location, List<Block> blocks, SparkBlocks fallback) {
+    PeerBlocks(
+            ReadTask task,
+            Peers peers,
+            BlockManagerId location,
+            long knownSince,
+            List<Block> blocks,
+            SparkBlocks fallback) {
+        this.knownSince = knownSince;
         this.task = task;
         this.peers = peers;
         this.location = location;
@@ -58,7 +67,8 @@ final class PeerBlocks implements BlockSource {
     /** Fetches from where the reader is, unless it does already. */
     void start() {
         if (prefetcher == null && !stopped && next < blocks.size()) {
-            Prefetcher started = new Prefetcher(task, peers, location, blocks.subList(next, blocks.size()), position);
+            Prefetcher started =
+                    new Prefetcher(task, peers, location, knownSince, blocks.subList(next, blocks.size()), position);
             prefetcher = started;
             if (cancelled) {
                 started.close();
@@ -74,7 +84,7 @@ final class PeerBlocks implements BlockSource {
         if (running != null) {
             running.close();
         }
-        giveBack();
+        dropChunk();
     }
 
     @Override
@@ -105,7 +115,7 @@ final class PeerBlocks implements BlockSource {
         return chunk;
     }
 
-    private void giveBack() {
+    private void dropChunk() {
         if (chunk != null) {
             peers.buffers().give(chunk.buffer());
         }
@@ -134,7 +144,7 @@ final class PeerBlocks implements BlockSource {
         }
     }
 
-    private final class Bytes extends BulkInput {
+    private final class Bytes extends LendingInput {
         private final Block block;
         private boolean ended;
         private @Nullable InputStream rest;
@@ -155,18 +165,42 @@ final class PeerBlocks implements BlockSource {
             Chunk.Piece source = from.pieces().get(piece);
             int count = Math.min(length, source.length() - inPiece);
             MemorySegment.copy(from.buffer(), JAVA_BYTE, (long) source.offset() + inPiece, into, offset, count);
+            giveBack(count);
+            return count;
+        }
+
+        @Override
+        public @Nullable ByteBuffer borrow() throws IOException {
+            Chunk from = ended ? null : currentChunk();
+            if (from == null) {
+                return null;
+            }
+            Chunk.Piece source = from.pieces().get(piece);
+            return from.buffer()
+                    .asSlice((long) source.offset() + inPiece, source.length() - inPiece)
+                    .asByteBuffer();
+        }
+
+        @Override
+        public boolean endsWithBorrowed() {
+            return Objects.requireNonNull(chunk).pieces().get(piece).last();
+        }
+
+        @Override
+        public void giveBack(int count) {
+            Chunk from = Objects.requireNonNull(chunk);
+            Chunk.Piece source = from.pieces().get(piece);
             position += count;
             inPiece += count;
             if (inPiece == source.length()) {
                 inPiece = 0;
                 if (++piece == from.pieces().size()) {
-                    giveBack();
+                    dropChunk();
                 }
                 if (source.last()) {
                     end();
                 }
             }
-            return count;
         }
 
         private void end() {

@@ -11,16 +11,15 @@ import io.chagres.spark.internal.Settings;
 import io.chagres.transport.Connection;
 import io.chagres.transport.Endpoint;
 import io.chagres.transport.KindUnavailableException;
-import io.chagres.transport.TransportTimeoutException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.storage.BlockManagerId;
@@ -31,12 +30,8 @@ import org.slf4j.LoggerFactory;
 /** This executor's connections to the blocks of the others, and theirs to its own. Any thread may call. */
 public final class Peers implements PeerTransport, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Peers.class);
-    private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(10);
-
-    /** A firewall that drops our port must not cost every reducer a whole timeout. */
-    private static final Duration PAUSE_AFTER_TIMEOUT = Duration.ofMinutes(10);
-
-    private record Failure(String reason, long retryAt) {}
+    /** One cause often strikes many peers, so further fallbacks within this time are logged only for debugging. */
+    private static final long WARNING_INTERVAL_NANOS = 60_000_000_000L;
 
     private final SparkEnv env;
     private final Settings settings;
@@ -44,8 +39,8 @@ public final class Peers implements PeerTransport, AutoCloseable {
     private final Buffers buffers;
     private final MapFiles ownFiles;
     private final Directory directory;
-    private final IdleConnections idle = new IdleConnections();
-    private final Map<BlockManagerId, Failure> failures = new ConcurrentHashMap<>();
+    private final Dialer dialer = new Dialer(System::nanoTime);
+    private final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
     private final AtomicBoolean warned = new AtomicBoolean();
     private @Nullable String rdmaFinding;
     private volatile @Nullable Listening listening;
@@ -104,7 +99,8 @@ public final class Peers implements PeerTransport, AutoCloseable {
     @Override
     public BlockSource fetch(ReadTask task, Map<BlockManagerId, List<Block>> blocks, SparkBlocks fallback) {
         List<PeerBlocks> peers = new ArrayList<>();
-        blocks.forEach((location, wanted) -> peers.add(new PeerBlocks(task, this, location, wanted, fallback)));
+        long now = System.nanoTime();
+        blocks.forEach((location, wanted) -> peers.add(new PeerBlocks(task, this, location, now, wanted, fallback)));
         Collections.shuffle(peers); // So that the reducers do not all start at the same peer.
         TransportBlocks source = new TransportBlocks(peers, task.context().taskMemoryManager());
         source.start();
@@ -115,27 +111,31 @@ public final class Peers implements PeerTransport, AutoCloseable {
         return buffers;
     }
 
-    /** A connection that was open when it was last used, if there is one. */
-    @Nullable
-    Connection reuse(BlockManagerId location) {
-        return idle.take(location);
+    /**
+     * The shared connection to a peer. One that lacks a transport asked for by name is an {@link IllegalStateException}.
+     *
+     * @param knownSince when the caller learned of the location
+     */
+    PeerConnection connection(ReadTask task, BlockManagerId location, long knownSince)
+            throws IOException, InterruptedException {
+        Consumer<String> lastRoute = task.lastRoute(); // A connection may take longer than the task lives.
+        return dialer.connection(location, () -> new PeerConnection(connect(lastRoute, location, knownSince)));
     }
 
-    /** Connects. A peer that lacks a transport asked for by name is an {@link IllegalStateException}. */
-    Connection connect(ReadTask task, BlockManagerId location) throws IOException {
+    private Connection connect(Consumer<String> lastRoute, BlockManagerId location, long knownSince)
+            throws IOException {
         Endpoint endpoint = listening().endpoint();
         if (endpoint == null) {
             throw new IOException(listening().whyNot());
         }
-        checkNotPaused(location);
-        PeerAddress address = directory.lookUp(location);
+        PeerAddress address = directory.lookUp(location, knownSince);
         if (address.port() == 0) {
             throw new IOException(address.whyNotListening());
         }
         try {
             Connection connection = endpoint.connect(new InetSocketAddress(location.host(), address.port()));
             Route route = route(connection);
-            task.lastRoute().accept(route.text());
+            lastRoute.accept(route.text());
             if (route.warning() != null && !warned.getAndSet(true)) {
                 LOG.warn(route.warning());
             }
@@ -151,34 +151,34 @@ public final class Peers implements PeerTransport, AutoCloseable {
         return Route.of(connection, settings.transport());
     }
 
-    /** Takes back a connection on which no request is open. */
-    void release(BlockManagerId location, Connection connection) {
-        idle.put(location, connection);
-    }
-
-    private void checkNotPaused(BlockManagerId location) throws IOException {
-        Failure failure = failures.get(location);
-        if (failure != null && System.nanoTime() - failure.retryAt < 0) {
-            throw new IOException(failure.reason);
-        }
-    }
-
-    /** Notes that a peer's blocks now take Spark's fetcher, warns of it, and leaves the peer alone for a while. */
-    void failed(ReadTask task, BlockManagerId location, Exception cause) {
-        Failure before = failures.get(location);
-        long now = System.nanoTime();
-        if (Thread.currentThread().isInterrupted() || (before != null && now - before.retryAt < 0)) {
-            return;
-        }
+    /** Notes that a peer's blocks now take Spark's fetcher, and returns that route. */
+    Route failed(ReadTask task, BlockManagerId location, Exception cause) {
         String reason = String.valueOf(cause.getMessage());
-        Duration pause = cause instanceof TransportTimeoutException ? PAUSE_AFTER_TIMEOUT : PAUSE_AFTER_FAILURE;
-        failures.put(location, new Failure(reason, now + pause.toNanos()));
-        directory.forget(location);
         String route = "Spark's fetcher (executor " + location.executorId() + ": " + reason + ")";
         task.lastRoute().accept(route);
-        if (before == null || !before.reason.equals(reason)) {
-            LOG.warn("Chagres falls back to {}", route);
+        if (cause instanceof Directory.DepartedException) {
+            LOG.debug("Chagres leaves blocks to {}", route);
+            return new Route("Spark's fetcher (" + reason + ")", null);
         }
+        dialer.failed(location, cause);
+        long now = System.nanoTime();
+        long due = nextWarning.get();
+        if (now - due >= 0 && nextWarning.compareAndSet(due, now + WARNING_INTERVAL_NANOS)) {
+            LOG.warn("Chagres falls back to {}", route);
+        } else {
+            LOG.debug("Chagres falls back to {}", route);
+        }
+        return Route.fallback(reason);
+    }
+
+    /** Throws another thread's failure if it is unchecked, and otherwise returns it for the caller to throw. */
+    static IOException rethrow(@Nullable Throwable failure) {
+        return switch (failure) {
+            case RuntimeException unchecked -> throw unchecked;
+            case Error error -> throw error;
+            case IOException checked -> checked;
+            case null, default -> new IOException(failure);
+        };
     }
 
     @Override

@@ -4,7 +4,6 @@ import io.chagres.memory.BudgetExceededException;
 import io.chagres.shuffle.internal.files.Block;
 import io.chagres.shuffle.internal.read.ReadTask;
 import io.chagres.shuffle.internal.report.Counter;
-import io.chagres.transport.Connection;
 import io.chagres.transport.Kind;
 import io.chagres.transport.TransportTimeoutException;
 import java.io.IOException;
@@ -12,37 +11,44 @@ import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.apache.spark.storage.BlockManagerId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fetches one peer's blocks on a virtual thread, a few chunks ahead of the reducer. One thread takes the
- * chunks; any thread may close.
+ * Fetches one peer's blocks on a virtual thread, a few chunks ahead of the reducer. One thread takes the chunks; any
+ * thread may close.
  */
 final class Prefetcher implements AutoCloseable {
+    /** Those in flight and those that wait for the reducer. */
     static final int CHUNKS_AHEAD = 2;
+
     private static final long CANCELLATION_CHECK_MILLIS = 200;
 
     private final ReadTask task;
     private final Peers peers;
     private final Buffers buffers;
     private final BlockManagerId location;
-    private final BlockClient client;
+    private final long knownSince;
     private final ArrayDeque<Chunk> ready = new ArrayDeque<>();
 
     /** Used by the fetching thread alone. */
-    private @Nullable Connection connection;
+    private final BlockClient client;
+
+    private boolean mayReconnect = true;
 
     private boolean started;
     private boolean ended;
     private boolean closed;
     private @Nullable Throwable fatal;
 
-    Prefetcher(ReadTask task, Peers peers, BlockManagerId location, List<Block> blocks, long skip) {
+    /** {@code knownSince} is when the reader had its map statuses. */
+    Prefetcher(ReadTask task, Peers peers, BlockManagerId location, long knownSince, List<Block> blocks, long skip) {
         this.task = task;
         this.peers = peers;
         this.buffers = peers.buffers();
         this.location = location;
+        this.knownSince = knownSince;
         this.client = new BlockClient(task.shuffleId(), task.context().stageId(), blocks, skip);
     }
 
@@ -56,83 +62,67 @@ final class Prefetcher implements AutoCloseable {
     private void run() {
         Throwable unexpected = null;
         try {
-            while (!client.isDone() && awaitRoom()) {
-                fetchChunk();
-                if (isFull()) {
-                    releaseConnection(); // The reader may never come back.
-                }
-            }
+            fetchAll();
         } catch (BlockClient.UnreadableException e) {
             // The peer is well. Spark's fetcher will meet the same block and report it as lost.
             Route.fallback("an executor cannot read one of its blocks").noteIn(task.counters());
         } catch (IOException | BudgetExceededException e) {
-            peers.failed(task, location, e);
-            Route.fallback(String.valueOf(e.getMessage())).noteIn(task.counters());
+            peers.failed(task, location, e).noteIn(task.counters());
         } catch (Throwable e) {
             unexpected = e;
         } finally {
-            releaseConnection();
             end(unexpected);
         }
     }
 
-    private void releaseConnection() {
-        if (connection != null) {
-            peers.release(location, connection);
-            connection = null;
-        }
-    }
-
-    private synchronized boolean isFull() {
-        return ready.size() >= CHUNKS_AHEAD;
-    }
-
-    private void fetchChunk() throws IOException {
-        MemorySegment buffer = buffers.take();
-        boolean delivered = false;
-        try {
-            delivered = deliver(fetchInto(buffer));
-        } finally {
-            if (!delivered) {
-                buffers.give(buffer);
-            }
-        }
-    }
-
     /** A connection that has been idle may have been closed or broken, so it gets one replacement. */
-    private Chunk fetchInto(MemorySegment buffer) throws IOException {
-        Connection used = connection != null ? connection : peers.reuse(location);
-        if (used != null) {
+    private void fetchAll() throws IOException, InterruptedException {
+        while (true) {
+            PeerConnection connection = peers.connection(task, location, knownSince);
+            peers.route(connection.connection()).noteIn(task.counters());
             try {
-                return fetchOver(used, buffer);
+                fetchOver(connection);
+                return;
             } catch (BlockClient.UnreadableException | TransportTimeoutException e) {
                 throw e;
-            } catch (IOException | IllegalStateException stale) {
-                // Try a new one.
+            } catch (IOException | IllegalStateException e) {
+                connection.close();
+                if (!mayReconnect) {
+                    throw e;
+                }
+                mayReconnect = false;
+            } finally {
+                client.abandon(buffers::give);
             }
         }
-        return fetchOver(peers.connect(task, location), buffer);
     }
 
-    private Chunk fetchOver(Connection over, MemorySegment buffer) throws IOException {
-        if (connection == null) {
-            peers.route(over).noteIn(task.counters());
-        }
-        connection = null;
-        try {
-            Chunk chunk = client.fetch(over, buffer);
-            connection = over;
+    private void fetchOver(PeerConnection connection) throws IOException, InterruptedException {
+        while (!client.isDone() && awaitWork()) {
+            if (!client.hasReply()) {
+                ask(connection);
+                continue;
+            }
+            Chunk chunk = client.take();
             long bytes = chunk.pieces().stream().mapToLong(Chunk.Piece::length).sum();
-            task.fetched(counter(over.kind()), location, bytes);
-            return chunk;
-        } catch (BlockClient.UnreadableException e) {
-            connection = over;
-            throw e;
-        } finally {
-            if (connection == null) {
-                over.close();
+            mayReconnect |= bytes > 0;
+            task.fetched(counter(connection.connection().kind()), location, bytes);
+            if (bytes == 0 || !deliver(chunk)) {
+                buffers.give(chunk.buffer());
             }
         }
+    }
+
+    private void ask(PeerConnection connection) {
+        MemorySegment buffer = buffers.take();
+        CompletableFuture<?> reply;
+        try {
+            reply = client.ask(connection, buffer);
+        } catch (RuntimeException | Error e) {
+            buffers.give(buffer);
+            throw e;
+        }
+        var _ = reply.whenComplete((_, _) -> wake());
     }
 
     private static Counter counter(Kind kind) {
@@ -143,11 +133,16 @@ final class Prefetcher implements AutoCloseable {
         };
     }
 
-    private synchronized boolean awaitRoom() throws InterruptedException {
-        while (isFull() && !closed) {
+    /** Waits until there is a reply to take or a chunk to ask for. Returns false once closed. */
+    private synchronized boolean awaitWork() throws InterruptedException {
+        while (!closed && !client.hasReply() && !(ready.size() + client.inFlight() < CHUNKS_AHEAD && client.canAsk())) {
             wait();
         }
         return !closed;
+    }
+
+    private synchronized void wake() {
+        notifyAll();
     }
 
     private synchronized boolean deliver(Chunk chunk) {
@@ -186,7 +181,7 @@ final class Prefetcher implements AutoCloseable {
         return ready.pollFirst();
     }
 
-    /** Does not wait: a request in flight ends by itself within its deadline, and its connection stays usable. */
+    /** Does not wait: the requests in flight end by themselves within their deadlines, and the connection stays usable. */
     @Override
     public synchronized void close() {
         closed = true;

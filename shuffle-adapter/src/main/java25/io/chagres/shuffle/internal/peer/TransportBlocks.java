@@ -1,11 +1,11 @@
 package io.chagres.shuffle.internal.peer;
 
-import io.chagres.shuffle.internal.format.BulkInput;
+import io.chagres.shuffle.internal.format.LendingInput;
 import io.chagres.shuffle.internal.read.BlockSource;
 import io.chagres.shuffle.internal.resource.TaskMemory;
 import java.io.IOException;
-import java.io.InputStream;
 import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
@@ -33,6 +33,9 @@ final class TransportBlocks implements BlockSource {
 
     /** How many peers may fetch; 0 while the memory is given back. */
     private int window;
+
+    /** Whether the reader is decoding in a chunk, which then cannot be dropped. */
+    private boolean lent;
 
     TransportBlocks(List<PeerBlocks> peers, TaskMemoryManager manager) {
         this.peers = peers;
@@ -75,6 +78,9 @@ final class TransportBlocks implements BlockSource {
             return 0;
         }
         try {
+            if (lent) {
+                return 0;
+            }
             peers.subList(current, Math.min(current + window, peers.size())).forEach(PeerBlocks::pause);
             window = 0;
             return memory.release();
@@ -91,7 +97,7 @@ final class TransportBlocks implements BlockSource {
                 fetchAhead();
                 Open open = peers.get(current).next();
                 if (open != null) {
-                    return new Open(open.location(), open.blocks(), new Guarded(open.bytes()), true);
+                    return new Open(open.location(), open.blocks(), new Guarded((LendingInput) open.bytes()), true);
                 }
             }
             return null;
@@ -118,11 +124,42 @@ final class TransportBlocks implements BlockSource {
         }
     }
 
-    private final class Guarded extends BulkInput {
-        private final InputStream bytes;
+    private final class Guarded extends LendingInput {
+        private final LendingInput bytes;
 
-        Guarded(InputStream bytes) {
+        Guarded(LendingInput bytes) {
             this.bytes = bytes;
+        }
+
+        @Override
+        public @Nullable ByteBuffer borrow() throws IOException {
+            lock.lock();
+            try {
+                if (window == 0) {
+                    fetchAhead();
+                }
+                ByteBuffer borrowed = bytes.borrow();
+                lent = borrowed != null;
+                return borrowed;
+            } finally {
+                lock.unlock();
+            }
+        }
+
+        @Override
+        public boolean endsWithBorrowed() {
+            return bytes.endsWithBorrowed();
+        }
+
+        @Override
+        public void giveBack(int used) {
+            lock.lock();
+            try {
+                lent = false;
+                bytes.giveBack(used);
+            } finally {
+                lock.unlock();
+            }
         }
 
         @Override

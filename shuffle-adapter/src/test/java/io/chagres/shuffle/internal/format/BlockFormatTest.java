@@ -8,6 +8,7 @@ import io.chagres.shuffle.internal.resource.Spiller;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.util.Arrays;
@@ -151,14 +152,85 @@ class BlockFormatTest {
 
     private static StoredBlocks twice(byte[] first, byte[] second) {
         return new StoredBlocks(
-                new ByteArrayInputStream(first),
-                List.of(PARTITION),
-                first.length,
-                () -> new ByteArrayInputStream(second));
+                new Chunks(first, 90_000), List.of(PARTITION), first.length, () -> new ByteArrayInputStream(second));
     }
 
     private static void assertDamaged(BlockFormat format, byte[] block, Integer... partitions) {
-        assertThatThrownBy(() -> Payloads.sections(format, Payloads.stored(block, partitions)))
-                .isInstanceOf(DamagedDataException.class);
+        for (InputStream in : List.of(
+                new ByteArrayInputStream(block), new Chunks(block, block.length - 1), new Chunks(block, 1000))) {
+            assertThatThrownBy(() ->
+                            Payloads.sections(format, new StoredBlocks(in, List.of(partitions), block.length, null)))
+                    .isInstanceOf(DamagedDataException.class);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("formats")
+    void framesAreDecodedInTheBufferThatWasFilledUnlessTheySpanTwo(String codec) throws IOException {
+        BlockFormat format = Payloads.format(codec);
+        byte[] text = noise(1 << 20);
+        for (int i = 0; i < text.length; i++) {
+            text[i] = i % 64 < 32 ? text[i] : 0;
+        }
+        byte[] block = block(format, text, noise(50_000));
+        for (int chunk : new int[] {1000, 300_000, block.length}) {
+            Chunks chunks = new Chunks(block, chunk);
+            assertThat(Payloads.sections(format, new StoredBlocks(chunks, List.of(PARTITION), block.length, null)))
+                    .containsEntry(Encoding.DIRECT, text)
+                    .containsEntry(Encoding.STREAM, noise(50_000));
+            assertThat(chunks.position).isEqualTo(block.length);
+            if (!format.isEncrypted()) {
+                assertThat(chunks.copied).isLessThanOrEqualTo((block.length - 1) / chunk * (format.frameBytes() + 16));
+            }
+        }
+    }
+
+    /** Bytes in buffers of one size, each of which is overwritten once it has been given back. */
+    private static final class Chunks extends LendingInput {
+        private final byte[] bytes;
+        private final int size;
+        private ByteBuffer lent;
+        int position;
+        int copied;
+
+        Chunks(byte[] bytes, int size) {
+            this.bytes = bytes;
+            this.size = Math.max(size, 1);
+        }
+
+        private int inChunk() {
+            return Math.min(bytes.length - position, size - position % size);
+        }
+
+        @Override
+        public int read(byte[] into, int offset, int length) {
+            assertThat(lent).isNull();
+            int count = Math.min(length, inChunk());
+            System.arraycopy(bytes, position, into, offset, count);
+            position += count;
+            copied += count;
+            return count == 0 && length > 0 ? -1 : count;
+        }
+
+        @Override
+        public ByteBuffer borrow() {
+            assertThat(lent).isNull();
+            if (inChunk() > 0) {
+                lent = ByteBuffer.allocateDirect(inChunk()).put(0, bytes, position, inChunk());
+            }
+            return lent;
+        }
+
+        @Override
+        public boolean endsWithBorrowed() {
+            return position + inChunk() == bytes.length;
+        }
+
+        @Override
+        public void giveBack(int used) {
+            lent.clear().put(new byte[lent.capacity()]);
+            lent = null;
+            position += used;
+        }
     }
 }

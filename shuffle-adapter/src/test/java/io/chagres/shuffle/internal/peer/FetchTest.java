@@ -15,6 +15,7 @@ import io.chagres.transport.TransportException;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -25,7 +26,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
@@ -90,21 +93,117 @@ class FetchTest {
         Files.write(folder.resolve(mapId + ".index"), index.array());
     }
 
+    private PeerConnection connect() throws IOException {
+        return new PeerConnection(endpoint.connect(endpoint.address()));
+    }
+
     private void fetch(List<Block> wanted, List<byte[]> whole) throws IOException {
+        try (PeerConnection connection = connect()) {
+            fetch(connection, wanted, whole);
+        }
+    }
+
+    /** Keeps three requests in flight, and returns how many of them were the only one. */
+    private int fetch(PeerConnection connection, List<Block> wanted, List<byte[]> whole) throws IOException {
         BlockClient client = new BlockClient(0, stageId, wanted, 0);
-        MemorySegment buffer = buffers.take();
         ByteArrayOutputStream block = new ByteArrayOutputStream();
-        try (Connection connection = endpoint.connect(endpoint.address())) {
+        int roundTrips = 0;
+        try {
             while (!client.isDone()) {
-                for (Chunk.Piece piece : client.fetch(connection, buffer).pieces()) {
-                    block.writeBytes(
-                            buffer.asSlice(piece.offset(), piece.length()).toArray(JAVA_BYTE));
+                while (client.inFlight() < 3 && client.canAsk()) {
+                    roundTrips += client.inFlight() == 0 ? 1 : 0;
+                    var _ = client.ask(connection, buffers.take());
+                }
+                Chunk chunk = client.take();
+                for (Chunk.Piece piece : chunk.pieces()) {
+                    block.writeBytes(chunk.buffer()
+                            .asSlice(piece.offset(), piece.length())
+                            .toArray(JAVA_BYTE));
                     if (piece.last()) {
                         whole.add(block.toByteArray());
                         block.reset();
                     }
                 }
+                buffers.give(chunk.buffer());
             }
+        } finally {
+            client.abandon(buffers::give);
+        }
+        return roundTrips;
+    }
+
+    @Test
+    void aFetchWaitsForOneRoundTripHoweverManyChunksItHas() throws IOException {
+        writeMap(0, 5 * FetchProtocol.CHUNK, 100_000, 7);
+        writeMap(1, IntStream.range(0, 1500).map(i -> 1 + i % 5).toArray());
+        List<byte[]> fetched = new ArrayList<>();
+        try (PeerConnection connection = connect()) {
+            assertThat(fetch(connection, blocks, fetched)).isOne();
+        }
+        assertThat(fetched).containsExactlyElementsOf(contents);
+    }
+
+    @Test
+    void tasksShareAConnectionWhateverSizesTheyWereTold() throws Exception {
+        Random random = new Random(1);
+        for (int map = 0; map < 3; map++) {
+            writeMap(
+                    map,
+                    IntStream.range(0, 400)
+                            .map(i -> i % 50 == 0 ? random.nextInt(300_000) : i)
+                            .toArray());
+        }
+        try (PeerConnection connection = connect()) {
+            List<FutureTask<List<byte[]>>> tasks = new ArrayList<>();
+            for (long told : new long[] {1, 1500, 4000, 1 << 20}) {
+                List<Block> guessed = blocks.stream()
+                        .map(block -> new Block(block.mapId(), block.mapIndex(), block.partition(), told))
+                        .toList();
+                tasks.add(new FutureTask<>(() -> {
+                    List<byte[]> fetched = new ArrayList<>();
+                    fetch(connection, guessed, fetched);
+                    return fetched;
+                }));
+                Thread.startVirtualThread(tasks.getLast());
+            }
+            for (FutureTask<List<byte[]>> task : tasks) {
+                assertThat(task.get(1, TimeUnit.MINUTES)).containsExactlyElementsOf(contents);
+            }
+        }
+    }
+
+    @Test
+    void readersThatStallAndFilesThatHangHoldUpNoOtherPeer() throws Exception {
+        writeMap(0, FetchProtocol.CHUNK);
+        MemorySegment large = new FetchProtocol.Request(0, 0, 0, 0, blocks).encode();
+        // Opening a named pipe waits for a writer, as a read waits for a cold disk.
+        Path pipe = folder.resolve("1.index");
+        assertThat(new ProcessBuilder("mkfifo", pipe.toString()).start().waitFor())
+                .isZero();
+        MemorySegment cold = new FetchProtocol.Request(0, 0, 0, 0, List.of(new Block(1, 1, 0, 1))).encode();
+        for (int peer = 0; peer < 2 * (ReplyLimit.PROMPT + 1); peer++) {
+            Connection stalled = endpoint.connect(endpoint.address());
+            for (int i = 0; i < 40; i++) {
+                stalled.send(peer % 2 == 0 ? large : cold);
+            }
+        }
+        try {
+            await(() -> buffers.taken() == 2 * (ReplyLimit.PROMPT + 1));
+            List<byte[]> fetched = new ArrayList<>();
+            fetch(blocks, fetched);
+            assertThat(fetched).containsExactlyElementsOf(contents);
+        } finally {
+            endpoint.close();
+            try (RandomAccessFile _ = new RandomAccessFile(pipe.toFile(), "rw")) {
+                await(() -> buffers.taken() == 0);
+            }
+        }
+    }
+
+    private static void await(BooleanSupplier condition) throws InterruptedException {
+        for (int tries = 0; !condition.getAsBoolean(); tries++) {
+            assertThat(tries).as("times waited for 10 ms").isLessThan(3000);
+            Thread.sleep(10);
         }
     }
 
