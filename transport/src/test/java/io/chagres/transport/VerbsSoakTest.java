@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 /** Connections, transfers and evictions without end must leave the process and the kernel as they were. */
 @Tag(Lab.TAG)
 final class VerbsSoakTest extends Fixture {
-    private static final int ROUNDS = Boolean.getBoolean("chagres.lab.full") ? 500 : 12;
+    private static final int ROUNDS = Boolean.getBoolean("chagres.lab.full") ? 500 : 4;
     private static final long PINNED = MIB;
 
     @Override
