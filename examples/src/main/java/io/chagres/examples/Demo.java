@@ -24,7 +24,13 @@ import picocli.CommandLine.ScopeType;
         name = "demo",
         description = "Runs TeraSort on two local executors, through Chagres and through stock Spark, and"
                 + " multiplies two tensors on OpenBLAS.",
-        subcommands = {SortCommand.class, MatmulCommand.class, PullCommand.class, TrainCommand.class})
+        subcommands = {
+            SortCommand.class,
+            MatmulCommand.class,
+            PullCommand.class,
+            TensorsCommand.class,
+            TrainCommand.class
+        })
 public final class Demo implements Callable<Integer> {
     private static final int SIDE = 2048;
     private static final int PRODUCTS = 5;

@@ -103,6 +103,13 @@ class DemoTest {
     }
 
     @Test
+    void shufflesTensors() {
+        assertThat(Child.run(TIMEOUT, demo("tensors", "--count", "8")).ok())
+                .contains("8 of 4 MiB", "every element is right", "direct, with tensors from their own memory")
+                .doesNotContain("WARN", "Exception");
+    }
+
+    @Test
     void sortsAUsersFile() throws IOException {
         SplittableRandom random = new SplittableRandom(1);
         List<byte[]> records = new ArrayList<>(
