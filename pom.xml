@@ -28,6 +28,7 @@
     <module>collectives</module>
     <module>spark-settings</module>
     <module>shuffle-adapter</module>
+    <module>spark-sql</module>
     <module>spark-ml</module>
     <module>tools</module>
     <module>examples</module>

@@ -64,6 +64,11 @@
       </dependency>
       <dependency>
         <groupId>io.chagres</groupId>
+        <artifactId>chagres-spark-sql</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.chagres</groupId>
         <artifactId>chagres-spark-ml</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -33,6 +33,12 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>io.chagres</groupId>
+      <artifactId>chagres-spark-sql</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

@@ -48,6 +48,11 @@
     </dependency>
     <dependency>
       <groupId>io.chagres</groupId>
+      <artifactId>chagres-spark-sql</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.chagres</groupId>
       <artifactId>chagres-examples</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

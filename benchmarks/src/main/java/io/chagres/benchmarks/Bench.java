@@ -3,6 +3,7 @@ package io.chagres.benchmarks;
 import io.chagres.benchmarks.collectives.CollectivesSuite;
 import io.chagres.benchmarks.shuffle.ShuffleOptions;
 import io.chagres.benchmarks.shuffle.ShuffleSuite;
+import io.chagres.benchmarks.shuffle.SqlSuite;
 import io.chagres.benchmarks.soak.SoakSuite;
 import io.chagres.benchmarks.tensor.TensorSuite;
 import io.chagres.benchmarks.train.TrainSuite;
@@ -33,7 +34,8 @@ public final class Bench implements Callable<Integer> {
         VERBS,
         COLLECTIVES,
         SHUFFLE,
-        TRAIN,
+SQL,
+TRAIN,
         SOAK;
 
         Suite suite(ShuffleOptions shuffle) {
@@ -43,7 +45,8 @@ public final class Bench implements Callable<Integer> {
                 case VERBS -> new VerbsSuite();
                 case COLLECTIVES -> new CollectivesSuite();
                 case SHUFFLE -> new ShuffleSuite(shuffle);
-                case TRAIN -> new TrainSuite();
+                case SQL -> new SqlSuite(shuffle);
+case TRAIN -> new TrainSuite();
                 case SOAK -> new SoakSuite();
             };
         }
@@ -64,7 +67,7 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--quick", description = "A brief run that shows that a suite works, and measures nothing well.")
     private boolean quick;
 
-    @Option(names = "--profile", description = "For shuffle: leaves JFR recordings in benchmarks/target/profiles.")
+    @Option(names = "--profile", description = "For shuffle and sql: leaves JFR recordings in benchmarks/target/profiles.")
     private boolean profile;
 
     @Mixin

@@ -147,8 +147,8 @@ public final class ChagresShuffleManager extends SortShuffleManager {
         running.end();
         Engine started = engine;
         try {
-            if (recorder != null) {
-                LoggerFactory.getLogger(Report.LOGGER).info(report.summary());
+            if (recorder != null || !report.operators().isEmpty()) {
+LoggerFactory.getLogger(Report.LOGGER).info(report.summary());
             }
             if (reportFile != null) {
                 reportFile.write(report.json());

@@ -14,9 +14,10 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 
-/** The two sides of one setup, taking turns at jobs. A side's cluster starts when it is first needed. */
+/** The sides of one setup, taking turns at jobs. A side's cluster starts when it is first needed. */
 final class Race implements AutoCloseable {
     private static final double WARM_UP_SECONDS = 3;
     private static final Duration LONGEST_LIFE = Duration.ofHours(2);
@@ -24,18 +25,26 @@ final class Race implements AutoCloseable {
     private final Suite.Run run;
     private final ShuffleOptions options;
     private final Layout layout;
-    private final SparkLine line;
+    private final Setup setup;
+private final Map<Side, SparkLine> lines = new EnumMap<>(Side.class);
     private final Map<Side, Cluster> clusters = new EnumMap<>(Side.class);
 
     Race(Suite.Run run, ShuffleOptions options, Setup setup) throws IOException, InterruptedException {
         this.run = run;
         this.options = options;
         this.layout = setup.layout();
-        this.line = setup.line(run.checkout());
-    }
+        this.setup = setup;
+for (Side side : setup.sides()) {
+lines.put(side, setup.line(run.checkout(), side));
+}
+}
+
+Setup setup() {
+return setup;
+}
 
     /**
-     * Warms both sides up at the size of {@code trial}, and then times them.
+     * Warms the sides up at the size of {@code trial}, and then times them.
      *
      * @param name names the recordings
      */
@@ -45,7 +54,7 @@ final class Race implements AutoCloseable {
             turn(job, trial, "");
         }
         if (job != Job.TPCH && !run.quick()) {
-            for (Side side : Side.values()) { // The JIT needs time, so a fast side needs more runs.
+            for (Side side : setup.sides()) { // The JIT needs time, so a fast side needs more runs.
                 for (double spent = 0; spent < WARM_UP_SECONDS; ) {
                     spent += cluster(side).run(job, trial, "").get(Figure.WALL);
                 }
@@ -65,7 +74,7 @@ final class Race implements AutoCloseable {
     private Map<Side, Sample> turn(Job job, long size, String profile) throws IOException, InterruptedException {
         Map<Side, Sample> samples = new EnumMap<>(Side.class);
         StringBuilder progress = new StringBuilder(String.format(Locale.ROOT, "  %,12d:", size));
-        for (Side side : Side.values()) {
+        for (Side side : setup.sides()) {
             String word = side.name().toLowerCase(Locale.ROOT);
             Sample sample = cluster(side).run(job, size, profile.isEmpty() ? "" : profile + word);
             samples.put(side, sample);
@@ -96,13 +105,13 @@ final class Race implements AutoCloseable {
                 .filter(jar -> jar.getFileName().toString().matches("chagres-examples.*|tpch-.*"))
                 .toList();
         return new LocalCluster(workspace, run.checkout())
-                .on(line)
+                .on(Objects.requireNonNull(lines.get(side)))
                 .executorMib(layout.executorMib())
                 .jars(jars)
                 .conf(layout.conf())
                 .conf(options.conf())
-                .conf(side.conf())
-                .conf(Map.of(Tpch.FOLDER, target.toString(), Tpch.SCALE, run.quick() ? "0.01" : "1"))
+                .conf(side.conf(setup))
+                .conf(Map.of(Tpch.FOLDER, target.toString(), Tpch.SCALE, run.quick() ? "0.01" : options.scale()))
                 .conf(Map.of(
                         "spark.local.dir", workspace.folder().resolve("disk").toString()))
                 .launching(builder -> builder.command().addAll(0, layout.prefix()))

@@ -30,7 +30,7 @@ public final class ShuffleSuite implements Suite {
     /** For a case whose runs spread by more than its distance from the target. */
     private static final int MORE_TURNS = 7;
 
-    private static final String TPCH = "TPC-H";
+    
     private static final String TINY = "tiny job with start-up";
 
     private record Case(
@@ -50,7 +50,7 @@ public final class ShuffleSuite implements Suite {
 
         /** One that is named for its Spark and JDK. */
         Case(String name, Setup setup, Job job, long records, double target) {
-            this(name + ", Spark " + setup.spark() + ", JDK " + setup.java(), setup, job, records, target, TURNS);
+            this(name + setup.suffix(), setup, job, records, target, TURNS);
         }
     }
 
@@ -94,7 +94,7 @@ public final class ShuffleSuite implements Suite {
         List<Case> cases = CASES.stream().filter(job -> run.wants(job.name)).toList();
         if (options.onlyLists()) {
             cases.forEach(job -> System.out.println(job.name));
-            Stream.of(TPCH, TINY).filter(run::wants).forEach(System.out::println);
+            Stream.of(TpchRace.NAME, TINY).filter(run::wants).forEach(System.out::println);
             return;
         }
         for (Setup setup : cases.stream().map(Case::setup).distinct().toList()) {
@@ -106,16 +106,8 @@ public final class ShuffleSuite implements Suite {
                 }
             }
         }
-        if (run.wants(TPCH)) {
-            // Making the tables would leave its marks on the JIT and the heap of whichever side went first.
-            try (Race maker = new Race(run, options, Setup.newest(SAME_HOST))) {
-                maker.cluster(Side.STOCK).run(Job.TPCH, 6, "");
-            }
-            try (Race race = new Race(run, options, Setup.newest(SAME_HOST))) {
-                tpch(run, race);
-            }
-        }
-        if (run.wants(TINY)) {
+        TpchRace.run(run, options, Setup.newest(SAME_HOST), 1.1, null);
+if (run.wants(TINY)) {
             try (Race race = new Race(run, options, Setup.newest(SAME_HOST))) {
                 tinyJob(run, race);
             }
@@ -145,26 +137,6 @@ public final class ShuffleSuite implements Suite {
         }
     }
 
-    private void tpch(Run run, Race race) throws IOException, InterruptedException {
-        String name = options.label(TPCH);
-        System.out.println(name);
-        List<Result> results = new ArrayList<>();
-        List<Row> queries = new ArrayList<>();
-        for (int query = 1; query <= Tpch.QUERIES; query++) {
-            String label = options.label(TPCH + " query " + query);
-            Result result = race.time(label, Job.TPCH, query, query, TURNS);
-            results.add(result);
-            queries.add(result.row(label, Figure.WALL, null));
-        }
-        Result all = Result.sumOfMedians(results);
-        run.rows().accept(all.row(name, Figure.WALL, 1.1));
-        all.figures(name).forEach(run.rows());
-        Row worst =
-                queries.stream().min(Comparator.comparingDouble(Row::speedup)).orElseThrow();
-        run.rows().accept(Row.ofTime("worst: " + worst.name(), Result.STOCK, "s", worst.ours(), worst.theirs(), 0.95));
-        queries.forEach(run.rows());
-    }
-
     /** From the submission to the driver's exit. The first turn warms the file cache. */
     private void tinyJob(Run run, Race race) throws IOException, InterruptedException {
         String name = options.label(TINY);
@@ -172,7 +144,7 @@ public final class ShuffleSuite implements Suite {
         List<Map<Side, Sample>> turns = new ArrayList<>();
         for (int i = 0; i <= options.turns(run.quick() ? 1 : 5); i++) {
             Map<Side, Sample> turn = new EnumMap<>(Side.class);
-            for (Side side : Side.values()) {
+            for (Side side : race.setup().sides()) {
                 try (Workspace workspace = Workspace.open()) {
                     long began = System.nanoTime();
                     String digest = race.submit(workspace, side, List.of()).get("digest");

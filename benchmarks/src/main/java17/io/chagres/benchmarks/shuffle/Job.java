@@ -20,7 +20,15 @@ enum Job {
     PAGE_RANK(RddJobs::pageRank),
     SQL_SORT((spark, records) -> Workloads.sqlSort(spark, records, TeraSort.parts(records))),
     SQL_JOIN((spark, records) -> Workloads.sqlJoin(spark, records, TeraSort.parts(records))),
-    /** Its size is the number of the query. */
+    SHOP(Shop::write),
+REPARTITION_AND_SORT(SqlJobs::repartitionAndSort),
+SPILLING_SQL_SORT(SqlJobs::spillingSort),
+MERGE_JOIN(SqlJobs::mergeJoin),
+ORDER_BY_TEXT(SqlJobs::orderByText),
+WINDOW(SqlJobs::window),
+GROUP_BY(SqlJobs::groupBy),
+DROP_DUPLICATES(SqlJobs::dropDuplicates),
+/** Its size is the number of the query. */
     TPCH(Tpch::query);
 
     interface Body {

@@ -25,8 +25,10 @@ public record Settings(
         Duration timeout,
         Rdma rdma,
         boolean enabled,
-        @Nullable String report) {
+boolean sqlEnabled,
+@Nullable String report) {
     public static final String ENABLED = "spark.chagres.enabled";
+public static final String SQL_ENABLED = "spark.chagres.sql.enabled";
     private static final String PREFIX = "spark.chagres.";
     /** These belong to chagres-spark-ml. */
     private static final String FUNCTIONS = PREFIX + "function.";
@@ -34,7 +36,8 @@ public record Settings(
     private static final List<String> NAMES = List.of(
             "transport",
             "enabled",
-            "report",
+"sql.enabled",
+"report",
             "port",
             "nativeMemory",
             "timeout",
@@ -90,7 +93,8 @@ public record Settings(
                         ackTimeout == null ? null : time("ackTimeout", ackTimeout),
                         whole(given, "retries", 7, 7)),
                 flag("enabled", given.getOrDefault("enabled", "true")),
-                given.get("report"));
+                flag("sql.enabled", given.getOrDefault("sql.enabled", "true")),
+given.get("report"));
     }
 
     /** Why nothing may cross our transport, which does not encrypt; null if it may be used. */
@@ -105,6 +109,11 @@ public record Settings(
     /** Whether a shuffle is ours. The thread that makes it may have a local property, which then decides. */
     public boolean isEnabled(@Nullable String localProperty) {
         return localProperty == null ? enabled : flag("enabled", localProperty.strip());
+    }
+
+    /** Whether SQL's operators are ours. A session may have a value of its own, which then decides. */
+    public boolean isSqlEnabled(@Nullable String inSession) {
+        return inSession == null ? sqlEnabled : flag("sql.enabled", inSession.strip());
     }
 
     private static boolean flag(String name, String value) {

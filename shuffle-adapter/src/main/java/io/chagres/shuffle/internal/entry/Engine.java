@@ -2,7 +2,6 @@ package io.chagres.shuffle.internal.entry;
 
 import io.chagres.shuffle.internal.files.HostFiles;
 import io.chagres.shuffle.internal.files.MapFiles;
-import io.chagres.shuffle.internal.format.BlockFormat;
 import io.chagres.shuffle.internal.read.BlockReader;
 import io.chagres.shuffle.internal.read.PeerTransport;
 import io.chagres.shuffle.internal.read.ReadTask;
@@ -54,18 +53,7 @@ public final class Engine {
         this.resolver = resolver;
         peers = parts.peers();
         closeNative = parts.close();
-        resources = new Resources(
-                parts.offHeap(),
-                parts.tracer(),
-                new Counters(),
-                () -> env.blockManager()
-                        .diskBlockManager()
-                        .createTempLocalBlock()
-                        ._2()
-                        .toPath(),
-                new BlockFormat(conf, "spark.shuffle.compress", env.serializerManager()),
-                new BlockFormat(conf, "spark.shuffle.spill.compress", env.serializerManager()),
-                SparkOptions.number(conf, "spark.shuffle.spill.numElementsForceSpillThreshold", Long.MAX_VALUE));
+        resources = Resources.of(env, parts.offHeap(), parts.tracer());
         host = new HostFiles(
                 env.blockManager(),
                 new MapFiles(resolver, conf),

@@ -20,6 +20,17 @@ public record Running(@Nullable String whyStock, Report report, Supplier<@Nullab
         return current;
     }
 
+    /** Whether a shuffle manager, or the SQL extension without one, keeps a report. */
+    @SuppressWarnings("ReferenceEquality")
+    public boolean hasBegun() {
+        return this != NONE;
+    }
+
+    /** For an application that has the SQL extension, and Spark's shuffle. */
+    public static Running withoutManager() {
+        return new Running(NONE.whyStock, new Report(), NONE.engine);
+    }
+
     public void begin() {
         current = this;
     }

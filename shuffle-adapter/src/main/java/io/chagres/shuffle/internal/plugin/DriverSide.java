@@ -58,7 +58,7 @@ public final class DriverSide implements DriverPlugin {
                 ? running.report().headline()
                 : "Every shuffle is left to Spark, because " + running.whyStock() + ".";
         return Html.group(
-                List.of(Tables.shuffles(headline, running.report().shuffles()), Tables.executors(executors())));
+                List.of(Tables.shuffles(headline, running.report().shuffles()), Tables.operators(running.report().operators()), Tables.executors(executors())));
     }
 
     private List<ExecutorStatus> executors() {

@@ -11,6 +11,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
+import io.chagres.shuffle.internal.report.Operators;
 
 /** What the tab shows. */
 final class Tables {
@@ -28,6 +30,20 @@ final class Tables {
                         "chagres-shuffles",
                         List.of("ID", "Name, and what bounds the gain", "Path", "Bytes", "Task time", "Peak"),
                         rows)));
+    }
+
+    /** Nothing, unless the SQL extension has seen an operator. */
+    static Html operators(Operators operators) {
+        if (operators.isEmpty()) {
+            return Html.group(List.of());
+        }
+        List<List<List<String>>> rows = operators.leftToSpark().stream()
+                .map(left -> Stream.of(left.operator(), left.why(), Long.toString(left.times()), left.lastQuery()).map(List::of).toList())
+                .toList();
+        return Html.group(List.of(
+                Html.text("h4", "SQL operators"),
+                Html.text("p", operators.headline()),
+                Html.table("chagres-operators", List.of("Left to Spark", "Because", "Times", "Last query"), rows)));
     }
 
     static Html executors(List<ExecutorStatus> executors) {

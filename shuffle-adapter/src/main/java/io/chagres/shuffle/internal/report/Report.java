@@ -23,7 +23,8 @@ public final class Report {
     private static final int SHUFFLES_IN_SUMMARY = 10;
 
     private final TreeMap<Integer, ShuffleReport> shuffles = new TreeMap<>();
-    private Figures total = Figures.NONE;
+    private final Operators operators = new Operators();
+private Figures total = Figures.NONE;
     private long registered;
 
     synchronized void register(int shuffle, @Nullable String whyStock) {
@@ -78,7 +79,12 @@ public final class Report {
         return total;
     }
 
-    /** One sentence on the whole application. */
+    /** What became of Spark SQL's operators. */
+public Operators operators() {
+return operators;
+}
+
+/** One sentence on the whole application. */
     public synchronized String headline() {
         return total.equals(Figures.NONE) ? "Chagres has not run a shuffle." : total.bound();
     }
@@ -91,6 +97,7 @@ public final class Report {
         json.put("version", VERSION);
         json.put("total", whole);
         json.put("shuffles", shuffles().stream().map(ShuffleReport::json).toList());
+json.put("sql", operators.json());
         try {
             return new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsString(json) + "\n";
         } catch (JsonProcessingException e) {
@@ -114,6 +121,7 @@ public final class Report {
             ShuffleReport.text(total).forEach(line -> lines.add("  " + line));
             lines.add("  " + total.bound());
         }
-        return String.join("\n", lines);
+        lines.addAll(operators.text());
+return String.join("\n", lines);
     }
 }

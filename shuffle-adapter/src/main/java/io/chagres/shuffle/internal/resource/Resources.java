@@ -2,8 +2,11 @@ package io.chagres.shuffle.internal.resource;
 
 import io.chagres.shuffle.internal.format.BlockFormat;
 import io.chagres.shuffle.internal.report.Counters;
+import io.chagres.spark.internal.SparkOptions;
 import java.nio.file.Path;
 import java.util.function.Supplier;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkEnv;
 
 /**
  * What a writer, reader or sorter gets from its executor.
@@ -22,6 +25,19 @@ public record Resources(
         BlockFormat blocks,
         BlockFormat tableSpills,
         long spillRecords) {
+    /** As an executor's settings ask. */
+    public static Resources of(SparkEnv env, OffHeap offHeap, SpillTracer tracer) {
+        SparkConf conf = env.conf();
+        return new Resources(
+                offHeap,
+                tracer,
+                new Counters(),
+                () -> env.blockManager().diskBlockManager().createTempLocalBlock()._2().toPath(),
+                new BlockFormat(conf, "spark.shuffle.compress", env.serializerManager()),
+                new BlockFormat(conf, "spark.shuffle.spill.compress", env.serializerManager()),
+                SparkOptions.number(conf, "spark.shuffle.spill.numElementsForceSpillThreshold", Long.MAX_VALUE));
+    }
+
     public Resources countingIn(Counters task) {
         return new Resources(offHeap, tracer, task, temporaryFiles, blocks, tableSpills, spillRecords);
     }

@@ -17,7 +17,9 @@ public final class Spiller {
     /** Spark names the thread after the task; another thread may spill. */
     private final String task = Thread.currentThread().getName();
 
-    /** Writes blocks into spill files. */
+    private long spilledMemory;
+
+/** Writes blocks into spill files. */
     public interface Content {
         void writeTo(BlockOutput out) throws IOException;
     }
@@ -48,7 +50,8 @@ public final class Spiller {
         try (BlockOutput out = new BlockOutput(format)) {
             content.writeTo(out);
             out.flush();
-            metrics.incMemoryBytesSpilled(memoryBytes);
+            spilledMemory += memoryBytes;
+metrics.incMemoryBytesSpilled(memoryBytes);
             metrics.incDiskBytesSpilled(out.position());
             resources.counters().add(Counter.SPILLED_BYTES, out.position());
             resources.counters().add(Counter.SPILL_NANOS, System.nanoTime() - began);
@@ -56,7 +59,12 @@ public final class Spiller {
         }
     }
 
-    /** Adds a task's peak to Spark's metrics. */
+    /** What its spills took in memory. */
+public long spilledMemory() {
+return spilledMemory;
+}
+
+/** Adds a task's peak to Spark's metrics. */
     public void countPeak(long bytes) {
         metrics.incPeakExecutionMemory(bytes);
     }

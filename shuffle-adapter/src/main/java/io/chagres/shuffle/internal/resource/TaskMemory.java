@@ -6,7 +6,9 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import org.apache.spark.memory.MemoryConsumer;
 import org.apache.spark.memory.MemoryMode;
@@ -35,8 +37,8 @@ public final class TaskMemory extends MemoryConsumer {
 
     private final @Nullable OffHeap offHeap;
     private final Owner owner;
-    private final List<byte[]> heapPages = new ArrayList<>();
-    private OffHeap.@Nullable Pages offHeapPages;
+    private final Set<Part> parts = new HashSet<>();
+private final Part main = new Part();
     private long held;
     private long peak;
 
@@ -44,6 +46,56 @@ public final class TaskMemory extends MemoryConsumer {
     public interface Owner {
         /** Another consumer needs memory. Gives up what it can, and returns what {@link TaskMemory#release} did, or 0. */
         long spill() throws IOException;
+    }
+
+    /** Allocations that can be freed before the rest. */
+    public final class Part {
+        private final List<byte[]> heapPages = new ArrayList<>();
+        private OffHeap.@Nullable Pages offHeapPages;
+
+        private Part() {}
+
+        /** Memory with old contents, in the processor's byte order. */
+        public ByteBuffer allocate(int bytes) {
+            if (offHeap == null) {
+                return ByteBuffer.wrap(heapPage(bytes)).order(ByteOrder.nativeOrder());
+            }
+            if (offHeapPages == null) {
+                offHeapPages = offHeap.open();
+            }
+            return offHeapPages.allocate(bytes).order(ByteOrder.nativeOrder());
+        }
+
+        /** Off the heap they have old contents. */
+        public LongBuffer allocateLongs(int count) {
+            return offHeap == null || count == 0
+                    ? LongBuffer.allocate(count)
+                    : allocate(count * Long.BYTES).asLongBuffer();
+        }
+
+        private byte[] heapPage(int bytes) {
+            if (bytes != PAGE) {
+                return new byte[bytes];
+            }
+            byte[] page = null;
+            for (WeakReference<byte[]> idle; page == null && (idle = IDLE_PAGES.pollLast()) != null; ) {
+                page = idle.get();
+            }
+            page = page != null ? page : new byte[PAGE];
+            heapPages.add(page);
+            return page;
+        }
+
+        /** The owner must have dropped these pages. What Spark granted for them stays held. */
+        public void free() {
+            heapPages.forEach(page -> IDLE_PAGES.addLast(new WeakReference<>(page)));
+            heapPages.clear();
+            if (offHeapPages != null) {
+                offHeapPages.close();
+                offHeapPages = null;
+            }
+            parts.remove(this);
+        }
     }
 
     private TaskMemory(TaskMemoryManager manager, @Nullable OffHeap offHeap, Owner owner) {
@@ -88,49 +140,39 @@ public final class TaskMemory extends MemoryConsumer {
 
     /** Memory with old contents, in the processor's byte order, valid until {@link #release}. */
     public ByteBuffer allocate(int bytes) {
-        if (offHeap == null) {
-            return ByteBuffer.wrap(heapPage(bytes)).order(ByteOrder.nativeOrder());
-        }
-        if (offHeapPages == null) {
-            offHeapPages = offHeap.open();
-        }
-        return offHeapPages.allocate(bytes).order(ByteOrder.nativeOrder());
+        return main.allocate(bytes);
     }
 
     public LongBuffer allocateLongs(int count) {
-        return offHeap == null || count == 0
-                ? LongBuffer.allocate(count)
-                : allocate(count * Long.BYTES).asLongBuffer();
+        return main.allocateLongs(count);
     }
 
     /** Like {@link #allocate}, for an owner that is on the heap. */
     public byte[] heapPage(int bytes) {
-        if (bytes != PAGE) {
-            return new byte[bytes];
+        return main.heapPage(bytes);
+    }
+
+    public Part newPart() {
+        Part part = new Part();
+        parts.add(part);
+        return part;
+    }
+
+    /** Gives Spark back up to so much of what is held, and returns how much. */
+    public long giveBack(long bytes) {
+        long given = Math.min(bytes, held);
+        held -= given;
+        if (given > 0) {
+            freeMemory(given);
         }
-        byte[] page = null;
-        for (WeakReference<byte[]> idle; page == null && (idle = IDLE_PAGES.pollLast()) != null; ) {
-            page = idle.get();
-        }
-        page = page != null ? page : new byte[PAGE];
-        heapPages.add(page);
-        return page;
+        return given;
     }
 
     /** Frees everything, and returns how much Spark got back. The owner must have dropped its pages. */
     public long release() {
-        heapPages.forEach(page -> IDLE_PAGES.addLast(new WeakReference<>(page)));
-        heapPages.clear();
-        if (offHeapPages != null) {
-            offHeapPages.close();
-            offHeapPages = null;
-        }
-        long released = held;
-        held = 0;
-        if (released > 0) {
-            freeMemory(released);
-        }
-        return released;
+        List.copyOf(parts).forEach(Part::free);
+        main.free();
+        return giveBack(held);
     }
 
     public long peak() {

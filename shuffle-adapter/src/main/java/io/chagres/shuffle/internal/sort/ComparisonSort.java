@@ -21,7 +21,7 @@ final class ComparisonSort {
 
     /** Sorts {@code entries}, which list the records in order of arrival. */
     static void sort(
-            RecordPages records, Comparator<@Nullable Object> comparator, LongBuffer entries, LongBuffer scratch)
+            DirectPages records, Comparator<@Nullable Object> comparator, LongBuffer entries, LongBuffer scratch)
             throws IOException {
         List<Stretch> stretches = new ArrayList<>();
         List<Keyed> keyed = new ArrayList<>();
@@ -46,14 +46,14 @@ final class ComparisonSort {
     }
 
     private static final class Stretch implements Merge.Source {
-        private final RecordPages records;
+        private final DirectPages records;
         private final LongBuffer pointers;
         private final int end;
         private int next;
         private int pointer;
         private @Nullable Object key;
 
-        Stretch(RecordPages records, LongBuffer pointers, int start, int end) {
+        Stretch(DirectPages records, LongBuffer pointers, int start, int end) {
             this.records = records;
             this.pointers = pointers;
             this.next = start;

@@ -31,7 +31,7 @@ final class GuessAndVerify {
     }
 
     /** Leaves the records' pointers in the low halves of {@code entries}. Ties keep their order of arrival. */
-    void sort(RecordPages records, LongBuffer entries, LongBuffer scratch) throws IOException {
+    void sort(DirectPages records, LongBuffer entries, LongBuffer scratch) throws IOException {
         long began = System.nanoTime();
         boolean byRadix = sortByRadix(records, entries, scratch);
         if (!byRadix) {
@@ -48,33 +48,33 @@ final class GuessAndVerify {
         }
     }
 
-    private boolean sortByRadix(RecordPages records, LongBuffer entries, LongBuffer scratch) throws IOException {
+    private boolean sortByRadix(DirectPages records, LongBuffer entries, LongBuffer scratch) throws IOException {
         int count = records.count();
-        KeyWords keys = new KeyWords(records, records.list(entries));
+        int keyLength = records.list(entries);
         for (int i = 1; i < count; i += count / SAMPLES + 1) {
-            learn(records, keys, (int) entries.get(i - 1), (int) entries.get(i));
+            learn(records, keyLength, (int) entries.get(i - 1), (int) entries.get(i));
         }
         while (!guesses.isEmpty()) {
             Guess guess = guesses.iterator().next();
-            RadixSort.sort(keys, guess, entries, scratch);
+            RadixSort.sort(records.pages(), new KeyWords(records, keyLength, guess), entries, scratch);
             int wrong = firstOutOfOrder(records, entries);
             if (wrong < 0) {
                 return true;
             }
             guesses.remove(guess);
-            learn(records, keys, (int) entries.get(wrong - 1), (int) entries.get(wrong));
+            learn(records, keyLength, (int) entries.get(wrong - 1), (int) entries.get(wrong));
             records.list(entries);
         }
         return false;
     }
 
-    private void learn(RecordPages records, KeyWords keys, int first, int second) {
+    private void learn(DirectPages records, int keyLength, int first, int second) {
         int order = Integer.signum(comparator.compare(records.key(first), records.key(second)));
-        guesses.removeIf(guess -> keys.compare(first, second, guess) != order);
+        guesses.removeIf(guess -> new KeyWords(records, keyLength, guess).compare(first, second) != order);
     }
 
     /** The index of the first entry that belongs before its predecessor, or -1. */
-    private int firstOutOfOrder(RecordPages records, LongBuffer entries) {
+    private int firstOutOfOrder(DirectPages records, LongBuffer entries) {
         for (int from = 1; from < records.count(); from += PREFETCH) {
             int wrong = firstOutOfOrder(records, entries, from, Math.min(from + PREFETCH, records.count()));
             if (wrong >= 0) {
@@ -84,8 +84,8 @@ final class GuessAndVerify {
         return -1;
     }
 
-    private int firstOutOfOrder(RecordPages records, LongBuffer entries, int from, int to) {
-        records.prefetch(entries, from, to, HEADER_AND_SHORT_KEY);
+    private int firstOutOfOrder(DirectPages records, LongBuffer entries, int from, int to) {
+        records.pages().prefetch(entries, from, to, HEADER_AND_SHORT_KEY);
         int previous = (int) entries.get(from - 1);
         Object previousKey = records.key(previous);
         for (int i = from; i < to; i++) {

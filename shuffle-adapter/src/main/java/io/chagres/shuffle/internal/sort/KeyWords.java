@@ -3,26 +3,45 @@ package io.chagres.shuffle.internal.sort;
 import io.chagres.shuffle.internal.record.Field;
 import io.chagres.shuffle.internal.record.TupleKey;
 import java.nio.ByteBuffer;
+import java.nio.LongBuffer;
 
-/** The keys of records as sequences of longs, which compare as a {@link Guess} says that the keys do. For one thread. */
-final class KeyWords {
-    private final RecordPages records;
-    private final boolean equalLengths;
+/**
+ * The keys of direct records as words that compare as a {@link Guess} says that the keys do. A position is a count of
+ * key bytes. For one thread.
+ */
+final class KeyWords implements SortKeys {
+    private final DirectPages records;
+    private final int sharedLength;
+    private final Guess guess;
+    /** How many key bytes a word holds. Where lengths differ, its eighth byte tells how many were left. */
+    private final int wordBytes;
+
     private final TupleKey tuple = new TupleKey();
 
-    KeyWords(RecordPages records, boolean equalLengths) {
+    /** {@code sharedLength} is that of every key, or -1. */
+    KeyWords(DirectPages records, int sharedLength, Guess guess) {
         this.records = records;
-        this.equalLengths = equalLengths;
+        this.sharedLength = sharedLength;
+        this.guess = guess;
+        this.wordBytes = sharedLength >= 0 ? 8 : 7;
     }
 
-    /** How many key bytes a word holds. Where lengths differ, its eighth byte tells how many were left. */
-    int wordBytes() {
-        return equalLengths ? 8 : 7;
+    @Override
+    public void read(LongBuffer entries, int from, int to, long position, LongBuffer words) {
+        for (int i = from; i < to; i++) {
+            words.put(i, word((int) entries.get(i), (int) position));
+        }
+    }
+
+    @Override
+    public long next(long position, long word) {
+        boolean goesOn = sharedLength >= 0 ? position + 8 < sharedLength : ((word ^ guess.wordFlip) & 0xFF) == 8;
+        return goesOn ? position + wordBytes : END;
     }
 
     /** The key's bytes from {@code skip} on. An integer has eight, whatever is stored. */
-    long word(int pointer, int skip, Guess guess) {
-        ByteBuffer page = records.page(pointer);
+    private long word(int pointer, int skip) {
+        ByteBuffer page = records.pages().page(pointer);
         int at = RecordPages.offset(pointer);
         int tag = page.get(at) & 0xFF;
         int length;
@@ -34,46 +53,31 @@ final class KeyWords {
             length = normalize(page, at);
             word = tuple.word(skip);
         } else if (tag == Field.SHORT_ASCII) {
-            length = RecordPages.payloadLength(page, at);
+            length = DirectPages.payloadLength(page, at);
             word = page.getLong(at + 1 + skip) & ~Field.TOP_BITS;
         } else {
-            length = RecordPages.payloadLength(page, at);
-            word = page.getLong(RecordPages.fieldEnd(page, at) - length + skip);
+            length = DirectPages.payloadLength(page, at);
+            word = page.getLong(DirectPages.fieldEnd(page, at) - length + skip);
         }
         int left = length - skip;
-        int used = Math.min(left, wordBytes());
+        int used = Math.min(left, wordBytes);
         word = used == 0 ? 0 : (word ^ guess.byteFlip) & -1L << (64 - 8 * used);
-        return (equalLengths ? word : word | Math.min(left, 8)) ^ guess.wordFlip;
+        return (sharedLength >= 0 ? word : word | Math.min(left, 8)) ^ guess.wordFlip;
     }
 
     private int normalize(ByteBuffer page, int at) {
-        int length = RecordPages.payloadLength(page, at);
-        tuple.set(records.copyOfKey(page, RecordPages.fieldEnd(page, at) - length, length), 0, length);
+        int length = DirectPages.payloadLength(page, at);
+        tuple.set(records.copyOfKey(page, DirectPages.fieldEnd(page, at) - length, length), 0, length);
         return tuple.length();
     }
 
-    /** How many bytes of the key are compared. */
-    int length(int pointer) {
-        ByteBuffer page = records.page(pointer);
-        int at = RecordPages.offset(pointer);
-        int tag = page.get(at) & 0xFF;
-        if (Field.isInteger(tag)) {
-            return Long.BYTES;
+    int compare(int first, int second) {
+        int order = 0;
+        for (long position = 0; order == 0 && position != END; ) {
+            long word = word(first, (int) position);
+            order = Long.compare(word, word(second, (int) position));
+            position = next(position, word);
         }
-        return Field.isTuple(tag) ? normalize(page, at) : RecordPages.payloadLength(page, at);
-    }
-
-    /** Whether the key goes on after the word at {@code skip}. */
-    boolean hasWordAfter(int pointer, int skip) {
-        return length(pointer) > skip + wordBytes();
-    }
-
-    int compare(int first, int second, Guess guess) {
-        for (int skip = 0; ; skip += wordBytes()) {
-            int order = Long.compare(word(first, skip, guess), word(second, skip, guess));
-            if (order != 0 || !hasWordAfter(first, skip)) {
-                return order;
-            }
-        }
+        return order;
     }
 }

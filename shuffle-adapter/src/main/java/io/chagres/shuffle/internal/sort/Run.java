@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 
 /** Sorted direct records for a merge. Only the key is decoded until the record is asked for. */
-final class Run implements Merge.Source {
+final class Run implements SortedRun {
     private final RecordInput in;
     private int size;
     private int valueAt;
@@ -50,7 +50,8 @@ final class Run implements Merge.Source {
         return new Tuple2<>(key, values.read(in.bytes(), valueAt, in.position() + size));
     }
 
-    void copyTo(BlockOutput out) throws IOException {
+    @Override
+ public void copyTo(BlockOutput out) throws IOException {
         out.write(Encoding.DIRECT, in.bytes(), in.position(), size);
     }
 }

@@ -9,15 +9,13 @@ import io.chagres.shuffle.internal.resource.Spiller;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A sorter's runs on disk, in order of arrival. A file holds a few runs. When there are too many runs to open, those of
  * one file at a time are merged and the file is closed, so little is ever on disk twice. For one thread at a time.
  */
-final class SpilledRuns implements Closeable {
+public final class SpilledRuns<R extends SortedRun> implements Closeable {
     /** Each open run has two frames of heap, like each spill that Spark's sorter merges. */
     private static final int MOST_OPEN = 64;
 
@@ -26,22 +24,49 @@ final class SpilledRuns implements Closeable {
     private record Extent(SpillFile file, long start, long end) {}
 
     private final Spiller spiller;
-    private final Comparator<@Nullable Object> comparator;
+    private final RecordFormat<R> format;
     private final List<Closeable> opened = new ArrayList<>();
     private List<Extent> runs = new ArrayList<>();
 
-    SpilledRuns(Spiller spiller, Comparator<@Nullable Object> comparator) {
+    private boolean closed;
+    /** The consumer that asked for a spill may catch its failure, and go on. */
+    private boolean failed;
+
+    public SpilledRuns(Spiller spiller, RecordFormat<R> format) {
         this.spiller = spiller;
-        this.comparator = comparator;
+        this.format = format;
     }
 
-    void add(Payload run, long memoryBytes) throws IOException {
-        append(runs, memoryBytes, out -> {
-            byte[] piece = new byte[SortedPages.PIECE_BYTES];
-            while (run.nextLength() >= 0) {
-                out.write(Encoding.DIRECT, piece, 0, run.read(piece, 0));
-            }
-        });
+    public boolean isEmpty() {
+        return runs.isEmpty();
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    /** Throws if records have been lost, or freed. */
+    public void checkUsable() throws IOException {
+        if (closed) {
+            throw new IOException("the task has ended, and its sorted records with it");
+        }
+        if (failed) {
+            throw new IOException("an earlier spill failed, and sorted records were lost with it; see the log");
+        }
+    }
+
+    public void add(Payload run, long memoryBytes) throws IOException {
+        try {
+            append(runs, memoryBytes, out -> {
+                byte[] piece = new byte[SortedPages.PIECE_BYTES];
+                while (run.nextLength() >= 0) {
+                    out.write(Encoding.DIRECT, piece, 0, run.read(piece, 0));
+                }
+            });
+        } catch (IOException | RuntimeException | Error e) {
+            failed = true;
+            throw e;
+        }
     }
 
     /** Writes out what is left of a run that is being read, and returns its continuation. */
@@ -62,7 +87,7 @@ final class SpilledRuns implements Closeable {
     }
 
     /** Opens the runs, after merging neighbours if there are too many. */
-    List<Run> openAll() throws IOException {
+    public List<R> openAll() throws IOException {
         while (runs.size() > MOST_OPEN) {
             List<Extent> merged = new ArrayList<>();
             int from = 0;
@@ -80,8 +105,8 @@ final class SpilledRuns implements Closeable {
     private void merge(List<Extent> group, BlockOutput out) throws IOException {
         List<Closeable> inputs = new ArrayList<>();
         try {
-            Merge<Run> merge = new Merge<>(open(group, inputs), comparator);
-            for (Run least; (least = merge.next()) != null; ) {
+            Merge<R> merge = new Merge<>(open(group, inputs), format.comparator());
+            for (R least; (least = merge.next()) != null; ) {
                 least.copyTo(out);
             }
         } finally {
@@ -89,10 +114,10 @@ final class SpilledRuns implements Closeable {
         }
     }
 
-    private List<Run> open(List<Extent> extents, List<Closeable> toClose) throws IOException {
-        List<Run> open = new ArrayList<>();
+    private List<R> open(List<Extent> extents, List<Closeable> toClose) throws IOException {
+        List<R> open = new ArrayList<>();
         for (Extent extent : extents) {
-            open.add(new Run(open(extent, toClose)));
+            open.add(format.open(open(extent, toClose)));
         }
         return open;
     }
@@ -112,6 +137,7 @@ final class SpilledRuns implements Closeable {
 
     @Override
     public void close() throws IOException {
-        closeAll(opened);
+        closed = true;
+closeAll(opened);
     }
 }

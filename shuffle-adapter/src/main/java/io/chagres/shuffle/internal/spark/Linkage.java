@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * and vendors patch it. The list comes from our own class files, so it cannot fall behind the code.
  */
 public final class Linkage {
-    private static final String OURS = "io/chagres/shuffle/";
+    private static final Pattern OURS = Pattern.compile("io/chagres/(shuffle|sql)/.*");
     private static final String SQL = "org/apache/spark/sql/";
 
     private final ClassLoader loader;
@@ -56,14 +57,15 @@ public final class Linkage {
             references = ClassReferences.read(in);
         }
         for (String name : references.classes()) {
-            if (name.startsWith(OURS) && seen.add(name)) {
+            if (OURS.matcher(name).matches() && seen.add(name)) {
                 unread.add(name);
             }
         }
         boolean mayExtendSpark = false;
         for (ClassReferences.Member member : references.members()) {
+mayExtendSpark |= member.name().equals("<init>") && (isSparks(member.owner()) || ours.startsWith("io/chagres/sql/"));
             if (isSparks(member.owner())) {
-                mayExtendSpark |= member.name().equals("<init>");
+                
                 if (seen.add(member)) {
                     resolve(member);
                 }
@@ -107,7 +109,7 @@ public final class Linkage {
     /** A vendor may also add a method for subclasses to implement. */
     private static void checkImplemented(Class<?> ours) throws NoSuchMethodException {
         if (Modifier.isAbstract(ours.getModifiers())
-                || !ours.getSuperclass().getName().startsWith("org.apache.spark.")) {
+                || !ours.getSuperclass().getName().matches("(org.apache.spark|io.chagres.sql)\\..*")) {
             return;
         }
         for (Method method : ours.getMethods()) {

@@ -1,0 +1,58 @@
+package io.chagres.sql.internal.group;
+
+import io.chagres.shuffle.internal.format.Bytes;
+import io.chagres.shuffle.internal.sort.PageSorter;
+import io.chagres.sql.internal.row.RowBytes;
+
+/** Groups on their way into the large table. For one thread. */
+final class Batch {
+    static final int MOST_GROUPS = 256;
+
+    private final RowBytes records = new RowBytes();
+    private final int[] starts = new int[MOST_GROUPS + 1];
+    private final int[] hashes = new int[MOST_GROUPS];
+    private int count;
+
+    boolean isFull() {
+        return count == MOST_GROUPS || records.length() >= 2 * PageSorter.BATCH_BYTES;
+    }
+
+    /** Copies a group, and returns the offset of its buffer. */
+    int add(byte[] key, int keyAt, int keySize, int hash, byte[] buffer, int bufferAt, int bufferSize) {
+        records.add(key, keyAt, keySize);
+        int at = records.add(buffer, bufferAt, bufferSize);
+        hashes[count++] = hash;
+        starts[count] = records.length();
+        return at;
+    }
+
+    /** Copies the record at {@code at}. */
+    void add(byte[] from, int at) {
+        int keySize = Bytes.getInt(from, at);
+        int keyAt = at + Integer.BYTES;
+        int bufferAt = keyAt + keySize + Integer.BYTES;
+        add(from, keyAt, keySize, Keys.hash(from, keyAt, keySize), from, bufferAt, Bytes.getInt(from, keyAt + keySize));
+    }
+
+    int count() {
+        return count;
+    }
+
+    byte[] bytes() {
+        return records.bytes();
+    }
+
+    /** Where a group's record starts, which is where the one before it ends. */
+    int start(int group) {
+        return starts[group];
+    }
+
+    int hash(int group) {
+        return hashes[group];
+    }
+
+    void clear() {
+        records.clear();
+        count = 0;
+    }
+}
