@@ -62,7 +62,8 @@ final class AggregateCases {
         check(share > 1 && share < 1.01, rarelyRepeats, "the partial aggregation should have stopped, but its share is " + share);
         // It stops during the first cycle of keys, and must lose nothing by that.
         check(shuffledShare(sql, "id % 150000", calls, 500_000) == 1, "cycling keys", "the shuffle grew");
-        check(shuffledShare(sql, rarelyRepeats, "sum(id / 7)", 200_000) == 1, "a sum of doubles", "its additions changed their order");
+        check(shuffledShare(sql, "hash(id div 3)", calls, 450_000) < 1.01, "runs of a key", "the shuffle grew");
+check(shuffledShare(sql, rarelyRepeats, "sum(id / 7)", 200_000) == 1, "a sum of doubles", "its additions changed their order");
         check(shuffledShare(sql, "pmod(hash(id), 40000)", "avg(id / 7), sum(1 / (id + 1))", 200_000) == 1, "repeating keys", "the shuffle grew");
         shuffledShare(sql, "concat('k', id % 140000)", "max(repeat('x', int(id % 23))), last(string(id)), first(if(id % 3 = 0, 'some text', 'a'))", 300_000);
     }
@@ -80,7 +81,7 @@ final class AggregateCases {
         sql.sameRows("select k, first(t) from (select id % 9 k, string(id) t, id from range(0, 900, 1, 1) sort by k, id desc) group by k", SORT);
         sql.spark.range(0, 5000, 1, 3).selectExpr("id % 700 k", "concat('row ', id) t", "id").createOrReplaceTempView("repeated");
         sql.spark.table("repeated").dropDuplicates("k").createOrReplaceTempView("once");
-        sql.sameOrder("select * from once", AGGREGATE, SORT);
+        sql.sameOrder("select * from once", AGGREGATE, SORT, "ChagresSortAggregate");
     }
 
     /** For a session with little memory. */

@@ -27,7 +27,8 @@ final class Differential {
     static final String AGGREGATE = "ChagresHashAggregate";
     static final String RANGES = "ChagresRangeExchange";
     static final String DECIMALS = "chagres_decimal";
-    static final String SWITCH = "spark.chagres.sql.enabled";
+    static final String LIKE = "chagres_like";
+static final String SWITCH = "spark.chagres.sql.enabled";
 
     final SparkSession spark;
     private int compared;
@@ -123,7 +124,7 @@ final class Differential {
     }
 
     private static String text(SparkPlan plan) {
-        return nodes(plan).stream().map(node -> node.simpleString(Integer.MAX_VALUE)).collect(Collectors.joining("\n"));
+        return nodes(plan).stream().map(node -> node.simpleString(Integer.MAX_VALUE).replaceAll("Location: .*", "")).collect(Collectors.joining("\n"));
     }
 
     /** Those of the plan that ran, with its stages and subqueries. */

@@ -2,6 +2,7 @@ package io.chagres.tests.sql;
 
 import static io.chagres.tests.sql.Differential.AGGREGATE;
 import static io.chagres.tests.sql.Differential.DECIMALS;
+import static io.chagres.tests.sql.Differential.LIKE;
 import static io.chagres.tests.sql.Differential.RANGES;
 import static io.chagres.tests.sql.Differential.SORT;
 import static io.chagres.tests.sql.Differential.SWITCH;
@@ -9,7 +10,9 @@ import static io.chagres.tests.sql.Differential.check;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Parts of Spark that compare, copy or rewrite plans, or that stand on an order. */
@@ -76,7 +79,17 @@ final class FeatureCases {
         sql.spark.sql("drop table sales");
     }
 
-    static void plansShow(Differential sql) {
+    static void like(Differential sql, long seed) {
+Random random = new Random(seed);
+List<String> letters = List.of("a", "a", "b", "%", "%", "%", "é", "\n");
+String patterns = Stream.generate(() -> "t like '" + random.ints(2 + random.nextInt(6), 0, letters.size()).mapToObj(letters::get).collect(Collectors.joining()) + "'").limit(60).collect(Collectors.joining(", "));
+// Some values are not valid UTF-8.
+String values = "(select if(id = 0, null, string(unhex(replace(replace(replace(replace(replace(conv(id, 10, 5), '4', 'C3'), '2', 'C3A9'), '0', 'x'), '1', '61'), 'x', if(id % 7 = 0, '0A', '62'))))) t from range(0, 900, 1, 2) distribute by id)";
+sql.sameRows("select hex(t), t like '%a_%b%', t like '%a/%b%' escape '/', " + patterns + " from " + values, LIKE);
+sql.sameRows("select hex(t) from " + values + " where t not like '%a%ba%'", LIKE);
+}
+
+static void plansShow(Differential sql) {
         String query = "select k, total * 2.5 from " + TOTALS + " order by k";
         sql.with(() -> {
             Differential.Outcome ran = sql.sameOrder(query, SORT, AGGREGATE, RANGES);

@@ -28,7 +28,8 @@ public final class SqlLineDriver {
             AggregateCases.edges(sql);
             DecimalCases.random(sql, 104, 3);
             DecimalCases.overflows(sql);
-            FeatureCases.reuse(sql);
+            FeatureCases.like(sql, 105);
+FeatureCases.reuse(sql);
             FeatureCases.cachedTables(sql);
             FeatureCases.skewJoin(sql);
             FeatureCases.writes(sql);

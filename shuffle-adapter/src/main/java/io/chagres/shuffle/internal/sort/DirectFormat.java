@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
 import java.util.Comparator;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Direct records, in the order of the user's comparator. */
@@ -30,9 +31,10 @@ final class DirectFormat implements RecordFormat<Run> {
     }
 
     @Override
-    public void sort(RecordPages records, LongBuffer entries, LongBuffer scratch) throws IOException {
+    public IntConsumer sort(RecordPages records, LongBuffer entries, LongBuffer scratch) throws IOException {
         algorithm.sort(new DirectPages(records), entries, scratch);
-    }
+return end -> {};
+}
 
     @Override
     public Run open(Payload run) {

@@ -56,7 +56,7 @@ final class GuessAndVerify {
         }
         while (!guesses.isEmpty()) {
             Guess guess = guesses.iterator().next();
-            RadixSort.sort(records.pages(), new KeyWords(records, keyLength, guess), entries, scratch);
+            new RadixSort(records.pages(), new KeyWords(records, keyLength, guess), entries, scratch).sortUpTo(count);
             int wrong = firstOutOfOrder(records, entries);
             if (wrong < 0) {
                 return true;

@@ -1,7 +1,8 @@
 package io.chagres.shuffle.internal.sort;
 
 import java.nio.LongBuffer;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * A stable sort of record pointers by the words of their keys.
@@ -10,28 +11,45 @@ import org.jspecify.annotations.Nullable;
  * the smallest word in the range, so common prefixes and narrow ranges cost no passes. The least and the greatest long
  * often stand for null, so they get ranks of their own and do not widen the range. Entries with equal ranks are then
  * sorted again the same way.
+ *
+ * <p>Ties are sorted from left to right, and only as far as asked. Reading a tie's records is a cache miss for each, so a
+ * caller that takes the records right after gets them from the cache. For one thread at a time.
  */
 public final class RadixSort {
     private static final int RANK_BITS = 31;
-    /** The records of a smaller range are still in the cache when its ties are sorted. */
-    private static final int PREFETCH_FROM = 4096;
+    /** The records of a smaller tie stay in the cache while it is sorted. */
+    private static final int CACHED_RECORDS = 2048;
 
-    private static final int PREFETCH = 64;
+    private static final int PREFETCH = 128;
 
     private final RecordPages records;
     private final SortKeys keys;
     private final LongBuffer entries;
     private final LongBuffer scratch;
     private final DigitSort digits;
+    /** The first {@link #depth} are ranges with ties still to sort, the innermost last. The others are for reuse. */
+    private final List<Ranked> levels = new ArrayList<>();
 
-    /** How the words at a position became ranks. With no shift, a rank tells its word. */
-    private record Ranking(long position, long least, int shift, long top) {
+    private int depth;
+    private int prefetched;
+
+    /** A range that is sorted by the ranks of its words at one position. With no shift, a rank tells its word. */
+    private static final class Ranked {
+        /** The ties before this are sorted. */
+        int next;
+
+        int to;
+        long position;
+        long least;
+        int shift;
+        long top;
+
         long rank(long word) {
             return word == Long.MIN_VALUE ? 0 : word == Long.MAX_VALUE ? top : ((word - least) >>> shift) + 1;
         }
 
         /** Where the sort of the entries with this rank goes on. */
-        long next(SortKeys keys, long rank) {
+        long positionOfTie(SortKeys keys, long rank) {
             if (rank == 0 || rank == top) {
                 return keys.next(position, rank == 0 ? Long.MIN_VALUE : Long.MAX_VALUE);
             }
@@ -39,44 +57,49 @@ public final class RadixSort {
         }
     }
 
-    /** Entries that are equal before a position. */
-private record Tie(int from, int to, long position) {}
-
-private RadixSort(RecordPages records, SortKeys keys, LongBuffer entries, LongBuffer scratch) {
+    /** Starts to sort {@code entries}, which list the records in order of arrival. */
+    public RadixSort(RecordPages records, SortKeys keys, LongBuffer entries, LongBuffer scratch) {
         this.records = records;
         this.keys = keys;
         this.entries = entries;
         this.scratch = scratch;
         this.digits = new DigitSort(entries, scratch);
-    }
-
-    /** Sorts {@code entries}, which list the records in order of arrival. */
-    public static void sort(RecordPages records, SortKeys keys, LongBuffer entries, LongBuffer scratch) {
         if (entries.capacity() > 1) {
-            new RadixSort(records, keys, entries, scratch).sort(0, entries.capacity(), 0);
+            split(0, entries.capacity(), 0);
         }
     }
 
-    /** A tie of over half the range is the loop's next turn, so the recursion is only as deep as the count's logarithm. */
-    private void sort(int first, int last, long firstPosition) {
-        int from = first;
-        int to = last;
+    /** Puts the entries before {@code end} in their final places. */
+    public void sortUpTo(int end) {
+        for (Ranked range; depth > 0 && (range = levels.get(depth - 1)).next < end; ) {
+            int from = range.next;
+            long rank = entries.get(from) >>> 32;
+            int to = from + 1;
+            while (to < range.to && entries.get(to) >>> 32 == rank) {
+                to++;
+            }
+            range.next = to;
+            long position = to - from == 1 ? SortKeys.END : range.positionOfTie(keys, rank);
+            if (position != SortKeys.END && to > prefetched && to - from < CACHED_RECORDS) {
+                prefetchTies(from, Math.min(Math.max(to, from + PREFETCH), range.to));
+            }
+            depth -= to == range.to ? 1 : 0;
+            if (position != SortKeys.END) {
+                split(from, to, position);
+            }
+        }
+    }
+
+    /** Sorts a range by the first word, from a position on, in which its keys differ. */
+    private void split(int from, int to, long firstPosition) {
         for (long position = firstPosition; position != SortKeys.END; ) {
             keys.read(entries, from, to, position, scratch);
-            if (allEqual(from, to)) {
-                position = keys.next(position, scratch.get(from));
-                position = position == SortKeys.END ? position : keys.skipShared(entries, from, to, position);
-                continue;
+            if (!allEqual(from, to)) {
+                digits.sort(from, to, Long.SIZE - Long.numberOfLeadingZeros(rank(from, to, position).top));
+                return;
             }
-            Ranking ranking = rank(from, to, position);
-            digits.sort(from, to, Long.SIZE - Long.numberOfLeadingZeros(ranking.top));
-            Tie majority = sortTies(from, to, ranking);
-if (majority == null) {
-return;
-}
-from = majority.from;
-to = majority.to;
-position = majority.position;
+            position = keys.next(position, scratch.get(from));
+            position = position == SortKeys.END ? position : keys.skipShared(entries, from, to, position);
         }
     }
 
@@ -89,8 +112,8 @@ position = majority.position;
         return at == to;
     }
 
-    /** Fills the entries' high halves from the words in the scratch. */
-    private Ranking rank(int from, int to, long position) {
+    /** Fills the entries' high halves from the words in the scratch, and makes the range the innermost. */
+    private Ranked rank(int from, int to, long position) {
         // Each bound is kept one step further out, where the extreme that it must ignore wraps around.
         long belowLeast = Long.MAX_VALUE - 1;
         long aboveMost = Long.MIN_VALUE + 1;
@@ -99,49 +122,25 @@ position = majority.position;
             belowLeast = Math.min(belowLeast, word - 1);
             aboveMost = Math.max(aboveMost, word + 1);
         }
-        long least = belowLeast + 1;
-        long span = least < aboveMost - 1 ? aboveMost - 1 - least : 0;
-        int shift = Math.max(Long.SIZE - Long.numberOfLeadingZeros(span) - RANK_BITS, 0);
-        Ranking ranking = new Ranking(position, least, shift, (span >>> shift) + 2);
+        if (depth == levels.size()) {
+            levels.add(new Ranked());
+        }
+        Ranked range = levels.get(depth++);
+        range.next = from;
+        range.to = to;
+        range.position = position;
+        range.least = belowLeast + 1;
+        long span = range.least < aboveMost - 1 ? aboveMost - 1 - range.least : 0;
+        range.shift = Math.max(Long.SIZE - Long.numberOfLeadingZeros(span) - RANK_BITS, 0);
+        range.top = (span >>> range.shift) + 2;
         for (int i = from; i < to; i++) {
-            entries.put(i, ranking.rank(scratch.get(i)) << 32 | (int) entries.get(i));
+            entries.put(i, range.rank(scratch.get(i)) << 32 | (int) entries.get(i));
         }
-        return ranking;
+        return range;
     }
 
-    /** Sorts each tie but one of over half the range, and returns that one. */
-private @Nullable Tie sortTies(int from, int to, Ranking ranking) {
-        Tie majority = null;
-        int prefetched = to - from < PREFETCH_FROM ? to : from;
-        for (int start = from, end; start < to; start = end) {
-            end = endOfTie(start, to);
-            long position = end - start == 1 ? SortKeys.END : ranking.next(keys, entries.get(start) >>> 32);
-            if (position == SortKeys.END) {
-                continue;
-            }
-            if (end - start > (to - from) / 2) {
-                majority = new Tie(start, end, position);
-                continue;
-            }
-            if (end > prefetched && end - start < PREFETCH_FROM) {
-                prefetched = prefetchTies(start, Math.min(Math.max(end, start + PREFETCH), to));
-            }
-            sort(start, end, position);
-        }
-        return majority;
-    }
-
-    private int endOfTie(int start, int to) {
-        long rank = entries.get(start) >>> 32;
-        int end = start + 1;
-        while (end < to && entries.get(end) >>> 32 == rank) {
-            end++;
-        }
-        return end;
-    }
-
-    /** Prefetches the records of a range that tie with a neighbour, and returns its end. */
-    private int prefetchTies(int from, int to) {
+    /** Prefetches the records of a range that tie with a neighbour. */
+    private void prefetchTies(int from, int to) {
         int listed = from;
         long before = -1;
         for (int i = from; i < to; i++) {
@@ -152,6 +151,6 @@ private @Nullable Tie sortTies(int from, int to, Ranking ranking) {
             before = entry >>> 32;
         }
         records.prefetch(scratch, from, listed);
-        return to;
+        prefetched = to;
     }
 }

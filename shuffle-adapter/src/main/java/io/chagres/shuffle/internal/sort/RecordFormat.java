@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
 import java.util.Comparator;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,8 +25,12 @@ public interface RecordFormat<R extends SortedRun> {
         return at;
     }
 
-    /** Fills the low halves of {@code entries} with pointers in sorted order. Ties keep their order of arrival. */
-    void sort(RecordPages records, LongBuffer entries, LongBuffer scratch) throws IOException;
+    /**
+ * Starts to fill the low halves of {@code entries} with pointers in sorted order. Ties keep their order of arrival.
+ *
+ * @return finishes the entries before the index that it is given
+ */
+IntConsumer sort(RecordPages records, LongBuffer entries, LongBuffer scratch) throws IOException;
 
     R open(Payload run);
 

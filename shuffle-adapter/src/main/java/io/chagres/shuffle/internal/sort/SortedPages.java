@@ -4,6 +4,7 @@ import io.chagres.shuffle.internal.format.Payload;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.LongBuffer;
+import java.util.function.IntConsumer;
 
 /** The bytes of records in pages, gathered in sorted order. */
 public final class SortedPages implements Payload {
@@ -15,17 +16,18 @@ public final class SortedPages implements Payload {
     private final RecordFormat<?> format;
     private final RecordPages records;
     private final LongBuffer entries;
-    private int next;
+    private final IntConsumer sortUpTo;
+private int next;
     /** How much of the next record the last piece held. */
     private int given;
 
-    /** Sorts the records. The two buffers have a long for each, and only the first is used afterwards. */
+    /** The two buffers have a long for each record. */
     public SortedPages(RecordFormat<?> format, RecordPages records, LongBuffer entries, LongBuffer scratch)
             throws IOException {
         this.format = format;
         this.records = records;
         this.entries = entries;
-        format.sort(records, entries, scratch);
+        this.sortUpTo = format.sort(records, entries, scratch);
     }
 
     @Override
@@ -36,7 +38,8 @@ public final class SortedPages implements Payload {
     @Override
     public int read(byte[] into, int offset) {
         int end = Math.min(next + PIECE_RECORDS, entries.capacity());
-        records.prefetch(entries, next, end);
+        sortUpTo.accept(end);
+records.prefetch(entries, next, end);
         int filled = 0;
         while (next < end && filled < PIECE_BYTES) {
             int pointer = (int) entries.get(next);

@@ -18,6 +18,7 @@ import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.catalyst.expressions.codegen.GenerateUnsafeProjection$;
 import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeRowJoiner;
 import org.apache.spark.sql.execution.CodegenSupport;
+import org.apache.spark.sql.execution.aggregate.HashAggregateExec;
 import org.apache.spark.sql.types.DecimalType;
 import scala.collection.immutable.Seq;
 
@@ -153,7 +154,11 @@ final class AggregateCode {
         if (hasKeys()) {
             Code.readFrom(context, null, input);
             ExprCode key = GenerateUnsafeProjection$.MODULE$.createCode(context, Trees.seq(aggregation.keys()), false);
-            find = key.code() + "\nUnsafeRow " + buffer + " = " + state + ".bufferFor(" + key.value() + ");\n";
+            if (!(aggregation.stock() instanceof HashAggregateExec)) { // Its buffer cannot be updated in place.
+ExprCode group = GenerateUnsafeProjection$.MODULE$.createCode(context, Trees.seq(aggregation.bufferOfOneRow()), false);
+return "%s\n%s\n%s.add(%s, %s);".formatted(key.code(), group.code(), state, key.value(), group.value());
+}
+find = key.code() + "\nUnsafeRow " + buffer + " = " + state + ".bufferFor(" + key.value() + ");\n";
         }
         return find + new UpdateCode(context, aggregation, buffer, totals).generate(input, row);
     }

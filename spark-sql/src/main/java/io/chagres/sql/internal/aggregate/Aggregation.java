@@ -22,8 +22,14 @@ import org.apache.spark.sql.types.StructType;
 
 /** One of Spark's aggregations, taken apart. */
 record Aggregation(BaseAggregateExec stock, List<Call> calls) {
-    static Aggregation of(BaseAggregateExec stock) throws Unsupported {
-        List<Call> calls = new ArrayList<>();
+    /** The JIT does not compile a method of more than 8,000 bytes. */
+private static final int MOST_FIELDS_IN_A_METHOD = 40;
+
+static Aggregation of(BaseAggregateExec stock) throws Unsupported {
+        if (stock.isStreaming()) {
+throw new Unsupported("it keeps the state of a streaming query");
+}
+List<Call> calls = new ArrayList<>();
         int offset = 0;
         for (AggregateExpression expression : Trees.list(stock.aggregateExpressions())) {
             Call call = Call.of(expression, offset);
@@ -66,7 +72,22 @@ record Aggregation(BaseAggregateExec stock, List<Call> calls) {
         return !calls.isEmpty() && calls.stream().noneMatch(Call::givesResult);
     }
 
-    /** The buffer of a group that has only one input row, bound to the input. */
+    /** Whether each input row is a key and then a buffer, of which it gives the results. */
+boolean finishesBuffers() {
+List<ExprId> expected = Trees.<Attribute>concat(keyColumns(), inputBuffer()).stream().map(Attribute::exprId).toList();
+return calls.stream().allMatch(call -> call.merges() && call.givesResult()) && input().stream().map(Attribute::exprId).toList().equals(expected);
+}
+
+private List<Attribute> inputBuffer() {
+return ofEachCall(call -> Trees.list(call.function().inputAggBufferAttributes()));
+}
+
+/** Whether the code for {@link #bufferOfOneRow} is short, and has no costly part that it should compute only once. */
+boolean hasPlainBufferOfOneRow() {
+return buffer().size() + keyColumns().size() <= MOST_FIELDS_IN_A_METHOD && calls.stream().allMatch(call -> call.filter() == null && Trees.list(call.function().children()).stream().allMatch(Attribute.class::isInstance));
+}
+
+/** The buffer of a group that has only one input row, bound to the input. */
     List<Expression> bufferOfOneRow() {
         return Trees.bind(ofEachCall(Aggregation::bufferOfOneRow), input());
     }
@@ -100,7 +121,7 @@ record Aggregation(BaseAggregateExec stock, List<Call> calls) {
 
     /** What tasks need. {@code feedsExchange} says that a shuffle takes the output. */
     Layout layout(boolean feedsExchange) {
-        List<Attribute> both = Trees.concat(buffer(), ofEachCall(call -> Trees.list(call.function().inputAggBufferAttributes())));
+        List<Attribute> both = Trees.concat(buffer(), inputBuffer());
         boolean isPartial = feedsExchange && stock.requiredChildDistributionExpressions().isEmpty();
         List<Expression> initial = ofEachCall(call -> Trees.list(call.function().initialValues()));
         List<Layout.WideSum> sums = new ArrayList<>();

@@ -1,9 +1,9 @@
 package io.chagres.sql.internal.aggregate;
 
+import io.chagres.sql.internal.catalyst.Metrics;
 import io.chagres.sql.internal.catalyst.Replacement;
 import io.chagres.sql.internal.catalyst.Trees;
 import io.chagres.sql.internal.catalyst.Unsupported;
-import io.chagres.sql.internal.sort.RowOrder;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -18,13 +18,10 @@ import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
 import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.execution.BlockingOperatorWithCodegen;
 import org.apache.spark.sql.execution.CodegenSupport;
-import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.WholeStageCodegenExec;
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.execution.aggregate.HashAggregateExec;
-import org.apache.spark.sql.execution.aggregate.SortAggregateExec;
-import org.apache.spark.sql.types.DecimalType;
 import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.Seq;
 import scala.reflect.ClassTag$;
@@ -33,20 +30,20 @@ import scala.reflect.ClassTag$;
 @SuppressWarnings({"unchecked", "serial"}) // Scala's generic bridges are raw, and every plan is serializable.
 public final class ChagresHashAggregateExec extends Replacement<SparkPlan> implements BlockingOperatorWithCodegen {
     private static final long serialVersionUID = 1L;
-    private static final int MOST_DIGITS = 38;
+    
 
     private final boolean feedsExchange;
     private @Nullable CodegenSupport parent;
     private transient @Nullable AggregateCode code;
 
-    private ChagresHashAggregateExec(SparkPlan stock, boolean feedsExchange) {
+    ChagresHashAggregateExec(SparkPlan stock, boolean feedsExchange) {
         super(stock);
         this.feedsExchange = feedsExchange;
     }
 
     /** {@code feedsExchange} says that a shuffle takes the output. */
     public static ChagresHashAggregateExec of(HashAggregateExec stock, boolean feedsExchange) throws Unsupported {
-        Aggregation aggregation = takeApart(stock);
+        Aggregation aggregation = Aggregation.of(stock);
         if (stock.groupingExpressions().isEmpty()) {
             boolean sumsDecimals = aggregation.calls().stream().anyMatch(call -> call.wideSum() != null);
             if (!sumsDecimals || !feedsExchange || !aggregation.givesBuffers() || aggregation.calls().stream().anyMatch(Call::merges)) {
@@ -57,34 +54,6 @@ public final class ChagresHashAggregateExec extends Replacement<SparkPlan> imple
             }
         }
         return new ChagresHashAggregateExec(stock, feedsExchange);
-    }
-
-    /** Spark sorts for an aggregation whose buffer holds text. Before a shuffle nobody needs that order. */
-    public static ChagresHashAggregateExec of(SortAggregateExec stock, boolean feedsExchange) throws Unsupported {
-        Aggregation aggregation = takeApart(stock);
-        int keys = stock.groupingExpressions().size();
-        if (keys == 0 || !feedsExchange || stock.requiredChildDistributionExpressions().isDefined()) {
-            throw new Unsupported(keys == 0 ? "it has no keys, so there is nothing to gain" : "it gives its groups in order, from a sort below it");
-        }
-        // A longer order is the user's, and decides which row is a group's first.
-        if (!(stock.child() instanceof SortExec sort) || sort.global() || sort.sortOrder().size() != keys) {
-            throw new Unsupported("its input is in order already");
-        }
-        RowOrder.ofProjected(sort.sortOrder(), sort.output());
-        for (Call call : aggregation.calls()) {
-            DecimalType sum = call.wideSum();
-            if (sum != null && sum.precision() == MOST_DIGITS) {
-                throw new Unsupported("it sums decimals of 38 digits beside text, and Spark then allows a sum to overflow on the way");
-            }
-        }
-        return new ChagresHashAggregateExec(stock.withNewChildren(sort.children()), true);
-    }
-
-    private static Aggregation takeApart(BaseAggregateExec stock) throws Unsupported {
-        if (stock.isStreaming()) {
-            throw new Unsupported("it keeps the state of a streaming query");
-        }
-        return Aggregation.of(stock);
     }
 
     private Aggregation aggregation() {
@@ -106,9 +75,9 @@ public final class ChagresHashAggregateExec extends Replacement<SparkPlan> imple
     }
 
     @Override
-    protected String timeLabel() {
-        return "time in aggregation build";
-    }
+    protected Metrics.Kind metricKind() {
+return Metrics.Kind.AGGREGATION;
+}
 
     @Override
     public RDD<InternalRow> doExecute() {
@@ -122,7 +91,7 @@ public final class ChagresHashAggregateExec extends Replacement<SparkPlan> imple
 
     @Override
     public boolean supportCodegen() {
-        return stock() instanceof HashAggregateExec hashed && hashed.supportCodegen();
+        return stock() instanceof HashAggregateExec hashed ? hashed.supportCodegen() : aggregation().hasPlainBufferOfOneRow();
     }
 
     @Override
@@ -133,7 +102,7 @@ public final class ChagresHashAggregateExec extends Replacement<SparkPlan> imple
     @Override
     public AttributeSet usedInputs() {
         Aggregation aggregation = aggregation();
-        List<ExprId> undecoded = UpdateCode.mergedSums(aggregation).stream().map(Attribute::exprId).toList();
+        List<ExprId> undecoded = UpdateCode.mergedSums(aggregation).stream().filter(sum -> stock() instanceof HashAggregateExec).map(Attribute::exprId).toList();
         List<Attribute> columns = Trees.list(child().output());
         List<Expression> used = IntStream.range(0, columns.size())
                 .filter(i -> !undecoded.contains(aggregation.input().get(i).exprId()))

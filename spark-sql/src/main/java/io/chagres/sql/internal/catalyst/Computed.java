@@ -3,9 +3,11 @@ package io.chagres.sql.internal.catalyst;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal$;
 import org.jspecify.annotations.Nullable;
 
 /** An expression of ours, with what Scala would generate for a case class. */
+@SuppressWarnings("unchecked") // Scala's generic bridges are raw.
 public abstract class Computed extends Expression implements Serializable {
     private static final long serialVersionUID = 1L;
 
@@ -27,8 +29,14 @@ public abstract class Computed extends Expression implements Serializable {
         return getClass().getSimpleName();
     }
 
-    @Override
-    public final boolean canEqual(Object other) {
+    /** Spark would look for the names of the fields in Scala's signature of the class. */
+@Override
+@SuppressWarnings("rawtypes") // The type of its values differs between the lines.
+public final scala.collection.immutable.List jsonFields() {
+return Literal$.MODULE$.apply((Object) toString()).jsonFields();
+}
+
+@Override public final boolean canEqual(Object other) {
         return getClass().isInstance(other);
     }
 

@@ -30,8 +30,7 @@ public abstract class Replacement<P extends SparkPlan> extends SparkPlan {
     /** The same operator for a changed node. */
     protected abstract Replacement<P> replace(P changed);
 
-    /** What the SQL tab calls the time that this operator measures. */
-    protected abstract String timeLabel();
+    protected abstract Metrics.Kind metricKind();
 
     protected final P stock() {
         return stock;
@@ -44,7 +43,7 @@ public abstract class Replacement<P extends SparkPlan> extends SparkPlan {
     protected final synchronized Metrics counts() {
         Metrics made = metrics;
         if (made == null) {
-            made = Metrics.register(sparkContext(), timeLabel());
+            made = Metrics.register(sparkContext(), metricKind());
             metrics = made;
         }
         return made;

@@ -201,9 +201,5 @@ return isStep(expression) ? hasSafeOperands(expression.children().apply(0), isFi
         return restore(tree.root).sql();
     }
 
-    @Override
-@SuppressWarnings("rawtypes") // The type of its values differs between the lines.
-public scala.collection.immutable.List jsonFields() {
-        return restore(tree.root).jsonFields();
-    }
+    
 }

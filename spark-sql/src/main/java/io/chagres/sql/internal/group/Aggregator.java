@@ -19,7 +19,10 @@ public final class Aggregator implements Closeable {
     private final TaskContext context = TaskContext.get();
     private final GroupLayout layout;
     private final byte[] emptyBuffer;
-    private final Metrics metrics;
+    /** Whether neighbouring rows with one key may become a group before they meet the earlier ones. */
+private final boolean joinsRuns;
+
+private final Metrics metrics;
     private final UnsafeRow key;
     private final UnsafeRow buffer;
     private final long began = System.nanoTime();
@@ -38,7 +41,8 @@ public final class Aggregator implements Closeable {
     public Aggregator(GroupLayout layout, Metrics metrics) {
         this.layout = layout;
         this.emptyBuffer = layout.emptyBuffer();
-        this.metrics = metrics;
+        this.joinsRuns = layout.mayRepeatKeys();
+this.metrics = metrics;
         this.key = new UnsafeRow(layout.keyFields());
         this.buffer = new UnsafeRow(layout.bufferFields());
         SqlTask.closeAtEnd(context, this);
@@ -60,7 +64,8 @@ public final class Aggregator implements Closeable {
             }
         }
         Batch batch = many().batch();
-        int at = batch.add(bytes, 0, size, hash, emptyBuffer, 0, emptyBuffer.length);
+        int at = joinsRuns ? batch.lastBufferFor(bytes, size, hash) : -1;
+at = at >= 0 ? at : batch.add(bytes, 0, size, hash, emptyBuffer, 0, emptyBuffer.length);
         RowBytes.point(buffer, batch.bytes(), at);
         return buffer;
     }

@@ -11,6 +11,7 @@ import java.nio.ByteOrder;
 import java.nio.LongBuffer;
 import java.util.Comparator;
 import java.util.Objects;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Groups as records, in any order that brings equal keys together. */
@@ -34,13 +35,13 @@ final class GroupFormat implements RecordFormat<GroupRun> {
     }
 
     @Override
-    public void sort(RecordPages records, LongBuffer entries, LongBuffer scratch) {
+    public IntConsumer sort(RecordPages records, LongBuffer entries, LongBuffer scratch) {
         records.forEach(pointer -> {
             if ((records.page(pointer).getInt(RecordPages.offset(pointer)) & MOVED) == 0) {
                 entries.put(pointer);
             }
         });
-        RadixSort.sort(records, new Words(records), entries, scratch);
+        return new RadixSort(records, new Words(records), entries, scratch)::sortUpTo;
     }
 
     /** The order of {@link Keys#compare}. After the size, a position holds the size and the offset of a word. */

@@ -40,7 +40,7 @@ final class GroupIndex {
         }
     }
 
-    /** Touches the first slot of each group of a batch, and then the records that those slots probably name. */
+    /** Touches the first slot of each group of a batch, and then the records that have their hashes. */
     void prefetch(Batch batch, RecordPages records) {
         int count = batch.count();
         for (int i = 0; i < count; i++) {
@@ -48,11 +48,15 @@ final class GroupIndex {
         }
         int found = 0;
         for (int i = 0; i < count; i++) {
-            long entry = candidates.get(i);
-            candidates.put(found, entry - 1);
-            found += (int) (entry >>> 32) == batch.hash(i) && entry != 0 ? 1 : 0;
-        }
-        records.prefetch(candidates, 0, found);
+            int hash = batch.hash(i);
+long entry = candidates.get(i);
+for (int slot = hash >>> shift; entry != 0 && (int) (entry >>> 32) != hash; entry = entries.get(slot)) {
+slot = (slot + 1) & mask;
+}
+candidates.put(found, entry - 1);
+found += entry != 0 ? 1 : 0;
+}
+records.prefetch(candidates, 0, found);
     }
 
     /** The slot of the group that has the key of the record at {@code at}, or the free slot for it. */

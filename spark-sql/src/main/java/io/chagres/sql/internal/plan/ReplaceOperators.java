@@ -3,15 +3,22 @@ package io.chagres.sql.internal.plan;
 import io.chagres.shuffle.internal.report.Operators;
 import io.chagres.spark.internal.Settings;
 import io.chagres.sql.internal.aggregate.ChagresHashAggregateExec;
+import io.chagres.sql.internal.aggregate.ChagresSortAggregateExec;
+import io.chagres.sql.internal.catalyst.Trees;
 import io.chagres.sql.internal.catalyst.Unsupported;
 import io.chagres.sql.internal.decimal.DecimalFormula;
 import io.chagres.sql.internal.range.RangeExchanges;
 import io.chagres.sql.internal.sort.ChagresSortExec;
+import io.chagres.sql.internal.text.LikePieces;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.plans.physical.RangePartitioning;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
+import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -73,7 +80,7 @@ public final class ReplaceOperators extends ColumnarRule {
                 return node;
             }
             ours.copyTagsFrom(node);
-            report.addReplaced(node instanceof ProjectExec ? "decimal arithmetic" : node.nodeName());
+            report.addReplaced(node.nodeName());
             return ours;
         } catch (Unsupported e) {
             String query = node.sparkContext().getLocalProperty("spark.sql.execution.id");
@@ -93,7 +100,7 @@ public final class ReplaceOperators extends ColumnarRule {
             return ChagresHashAggregateExec.of((HashAggregateExec) node, feedsExchange);
         }
         if (kind == SortAggregateExec.class) {
-            return ChagresHashAggregateExec.of((SortAggregateExec) node, feedsExchange);
+            return ChagresSortAggregateExec.of((SortAggregateExec) node, feedsExchange);
         }
         if (kind == ObjectHashAggregateExec.class) {
             throw new Unsupported("its functions keep objects, as collect_list and percentile do");
@@ -101,10 +108,15 @@ public final class ReplaceOperators extends ColumnarRule {
         if (kind == ShuffleExchangeExec.class && node.outputPartitioning() instanceof RangePartitioning ranges) {
             return RangeExchanges.of((ShuffleExchangeExec) node, ranges);
         }
-        if (kind == ProjectExec.class) {
-            SparkPlan onLongs = node.mapExpressions(DecimalFormula::rewrite);
-            return onLongs == node ? null : onLongs;
-        }
+        if (kind == ProjectExec.class || kind == FilterExec.class) {
+SparkPlan changed = node.mapExpressions(ReplaceOperators::rewrite);
+return changed == node ? null : changed;
+}
         return null;
-    }
+}
+
+private static Expression rewrite(Expression expression) {
+// A filter learns from these which columns have no nulls, but only through expressions that it knows.
+return expression instanceof IsNotNull ? expression : expression instanceof And ? Trees.mapChildren(expression, ReplaceOperators::rewrite) : LikePieces.rewrite(DecimalFormula.rewrite(expression));
+}
 }

@@ -43,9 +43,9 @@ public final class ChagresSortExec extends Replacement<SortExec> {
     }
 
     @Override
-    protected String timeLabel() {
-        return "sort time";
-    }
+    protected Metrics.Kind metricKind() {
+return Metrics.Kind.SORT;
+}
 
     @Override
     public Seq<SortOrder> outputOrdering() {

@@ -10,6 +10,7 @@ import java.nio.ByteOrder;
 import java.nio.LongBuffer;
 import java.util.Comparator;
 import java.util.Objects;
+import java.util.function.IntConsumer;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.jspecify.annotations.Nullable;
 
@@ -45,11 +46,16 @@ final class RowFormat implements RecordFormat<RowRun> {
     }
 
     @Override
-    public void sort(RecordPages records, LongBuffer entries, LongBuffer scratch) {
+    public IntConsumer sort(RecordPages records, LongBuffer entries, LongBuffer scratch) {
         long began = System.nanoTime();
         records.forEach(entries::put);
-        RadixSort.sort(records, new PagedKeys(order, records), entries, scratch);
-        sortNanos += System.nanoTime() - began;
+        RadixSort sort = new RadixSort(records, new PagedKeys(order, records), entries, scratch);
+sortNanos += System.nanoTime() - began;
+return end -> {
+long resumed = System.nanoTime();
+sort.sortUpTo(end);
+sortNanos += System.nanoTime() - resumed;
+};
     }
 
     long sortNanos() {

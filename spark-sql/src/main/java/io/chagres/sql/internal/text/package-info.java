@@ -1,0 +1,3 @@
+/** Matching text without decoding it. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.sql.internal.text;
