@@ -34,8 +34,8 @@ public final class Bench implements Callable<Integer> {
         VERBS,
         COLLECTIVES,
         SHUFFLE,
-SQL,
-TRAIN,
+        SQL,
+        TRAIN,
         SOAK;
 
         Suite suite(ShuffleOptions shuffle) {
@@ -46,7 +46,7 @@ TRAIN,
                 case COLLECTIVES -> new CollectivesSuite();
                 case SHUFFLE -> new ShuffleSuite(shuffle);
                 case SQL -> new SqlSuite(shuffle);
-case TRAIN -> new TrainSuite();
+                case TRAIN -> new TrainSuite();
                 case SOAK -> new SoakSuite();
             };
         }
@@ -67,7 +67,9 @@ case TRAIN -> new TrainSuite();
     @Option(names = "--quick", description = "A brief run that shows that a suite works, and measures nothing well.")
     private boolean quick;
 
-    @Option(names = "--profile", description = "For shuffle and sql: leaves JFR recordings in benchmarks/target/profiles.")
+    @Option(
+            names = "--profile",
+            description = "For shuffle and sql: leaves JFR recordings in benchmarks/target/profiles.")
     private boolean profile;
 
     @Mixin

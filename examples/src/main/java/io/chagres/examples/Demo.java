@@ -22,8 +22,9 @@ import picocli.CommandLine.ScopeType;
 /** {@code bin/demo}. */
 @Command(
         name = "demo",
-        description = "Runs TeraSort on two local executors, through Chagres and through stock Spark, and"
-                + " multiplies two tensors on OpenBLAS.",
+        description =
+                "Runs TeraSort and a SQL join on two local executors, through Chagres and through stock Spark, and"
+                        + " multiplies two tensors on OpenBLAS.",
         subcommands = {
             SortCommand.class,
             MatmulCommand.class,
@@ -96,18 +97,23 @@ public final class Demo implements Callable<Integer> {
         }
         System.out.println("  multiplying two tensors");
         double product = bestProductSeconds();
-        double ours = Double.parseDouble(Objects.requireNonNull(sort.get("chagres")));
-        double stock = Double.parseDouble(Objects.requireNonNull(sort.get("stock")));
-
         System.out.println();
         Table.row("TeraSort", "%s on 2 executors; order and checksum are right", size(records));
-        Table.row("  stock", "%5.1f s   %s", stock, Objects.requireNonNull(sort.get("spark")));
-        Table.row("  Chagres", "%5.1f s   %.1fx as fast", ours, stock / ours);
+        compare(sort, "", Objects.requireNonNull(sort.get("spark")));
         Table.row("  transport", "%s", Objects.requireNonNull(sort.get("transport")));
+        Table.row("SQL", "join and groupBy of %s; the results are equal", size(Math.max(records / 2, 2)));
+        compare(sort, " sql", "");
         Table.row("matmul", "%d x %d float32; the product is right", SIDE, SIDE);
         Table.row("  Chagres", "%5.2f s   %.0f GFLOPS", product, 2.0 * SIDE * SIDE * SIDE / product / 1e9);
         Table.row("  BLAS", "%s: %s", blas, blas.reason());
         return 0;
+    }
+
+    private static void compare(Map<String, String> report, String job, String versions) {
+        double ours = Double.parseDouble(Objects.requireNonNull(report.get("chagres" + job)));
+        double stock = Double.parseDouble(Objects.requireNonNull(report.get("stock" + job)));
+        Table.row("  stock", "%5.1f s%s", stock, versions.isEmpty() ? "" : "   " + versions);
+        Table.row("  Chagres", "%5.1f s   %.1fx as fast", ours, stock / ours);
     }
 
     static String size(long records) {

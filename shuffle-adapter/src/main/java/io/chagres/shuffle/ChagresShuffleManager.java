@@ -148,7 +148,7 @@ public final class ChagresShuffleManager extends SortShuffleManager {
         Engine started = engine;
         try {
             if (recorder != null || !report.operators().isEmpty()) {
-LoggerFactory.getLogger(Report.LOGGER).info(report.summary());
+                LoggerFactory.getLogger(Report.LOGGER).info(report.summary());
             }
             if (reportFile != null) {
                 reportFile.write(report.json());

@@ -58,7 +58,8 @@ final class Installation {
             why = missing == null ? null : "it needs " + missing + ", which is not in this build of Spark " + version;
         }
         if (why != null) {
-            LoggerFactory.getLogger(ChagresSqlExtensions.class).warn("Chagres leaves every SQL operator to Spark, because {}", why);
+            LoggerFactory.getLogger(ChagresSqlExtensions.class)
+                    .warn("Chagres leaves every SQL operator to Spark, because {}", why);
         }
         return why;
     }
@@ -74,7 +75,8 @@ final class Installation {
                     alone.end();
                     alone.report().operators().text().forEach(LoggerFactory.getLogger(Report.LOGGER)::info);
                     if (settings.report() != null) {
-                        new ReportFile(spark.conf(), settings.report()).write(alone.report().json());
+                        new ReportFile(spark.conf(), settings.report())
+                                .write(alone.report().json());
                     }
                 }
             });

@@ -34,7 +34,8 @@ class ArchitectureTest {
             "io.chagres.transport",
             "io.chagres.collectives",
             "io.chagres.ml",
-            "io.chagres.shuffle");
+            "io.chagres.shuffle",
+            "io.chagres.sql");
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
@@ -63,6 +64,8 @@ class ArchitectureTest {
                 .definedBy("io.chagres.spark..")
                 .layer("shuffle")
                 .definedBy("io.chagres.shuffle..")
+                .layer("sql")
+                .definedBy("io.chagres.sql..")
                 .layer("ml")
                 .definedBy("io.chagres.ml..")
                 .layer("tools")
@@ -86,8 +89,10 @@ class ArchitectureTest {
                 .whereLayer("transport")
                 .mayOnlyBeAccessedByLayers("collectives", "settings", "shuffle", "ml", "tools", "examples")
                 .whereLayer("settings")
-                .mayOnlyBeAccessedByLayers("shuffle", "ml")
+                .mayOnlyBeAccessedByLayers("shuffle", "sql", "ml")
                 .whereLayer("shuffle")
+                .mayOnlyBeAccessedByLayers("sql", "examples")
+                .whereLayer("sql")
                 .mayOnlyBeAccessedByLayers("examples")
                 .check(CLASSES);
         noClasses()
@@ -165,8 +170,10 @@ class ArchitectureTest {
                     .toList();
             assertThat(classes).allMatch(entry -> entry.getName().startsWith("io/chagres/"));
             List<JarEntry> entry = classes.stream()
-                    .filter(type -> type.getName()
-                            .matches("io/chagres/shuffle/(?!internal/(peer|foreign)/).*|.*/spark/internal/S.*"))
+                    .filter(
+                            type -> type.getName()
+                                    .matches(
+                                            "io/chagres/shuffle/(?!internal/(peer|foreign)/).*|io/chagres/sql/.*|.*/spark/internal/S.*"))
                     .toList();
             assertThat(entry).isNotEmpty();
             for (JarEntry type : entry) {

@@ -69,6 +69,7 @@ class DemoTest {
                 .contains("10 MB on 2 executors; order and checksum are right")
                 .containsPattern("Chagres +[\\d.]+ s +[\\d.]+x as fast")
                 .contains("direct file reads, because the executors share a host")
+                .containsPattern("SQL +join and groupBy of 5 MB; the results are equal")
                 .containsPattern("\\d+ GFLOPS")
                 .contains("OpenBLAS")
                 .doesNotContain("WARN", "INFO", "Exception");

@@ -53,6 +53,7 @@ class PackagesTest {
             "transport",
             "collectives",
             "shuffle-adapter",
+            "spark-sql",
             "spark-ml",
             "tools");
 

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.chagres.benchmarks.shuffle.Tpch;
 import io.chagres.shuffle.ChagresShuffleManager;
+import io.chagres.shuffle.internal.entry.Running;
+import io.chagres.sql.ChagresSqlExtensions;
 import io.chagres.testing.Project;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -16,7 +18,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** All 22 TPC-H queries, with every join a shuffle. Decimals are exact, so results must be equal to the digit. */
+/** All 22 TPC-H queries on our shuffle and operators. Decimals are exact, so results must be equal to the digit. */
 @Tag("slow")
 class TpchTest {
     private static final double SCALE = 0.02;
@@ -26,8 +28,20 @@ class TpchTest {
 
     @Test
     void everyQueryGivesStockSparksRows() throws IOException {
-        List<List<Row>> stock = runAll(Jobs.local());
-        List<List<Row>> ours = runAll(Jobs.local().set("spark.shuffle.manager", ChagresShuffleManager.class.getName()));
+        compare(true);
+    }
+
+    @Test
+    @Tag("matrix")
+    void alsoWithoutAdaptiveExecution() throws IOException {
+        compare(false);
+    }
+
+    private void compare(boolean adaptive) throws IOException {
+        SparkConf both = Jobs.local().set("spark.sql.adaptive.enabled", Boolean.toString(adaptive));
+        List<List<Row>> stock = runAll(both.clone());
+        List<List<Row>> ours = runAll(both.set("spark.shuffle.manager", ChagresShuffleManager.class.getName())
+                .set("spark.sql.extensions", ChagresSqlExtensions.class.getName()));
         for (int query = 1; query <= 22; query++) {
             assertThat(ours.get(query - 1)).as("query %d", query).isNotEmpty().isEqualTo(stock.get(query - 1));
         }
@@ -40,7 +54,10 @@ class TpchTest {
             Tpch.createViews(spark, folder, SCALE);
             List<List<Row>> results = new ArrayList<>();
             for (int query = 1; query <= Tpch.QUERIES; query++) {
+                String before = Running.get().report().operators().headline();
                 results.add(Tpch.run(spark, queries, query));
+                boolean hadOurs = !Running.get().report().operators().headline().equals(before);
+                assertThat(hadOurs).as("query %d", query).isEqualTo(conf.contains("spark.sql.extensions"));
             }
             return results;
         }

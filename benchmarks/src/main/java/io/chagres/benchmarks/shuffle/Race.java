@@ -26,7 +26,7 @@ final class Race implements AutoCloseable {
     private final ShuffleOptions options;
     private final Layout layout;
     private final Setup setup;
-private final Map<Side, SparkLine> lines = new EnumMap<>(Side.class);
+    private final Map<Side, SparkLine> lines = new EnumMap<>(Side.class);
     private final Map<Side, Cluster> clusters = new EnumMap<>(Side.class);
 
     Race(Suite.Run run, ShuffleOptions options, Setup setup) throws IOException, InterruptedException {
@@ -34,14 +34,14 @@ private final Map<Side, SparkLine> lines = new EnumMap<>(Side.class);
         this.options = options;
         this.layout = setup.layout();
         this.setup = setup;
-for (Side side : setup.sides()) {
-lines.put(side, setup.line(run.checkout(), side));
-}
-}
+        for (Side side : setup.sides()) {
+            lines.put(side, setup.line(run.checkout(), side));
+        }
+    }
 
-Setup setup() {
-return setup;
-}
+    Setup setup() {
+        return setup;
+    }
 
     /**
      * Warms the sides up at the size of {@code trial}, and then times them.

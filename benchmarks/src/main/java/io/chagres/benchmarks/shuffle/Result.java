@@ -48,12 +48,14 @@ record Result(Map<Side, List<Sample>> samples) {
     }
 
     /** The wall time against each peer. The target is for stock Spark. */
-List<Row> rows(String name, @Nullable Double target) {
-Row stock = row(name, Figure.WALL, target);
-return samples.containsKey(Side.COMET) ? List.of(stock, Row.ofTime(name, "Comet", "s", stock.ours(), median(Side.COMET, Figure.WALL), null)) : List.of(stock);
-}
+    List<Row> rows(String name, @Nullable Double target) {
+        Row stock = row(name, Figure.WALL, target);
+        return samples.containsKey(Side.COMET)
+                ? List.of(stock, Row.ofTime(name, "Comet", "s", stock.ours(), median(Side.COMET, Figure.WALL), null))
+                : List.of(stock);
+    }
 
-/** Many jobs as one. */
+    /** Many jobs as one. */
     static Result sumOfMedians(List<Result> results) {
         Map<Side, Sample> sums = new EnumMap<>(Side.class);
         for (Side side : results.getFirst().samples.keySet()) {

@@ -8,48 +8,60 @@ import picocli.CommandLine.Option;
 
 /** The options of {@code bin/bench shuffle} and {@code bin/bench sql}. */
 public final class ShuffleOptions {
-private static final String COMET_SPARK = "4.1";
+    private static final String COMET_SPARK = "4.1";
 
-    @Option(names = "--turns", paramLabel = "N", description = "For shuffle and sql: the timed runs of each side in a case.")
+    @Option(
+            names = "--turns",
+            paramLabel = "N",
+            description = "For shuffle and sql: the timed runs of each side in a case.")
     private @Nullable Integer turns;
 
     @Option(names = "--uncompressed", description = "For shuffle and sql: neither side compresses blocks or spills.")
     private boolean uncompressed;
 
-    @Option(names = "--conf", paramLabel = "KEY=VALUE", description = "For shuffle and sql: a Spark setting for both sides.")
+    @Option(
+            names = "--conf",
+            paramLabel = "KEY=VALUE",
+            description = "For shuffle and sql: a Spark setting for both sides.")
     private Map<String, String> conf = new LinkedHashMap<>();
 
     @Option(names = "--list", description = "For shuffle and sql: only prints the names of the cases that would run.")
     private boolean list;
 
-    @Option(names = "--scale", paramLabel = "N", description = "For shuffle and sql: the scale of TPC-H, about its gigabytes. The default is 1.")
-private int scale = 1;
+    @Option(
+            names = "--scale",
+            paramLabel = "N",
+            description = "For shuffle and sql: the scale of TPC-H, about its gigabytes. The default is 1.")
+    private int scale = 1;
 
-@Option(names = "--spark", paramLabel = "LINE", description = "For sql: the Spark line. The default is 4.1, where Comet runs too.")
-private String spark = COMET_SPARK;
+    @Option(
+            names = "--spark",
+            paramLabel = "LINE",
+            description = "For sql: the Spark line. The default is 4.1, where Comet runs too.")
+    private String spark = COMET_SPARK;
 
-@Option(names = "--java", paramLabel = "N", description = "For sql: the JDK. The default is 17.")
-private int java = 17;
+    @Option(names = "--java", paramLabel = "N", description = "For sql: the JDK. The default is 17.")
+    private int java = 17;
 
-@Option(names = "--no-comet", description = "For sql: leaves Comet out.")
-private boolean noComet;
+    @Option(names = "--no-comet", description = "For sql: leaves Comet out.")
+    private boolean noComet;
 
-Setup sqlSetup() {
-return new Setup(spark, java, Layout.SAME_HOST, true, spark.equals(COMET_SPARK) && !noComet && !uncompressed);
-}
+    Setup sqlSetup() {
+        return new Setup(spark, java, Layout.SAME_HOST, true, spark.equals(COMET_SPARK) && !noComet && !uncompressed);
+    }
 
-String scale() {
-if (scale < 1) {
-throw new IllegalArgumentException("--scale is " + scale + ", but must be 1 or more");
-}
-return Integer.toString(scale);
-}
+    String scale() {
+        if (scale < 1) {
+            throw new IllegalArgumentException("--scale is " + scale + ", but must be 1 or more");
+        }
+        return Integer.toString(scale);
+    }
 
-boolean isUncompressed() {
-return uncompressed;
-}
+    boolean isUncompressed() {
+        return uncompressed;
+    }
 
-boolean onlyLists() {
+    boolean onlyLists() {
         return list;
     }
 
@@ -72,7 +84,8 @@ boolean onlyLists() {
     /** Names a case in its rows, which must show any setting that is not the default. */
     String label(String name) {
         return name
-                + (name.startsWith(TpchRace.NAME) && scale > 1 ? ", scale " + scale : "") + (uncompressed ? ", uncompressed" : "")
+                + (name.startsWith(TpchRace.NAME) && scale > 1 ? ", scale " + scale : "")
+                + (uncompressed ? ", uncompressed" : "")
                 + conf.entrySet().stream().map(setting -> ", " + setting).collect(Collectors.joining());
     }
 }

@@ -12,7 +12,6 @@ import io.chagres.benchmarks.Suite;
 import io.chagres.examples.cluster.Workspace;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +29,6 @@ public final class ShuffleSuite implements Suite {
     /** For a case whose runs spread by more than its distance from the target. */
     private static final int MORE_TURNS = 7;
 
-    
     private static final String TINY = "tiny job with start-up";
 
     private record Case(
@@ -107,7 +105,7 @@ public final class ShuffleSuite implements Suite {
             }
         }
         TpchRace.run(run, options, Setup.newest(SAME_HOST), 1.1, null);
-if (run.wants(TINY)) {
+        if (run.wants(TINY)) {
             try (Race race = new Race(run, options, Setup.newest(SAME_HOST))) {
                 tinyJob(run, race);
             }

@@ -15,14 +15,20 @@ enum Side {
     Map<String, String> conf(Setup setup) {
         return switch (this) {
             case STOCK -> Map.of();
-            case CHAGRES -> setup.operators()
-                    ? Map.of(MANAGER, OUR_MANAGER, "spark.sql.extensions", "io.chagres.sql.ChagresSqlExtensions")
-                    : Map.of(MANAGER, OUR_MANAGER);
-            case COMET -> Map.of(
-                    MANAGER, "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
-                    "spark.plugins", "org.apache.spark.CometPlugin",
-                    "spark.memory.offHeap.enabled", "true",
-                    "spark.memory.offHeap.size", "1g");
+            case CHAGRES ->
+                setup.operators()
+                        ? Map.of(MANAGER, OUR_MANAGER, "spark.sql.extensions", "io.chagres.sql.ChagresSqlExtensions")
+                        : Map.of(MANAGER, OUR_MANAGER);
+            case COMET ->
+                Map.of(
+                        MANAGER,
+                        "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
+                        "spark.plugins",
+                        "org.apache.spark.CometPlugin",
+                        "spark.memory.offHeap.enabled",
+                        "true",
+                        "spark.memory.offHeap.size",
+                        "1g");
         };
     }
 }

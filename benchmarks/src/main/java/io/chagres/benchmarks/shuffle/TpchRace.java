@@ -17,9 +17,12 @@ final class TpchRace {
 
     private TpchRace() {}
 
-    static void run(Suite.Run run, ShuffleOptions options, Setup setup, double target, @Nullable Double firstQueryTarget)
+    static void run(
+            Suite.Run run, ShuffleOptions options, Setup setup, double target, @Nullable Double firstQueryTarget)
             throws IOException, InterruptedException {
-        int[] wanted = IntStream.rangeClosed(1, Tpch.QUERIES).filter(query -> run.wants(NAME) || run.wants(NAME + " query " + query)).toArray();
+        int[] wanted = IntStream.rangeClosed(1, Tpch.QUERIES)
+                .filter(query -> run.wants(NAME) || run.wants(NAME + " query " + query))
+                .toArray();
         if (wanted.length == 0) {
             return;
         }
@@ -42,8 +45,13 @@ final class TpchRace {
             Result all = Result.sumOfMedians(results);
             all.rows(name, target).forEach(run.rows());
             all.figures(name).forEach(run.rows());
-            Row worst = queries.stream().filter(row -> row.peer().equals(Result.STOCK)).min(Comparator.comparingDouble(Row::speedup)).orElseThrow();
-            run.rows().accept(Row.ofTime("worst: " + worst.name(), Result.STOCK, "s", worst.ours(), worst.theirs(), 0.95));
+            Row worst = queries.stream()
+                    .filter(row -> row.peer().equals(Result.STOCK))
+                    .min(Comparator.comparingDouble(Row::speedup))
+                    .orElseThrow();
+            run.rows()
+                    .accept(Row.ofTime(
+                            "worst: " + worst.name(), Result.STOCK, "s", worst.ours(), worst.theirs(), 0.95));
         }
         queries.forEach(run.rows());
     }

@@ -21,14 +21,14 @@ enum Job {
     SQL_SORT((spark, records) -> Workloads.sqlSort(spark, records, TeraSort.parts(records))),
     SQL_JOIN((spark, records) -> Workloads.sqlJoin(spark, records, TeraSort.parts(records))),
     SHOP(Shop::write),
-REPARTITION_AND_SORT(SqlJobs::repartitionAndSort),
-SPILLING_SQL_SORT(SqlJobs::spillingSort),
-MERGE_JOIN(SqlJobs::mergeJoin),
-ORDER_BY_TEXT(SqlJobs::orderByText),
-WINDOW(SqlJobs::window),
-GROUP_BY(SqlJobs::groupBy),
-DROP_DUPLICATES(SqlJobs::dropDuplicates),
-/** Its size is the number of the query. */
+    REPARTITION_AND_SORT(SqlJobs::repartitionAndSort),
+    SPILLING_SQL_SORT(SqlJobs::spillingSort),
+    MERGE_JOIN(SqlJobs::mergeJoin),
+    ORDER_BY_TEXT(SqlJobs::orderByText),
+    WINDOW(SqlJobs::window),
+    GROUP_BY(SqlJobs::groupBy),
+    DROP_DUPLICATES(SqlJobs::dropDuplicates),
+    /** Its size is the number of the query. */
     TPCH(Tpch::query);
 
     interface Body {

@@ -19,8 +19,14 @@ final class Shop {
     /** Writes the tables of this size, unless they are there. */
     static String write(SparkSession spark, long events) {
         if (!Files.exists(folder(spark, events, "customers").resolve("_SUCCESS"))) {
-            generateEvents(spark, events).write().mode(SaveMode.Overwrite).parquet(folder(spark, events, "events").toString());
-            generateCustomers(spark, events / 4).write().mode(SaveMode.Overwrite).parquet(folder(spark, events, "customers").toString());
+            generateEvents(spark, events)
+                    .write()
+                    .mode(SaveMode.Overwrite)
+                    .parquet(folder(spark, events, "events").toString());
+            generateCustomers(spark, events / 4)
+                    .write()
+                    .mode(SaveMode.Overwrite)
+                    .parquet(folder(spark, events, "customers").toString());
         }
         return "written";
     }
@@ -50,7 +56,8 @@ final class Shop {
                         "timestamp_millis(1767225600000 + event * 300 + " + draw(6, 60_000, 1) + ") as time",
                         "substr('USDEGBFRINBRJPCAAUNLSEMX', int(" + draw(7, 12, 2) + ") * 2 + 1, 2) as country",
                         "int(1 + " + draw(8, 9, 3) + ") as quantity",
-                        "if(" + draw(9, 20, 1) + " = 0, null, cast((99 + pmod(hash(product), 20000)) * 0.01 as decimal(12,2))) as price",
+                        "if(" + draw(9, 20, 1)
+                                + " = 0, null, cast((99 + pmod(hash(product), 20000)) * 0.01 as decimal(12,2))) as price",
                         "concat('https://shop.example/catalog/', pmod(hash(product), 40), '/', hex(hash(product) & 268435455)) as url");
     }
 

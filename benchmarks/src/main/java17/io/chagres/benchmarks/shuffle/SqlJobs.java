@@ -30,21 +30,34 @@ final class SqlJobs {
     }
 
     static String repartitionAndSort(SparkSession spark, long size) {
-        return digest(events(spark, size).repartition(col("customer")).sortWithinPartitions("customer", "time"), Check.BY_CUSTOMER);
+        return digest(
+                events(spark, size).repartition(col("customer")).sortWithinPartitions("customer", "time"),
+                Check.BY_CUSTOMER);
     }
 
     /** So few partitions that none fits in memory. The rows are generated, to spare the disk. */
     static String spillingSort(SparkSession spark, long size) {
         return digest(
-                Shop.generateEvents(spark, size).repartition(10, col("customer")).sortWithinPartitions("customer", "time"), Check.BY_CUSTOMER);
+                Shop.generateEvents(spark, size)
+                        .repartition(10, col("customer"))
+                        .sortWithinPartitions("customer", "time"),
+                Check.BY_CUSTOMER);
     }
 
     /** Every column of both tables reaches the result. */
     static String mergeJoin(SparkSession spark, long size) {
-        Dataset<Row> joined = events(spark, size).join(Shop.read(spark, size, "customers").hint("merge"), col("customer").equalTo(col("id")));
+        Dataset<Row> joined = events(spark, size)
+                .join(
+                        Shop.read(spark, size, "customers").hint("merge"),
+                        col("customer").equalTo(col("id")));
         return digest(
                 joined.groupBy("country", "segment")
-                        .agg(expr("count(*)"), expr("sum(quantity)"), expr("max(price)"), expr("max(time)"), expr("min(since)"),
+                        .agg(
+                                expr("count(*)"),
+                                expr("sum(quantity)"),
+                                expr("max(price)"),
+                                expr("max(time)"),
+                                expr("min(since)"),
                                 expr("bit_xor(xxhash64(event_id, session, url, email))")),
                 Check.NONE);
     }
@@ -60,7 +73,10 @@ final class SqlJobs {
 
     static String groupBy(SparkSession spark, long size) {
         return digest(
-                events(spark, size).groupBy("session").agg(expr("count(*)"), expr("sum(quantity)"), expr("sum(price)"), expr("max(time)")), Check.NONE);
+                events(spark, size)
+                        .groupBy("session")
+                        .agg(expr("count(*)"), expr("sum(quantity)"), expr("sum(price)"), expr("max(time)")),
+                Check.NONE);
     }
 
     static String dropDuplicates(SparkSession spark, long size) {
@@ -68,7 +84,11 @@ final class SqlJobs {
     }
 
     private static String digest(Dataset<Row> result, Check check) {
-        List<Long> sums = result.queryExecution().toRdd().toJavaRDD().mapPartitions(rows -> List.of(sum(rows, check)).iterator()).collect();
+        List<Long> sums = result.queryExecution()
+                .toRdd()
+                .toJavaRDD()
+                .mapPartitions(rows -> List.of(sum(rows, check)).iterator())
+                .collect();
         return Long.toHexString(sums.stream().mapToLong(Long::longValue).sum());
     }
 

@@ -15,6 +15,7 @@ import org.apache.spark.sql.SparkSession;
  */
 public final class Compare {
     private static final String MANAGER = "io.chagres.shuffle.ChagresShuffleManager";
+    private static final String OPERATORS = "io.chagres.sql.ChagresSqlExtensions";
     private static final String SWITCH = "spark.chagres.enabled";
 
     private final SparkSession spark;
@@ -38,9 +39,16 @@ public final class Compare {
         SparkConf conf = TeraSort.configure(new SparkConf())
                 .setAppName("Chagres against stock Spark")
                 .set("spark.shuffle.manager", MANAGER);
+        conf.set("spark.sql.extensions", withOperators(conf));
         try (SparkSession spark = SparkSession.builder().config(conf).getOrCreate()) {
             new Compare(spark, Math.round(gigabytes * 1e9 / Gensort.RECORD), (int) runs).run();
         }
+    }
+
+    /** The extensions that a configuration names, and ours. */
+    public static String withOperators(SparkConf conf) {
+        String others = conf.get("spark.sql.extensions", "");
+        return others.contains(OPERATORS) ? others : others + "," + OPERATORS;
     }
 
     private static double number(String text) {
@@ -80,6 +88,7 @@ public final class Compare {
 
     private String time(boolean chagres, LongFunction<String> job, long count, double[] seconds, int run) {
         spark.sparkContext().setLocalProperty(SWITCH, Boolean.toString(chagres));
+        spark.conf().set("spark.chagres.sql.enabled", chagres);
         System.gc(); // Spark deletes the last run's files once the driver has collected its shuffles.
         long began = System.nanoTime();
         String digest = job.apply(count);

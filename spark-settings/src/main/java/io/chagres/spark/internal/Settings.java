@@ -25,10 +25,10 @@ public record Settings(
         Duration timeout,
         Rdma rdma,
         boolean enabled,
-boolean sqlEnabled,
-@Nullable String report) {
+        boolean sqlEnabled,
+        @Nullable String report) {
     public static final String ENABLED = "spark.chagres.enabled";
-public static final String SQL_ENABLED = "spark.chagres.sql.enabled";
+    public static final String SQL_ENABLED = "spark.chagres.sql.enabled";
     private static final String PREFIX = "spark.chagres.";
     /** These belong to chagres-spark-ml. */
     private static final String FUNCTIONS = PREFIX + "function.";
@@ -36,8 +36,8 @@ public static final String SQL_ENABLED = "spark.chagres.sql.enabled";
     private static final List<String> NAMES = List.of(
             "transport",
             "enabled",
-"sql.enabled",
-"report",
+            "sql.enabled",
+            "report",
             "port",
             "nativeMemory",
             "timeout",
@@ -94,7 +94,7 @@ public static final String SQL_ENABLED = "spark.chagres.sql.enabled";
                         whole(given, "retries", 7, 7)),
                 flag("enabled", given.getOrDefault("enabled", "true")),
                 flag("sql.enabled", given.getOrDefault("sql.enabled", "true")),
-given.get("report"));
+                given.get("report"));
     }
 
     /** Why nothing may cross our transport, which does not encrypt; null if it may be used. */

@@ -21,7 +21,12 @@ final class DecimalCases {
 
     private static void inBothModes(Differential sql, String query, String... operators) {
         for (String ansi : List.of("false", "true")) {
-            sql.with(() -> sql.sameRows(query, operators), "spark.sql.ansi.enabled", ansi, "spark.sql.adaptive.enabled", "false");
+            sql.with(
+                    () -> sql.sameRows(query, operators),
+                    "spark.sql.ansi.enabled",
+                    ansi,
+                    "spark.sql.adaptive.enabled",
+                    "false");
         }
     }
 
@@ -46,25 +51,56 @@ final class DecimalCases {
                 rows.add(RowFactory.create(values.toArray()));
             }
             String name = "decimals_" + table;
-            sql.spark.createDataFrame(JavaSparkContext.fromSparkContext(sql.spark.sparkContext()).parallelize(rows, 2), schema).createOrReplaceTempView(name);
+            sql.spark
+                    .createDataFrame(
+                            JavaSparkContext.fromSparkContext(sql.spark.sparkContext())
+                                    .parallelize(rows, 2),
+                            schema)
+                    .createOrReplaceTempView(name);
             String small = random.nextBoolean() ? "" : " where k % 3 = 2";
-            inBothModes(sql, "select a * b, a + c, a * (1 - b) * (1 + c), b * k - 0.5, string(a * c), hash(b * c), round(a * b, 1), double(b - c) from " + name + small, DECIMALS);
-            inBothModes(sql, "select k, sum(a), avg(b), sum(a * (1 - c)), avg(b * c), sum(if(k > 9, a * b, 0)) from " + name + small + " group by k", AGGREGATE);
-            inBothModes(sql, "select sum(a), avg(b), sum(a * c) filter (where k % 3 > 0), count(*), max(c) from " + name + small, AGGREGATE);
+            inBothModes(
+                    sql,
+                    "select a * b, a + c, a * (1 - b) * (1 + c), b * k - 0.5, string(a * c), hash(b * c), round(a * b, 1), double(b - c) from "
+                            + name + small,
+                    DECIMALS);
+            inBothModes(
+                    sql,
+                    "select k, sum(a), avg(b), sum(a * (1 - c)), avg(b * c), sum(if(k > 9, a * b, 0)) from " + name
+                            + small + " group by k",
+                    AGGREGATE);
+            inBothModes(
+                    sql,
+                    "select sum(a), avg(b), sum(a * c) filter (where k % 3 > 0), count(*), max(c) from " + name + small,
+                    AGGREGATE);
         }
     }
 
     static void overflows(Differential sql) {
         for (String values : List.of(
-                "X, 1", "X, -1, 1", "X, X, -X", "-X, -1", "X, X, X, X", "null, null", "9223372036854775807, 1", "-9223372036854775808, -1, 1")) {
-            String rows = "(select id k, explode(cast(array(" + values.replace("X", LARGEST) + ") as array<decimal(38,0)>)) v from range(0, 2, 1, 2) where id = 0)";
+                "X, 1",
+                "X, -1, 1",
+                "X, X, -X",
+                "-X, -1",
+                "X, X, X, X",
+                "null, null",
+                "9223372036854775807, 1",
+                "-9223372036854775808, -1, 1")) {
+            String rows = "(select id k, explode(cast(array(" + values.replace("X", LARGEST)
+                    + ") as array<decimal(38,0)>)) v from range(0, 2, 1, 2) where id = 0)";
             inBothModes(sql, "select k, sum(v), try_avg(v) from " + rows + " group by k", AGGREGATE);
             inBothModes(sql, "select sum(v), try_sum(v) from " + rows, AGGREGATE);
         }
         inBothModes(sql, "select sum(id * 1.5), avg(id * 1.5) from range(0, 4, 1, 2) where id > 9", AGGREGATE);
         // The product overflows before Spark sees the null.
-        inBothModes(sql, "select v * v * n from (select explode(array(" + LARGEST + ", 1)) v, if(id < 0, 1.5, null) n from range(1))", DECIMALS);
+        inBothModes(
+                sql,
+                "select v * v * n from (select explode(array(" + LARGEST
+                        + ", 1)) v, if(id < 0, 1.5, null) n from range(1))",
+                DECIMALS);
         // Halves, in a product that Spark rounds to six places.
-        inBothModes(sql, "select a * b from (select cast((id - 50) * 0.0005 as decimal(30,4)) a, cast(0.001 as decimal(30,4)) b from range(100) limit 100)", DECIMALS);
+        inBothModes(
+                sql,
+                "select a * b from (select cast((id - 50) * 0.0005 as decimal(30,4)) a, cast(0.001 as decimal(30,4)) b from range(100) limit 100)",
+                DECIMALS);
     }
 }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -28,7 +29,7 @@ final class Differential {
     static final String RANGES = "ChagresRangeExchange";
     static final String DECIMALS = "chagres_decimal";
     static final String LIKE = "chagres_like";
-static final String SWITCH = "spark.chagres.sql.enabled";
+    static final String SWITCH = "spark.chagres.sql.enabled";
 
     final SparkSession spark;
     private int compared;
@@ -79,8 +80,14 @@ static final String SWITCH = "spark.chagres.sql.enabled";
         Outcome stock = run(stockQuery, false, inOrder);
         Outcome ours = run(ourQuery, true, inOrder);
         compared++;
-        check(ours.error.equals(stock.error), ourQuery, "it ended with '" + ours.error + "', and Spark with '" + stock.error + "'");
-        check(ours.rows.size() == stock.rows.size(), ourQuery, ours.rows.size() + " rows for Spark's " + stock.rows.size());
+        check(
+                ours.error.equals(stock.error),
+                ourQuery,
+                "it ended with '" + ours.error + "', and Spark with '" + stock.error + "'");
+        check(
+                ours.rows.size() == stock.rows.size(),
+                ourQuery,
+                ours.rows.size() + " rows for Spark's " + stock.rows.size());
         for (int i = 0; i < stock.rows.size(); i++) {
             if (!ours.rows.get(i).equals(stock.rows.get(i))) {
                 check(false, ourQuery, "row " + i + " is " + ours.rows.get(i) + " for Spark's " + stock.rows.get(i));
@@ -94,6 +101,7 @@ static final String SWITCH = "spark.chagres.sql.enabled";
     }
 
     /** Only errors that come from the data count as an outcome. */
+    @SuppressWarnings("deprecation") // The replacement of getErrorClass is not in Spark 3.5.
     Outcome run(String query, boolean ours, boolean inOrder) {
         spark.conf().set(SWITCH, ours);
         Dataset<Row> result = spark.sql(query);
@@ -106,7 +114,7 @@ static final String SWITCH = "spark.chagres.sql.enabled";
             while (!(cause instanceof ArithmeticException) && cause.getCause() != null) {
                 cause = cause.getCause();
             }
-            if (!(cause instanceof ArithmeticException && cause instanceof org.apache.spark.SparkThrowable known)) {
+            if (!(cause instanceof ArithmeticException && cause instanceof SparkThrowable known)) {
                 throw new AssertionError(query, e);
             }
             error = known.getErrorClass();
@@ -119,12 +127,16 @@ static final String SWITCH = "spark.chagres.sql.enabled";
 
     private static String text(Row row) {
         return IntStream.range(0, row.size())
-                .mapToObj(i -> row.get(i) instanceof byte[] bytes ? HexFormat.of().formatHex(bytes) : String.valueOf(row.get(i)))
+                .mapToObj(i -> row.get(i) instanceof byte[] bytes
+                        ? HexFormat.of().formatHex(bytes)
+                        : String.valueOf(row.get(i)))
                 .collect(Collectors.joining(" | "));
     }
 
     private static String text(SparkPlan plan) {
-        return nodes(plan).stream().map(node -> node.simpleString(Integer.MAX_VALUE).replaceAll("Location: .*", "")).collect(Collectors.joining("\n"));
+        return nodes(plan).stream()
+                .map(node -> node.simpleString(Integer.MAX_VALUE).replaceAll("Location: .*", ""))
+                .collect(Collectors.joining("\n"));
     }
 
     /** Those of the plan that ran, with its stages and subqueries. */

@@ -25,31 +25,57 @@ import org.apache.spark.sql.types.StructType;
 /** A seeded table with an {@code id} and columns of random types, whose values repeat, are skewed and lie at the edges. */
 record RandomTable(String name, List<String> columns, List<String> types) {
     private static final List<String> TYPES = List.of(
-            "boolean", "tinyint", "smallint", "int", "bigint", "bigint", "float", "double", "decimal(5,2)", "decimal(18,4)",
-            "decimal(19,0)", "decimal(38,10)", "date", "timestamp", "timestamp_ntz", "string", "string", "string", "binary",
-            "interval year to month", "interval day to second");
+            "boolean",
+            "tinyint",
+            "smallint",
+            "int",
+            "bigint",
+            "bigint",
+            "float",
+            "double",
+            "decimal(5,2)",
+            "decimal(18,4)",
+            "decimal(19,0)",
+            "decimal(38,10)",
+            "date",
+            "timestamp",
+            "timestamp_ntz",
+            "string",
+            "string",
+            "string",
+            "binary",
+            "interval year to month",
+            "interval day to second");
 
     /** Registers it as a view that is named for its seed, so that a failing query tells how to repeat it. */
     static RandomTable create(SparkSession spark, long seed, int rows, int partitions) {
         Random random = new Random(seed);
         List<String> types = new ArrayList<>(TYPES);
         Collections.shuffle(types, random);
-        List<String> columns = IntStream.range(0, types.size()).mapToObj(i -> "c" + i).toList();
-        List<Object[]> values = IntStream.range(0, rows).mapToObj(id -> new Object[types.size() + 1]).toList();
+        List<String> columns =
+                IntStream.range(0, types.size()).mapToObj(i -> "c" + i).toList();
+        List<Object[]> values = IntStream.range(0, rows)
+                .mapToObj(id -> new Object[types.size() + 1])
+                .toList();
         StructType schema = new StructType().add("id", "int", false);
         for (int column = 0; column < types.size(); column++) {
             String type = types.get(column);
             schema = schema.add(columns.get(column), type);
-            List<Object> pool = Stream.generate(() -> value(type, random)).limit(1 + random.nextInt(random.nextBoolean() ? 8 : rows + 1)).toList();
+            List<Object> pool = Stream.generate(() -> value(type, random))
+                    .limit(1 + random.nextInt(random.nextBoolean() ? 8 : rows + 1))
+                    .toList();
             double nulls = random.nextInt(3) * 0.15;
             for (int id = 0; id < rows; id++) {
                 values.get(id)[0] = id;
-                values.get(id)[column + 1] = random.nextDouble() < nulls ? null : pool.get((int) (pool.size() * Math.pow(random.nextDouble(), 2)));
+                values.get(id)[column + 1] = random.nextDouble() < nulls
+                        ? null
+                        : pool.get((int) (pool.size() * Math.pow(random.nextDouble(), 2)));
             }
         }
         List<Row> data = values.stream().map(RowFactory::create).toList();
         String name = "seed_" + seed;
-        spark.createDataFrame(JavaSparkContext.fromSparkContext(spark.sparkContext()).parallelize(data, partitions), schema)
+        spark.createDataFrame(
+                        JavaSparkContext.fromSparkContext(spark.sparkContext()).parallelize(data, partitions), schema)
                 .localCheckpoint()
                 .createOrReplaceTempView(name);
         return new RandomTable(name, columns, types);
@@ -61,7 +87,10 @@ record RandomTable(String name, List<String> columns, List<String> types) {
     }
 
     List<String> pick(Random random, int count, String typePattern) {
-        List<String> fitting = new ArrayList<>(IntStream.range(0, columns.size()).filter(i -> types.get(i).matches(typePattern)).mapToObj(columns::get).toList());
+        List<String> fitting = new ArrayList<>(IntStream.range(0, columns.size())
+                .filter(i -> types.get(i).matches(typePattern))
+                .mapToObj(columns::get)
+                .toList());
         Collections.shuffle(fitting, random);
         return fitting.subList(0, count);
     }
@@ -72,23 +101,55 @@ record RandomTable(String name, List<String> columns, List<String> types) {
     }
 
     private static long whole(Random random, long least, long most) {
-        return oneOf(random, least, most, least + 1, most - 1, 0L, -1L, random.nextLong(-9, 9), random.nextLong(least, most), random.nextLong(least, most) >> random.nextInt(30));
+        return oneOf(
+                random,
+                least,
+                most,
+                least + 1,
+                most - 1,
+                0L,
+                -1L,
+                random.nextLong(-9, 9),
+                random.nextLong(least, most),
+                random.nextLong(least, most) >> random.nextInt(30));
     }
 
     private static double real(Random random) {
         double otherNan = Double.longBitsToDouble(0xFFF8_0000_0000_0001L);
-        return oneOf(random, 0.0, -0.0, Double.NaN, otherNan, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, Double.MIN_VALUE, -Double.MAX_VALUE, random.nextGaussian(), random.nextGaussian() * 1e20);
+        return oneOf(
+                random,
+                0.0,
+                -0.0,
+                Double.NaN,
+                otherNan,
+                Double.POSITIVE_INFINITY,
+                Double.NEGATIVE_INFINITY,
+                Double.MIN_VALUE,
+                -Double.MAX_VALUE,
+                random.nextGaussian(),
+                random.nextGaussian() * 1e20);
     }
 
     static BigDecimal decimal(Random random, int precision, int scale) {
         BigInteger limit = BigInteger.TEN.pow(precision);
         BigInteger edge = BigInteger.ONE.shiftLeft(random.nextInt(127)).subtract(BigInteger.valueOf(random.nextInt(2)));
-        BigInteger value = oneOf(random, limit.subtract(BigInteger.ONE), edge, new BigInteger(random.nextInt(128), random), new BigInteger(random.nextInt(40), random)).mod(limit);
+        BigInteger value = oneOf(
+                        random,
+                        limit.subtract(BigInteger.ONE),
+                        edge,
+                        new BigInteger(random.nextInt(128), random),
+                        new BigInteger(random.nextInt(40), random))
+                .mod(limit);
         return new BigDecimal(random.nextBoolean() ? value : value.negate(), scale);
     }
 
     private static String text(Random random) {
-        StringBuilder text = new StringBuilder(oneOf(random, "", "", "a".repeat(random.nextInt(30)), "https://example.com/catalog/".repeat(1 + random.nextInt(9))));
+        StringBuilder text = new StringBuilder(oneOf(
+                random,
+                "",
+                "",
+                "a".repeat(random.nextInt(30)),
+                "https://example.com/catalog/".repeat(1 + random.nextInt(9))));
         for (int left = random.nextInt(10); left > 0; left--) {
             text.append(oneOf(random, "\0", "a", "a", "b", " ", "é", "\uffff", "\ud83d\ude00"));
         }

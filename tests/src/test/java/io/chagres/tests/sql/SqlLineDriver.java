@@ -1,5 +1,6 @@
 package io.chagres.tests.sql;
 
+import io.chagres.examples.cluster.Driver;
 import java.io.IOException;
 import java.util.Map;
 import org.apache.spark.sql.SparkSession;
@@ -9,8 +10,9 @@ public final class SqlLineDriver {
     private SqlLineDriver() {}
 
     public static void main(String[] arguments) throws IOException {
-        io.chagres.examples.cluster.Driver.run(() -> {
-            try (SparkSession spark = SparkSession.builder().config(Differential.conf()).getOrCreate()) {
+        Driver.run(() -> {
+            try (SparkSession spark =
+                    SparkSession.builder().config(Differential.conf()).getOrCreate()) {
                 return Map.of("compared", Integer.toString(run(spark, arguments[0].equals("all"))));
             }
         });
@@ -29,7 +31,7 @@ public final class SqlLineDriver {
             DecimalCases.random(sql, 104, 3);
             DecimalCases.overflows(sql);
             FeatureCases.like(sql, 105);
-FeatureCases.reuse(sql);
+            FeatureCases.reuse(sql);
             FeatureCases.cachedTables(sql);
             FeatureCases.skewJoin(sql);
             FeatureCases.writes(sql);

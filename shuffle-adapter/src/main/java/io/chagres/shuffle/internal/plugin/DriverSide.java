@@ -57,8 +57,10 @@ public final class DriverSide implements DriverPlugin {
         String headline = running.whyStock() == null
                 ? running.report().headline()
                 : "Every shuffle is left to Spark, because " + running.whyStock() + ".";
-        return Html.group(
-                List.of(Tables.shuffles(headline, running.report().shuffles()), Tables.operators(running.report().operators()), Tables.executors(executors())));
+        return Html.group(List.of(
+                Tables.shuffles(headline, running.report().shuffles()),
+                Tables.operators(running.report().operators()),
+                Tables.executors(executors())));
     }
 
     private List<ExecutorStatus> executors() {

@@ -6,13 +6,13 @@ import static io.chagres.shuffle.internal.report.Figures.size;
 import io.chagres.shuffle.internal.report.Counter;
 import io.chagres.shuffle.internal.report.Counters;
 import io.chagres.shuffle.internal.report.Figures;
+import io.chagres.shuffle.internal.report.Operators;
 import io.chagres.shuffle.internal.report.ShuffleReport;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
-import io.chagres.shuffle.internal.report.Operators;
 
 /** What the tab shows. */
 final class Tables {
@@ -38,7 +38,9 @@ final class Tables {
             return Html.group(List.of());
         }
         List<List<List<String>>> rows = operators.leftToSpark().stream()
-                .map(left -> Stream.of(left.operator(), left.why(), Long.toString(left.times()), left.lastQuery()).map(List::of).toList())
+                .map(left -> Stream.of(left.operator(), left.why(), Long.toString(left.times()), left.lastQuery())
+                        .map(List::of)
+                        .toList())
                 .toList();
         return Html.group(List.of(
                 Html.text("h4", "SQL operators"),

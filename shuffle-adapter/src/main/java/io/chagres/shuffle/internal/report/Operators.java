@@ -60,8 +60,9 @@ public final class Operators {
     public synchronized List<String> text() {
         List<String> lines = new ArrayList<>(isEmpty() ? List.of() : List.of(headline()));
         for (Left one : left.values()) {
-            lines.add("  " + one.times + " " + one.operator + " left to Spark, because " + one.why.replaceAll("\\R", " ")
-                    + (one.lastQuery.isEmpty() ? "" : " (last in query " + one.lastQuery + ")"));
+            lines.add(
+                    "  " + one.times + " " + one.operator + " left to Spark, because " + one.why.replaceAll("\\R", " ")
+                            + (one.lastQuery.isEmpty() ? "" : " (last in query " + one.lastQuery + ")"));
         }
         return lines;
     }

@@ -24,7 +24,7 @@ public final class Report {
 
     private final TreeMap<Integer, ShuffleReport> shuffles = new TreeMap<>();
     private final Operators operators = new Operators();
-private Figures total = Figures.NONE;
+    private Figures total = Figures.NONE;
     private long registered;
 
     synchronized void register(int shuffle, @Nullable String whyStock) {
@@ -80,11 +80,11 @@ private Figures total = Figures.NONE;
     }
 
     /** What became of Spark SQL's operators. */
-public Operators operators() {
-return operators;
-}
+    public Operators operators() {
+        return operators;
+    }
 
-/** One sentence on the whole application. */
+    /** One sentence on the whole application. */
     public synchronized String headline() {
         return total.equals(Figures.NONE) ? "Chagres has not run a shuffle." : total.bound();
     }
@@ -97,7 +97,7 @@ return operators;
         json.put("version", VERSION);
         json.put("total", whole);
         json.put("shuffles", shuffles().stream().map(ShuffleReport::json).toList());
-json.put("sql", operators.json());
+        json.put("sql", operators.json());
         try {
             return new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsString(json) + "\n";
         } catch (JsonProcessingException e) {
@@ -122,6 +122,6 @@ json.put("sql", operators.json());
             lines.add("  " + total.bound());
         }
         lines.addAll(operators.text());
-return String.join("\n", lines);
+        return String.join("\n", lines);
     }
 }

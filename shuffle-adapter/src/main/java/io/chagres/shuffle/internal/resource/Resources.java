@@ -32,7 +32,11 @@ public record Resources(
                 offHeap,
                 tracer,
                 new Counters(),
-                () -> env.blockManager().diskBlockManager().createTempLocalBlock()._2().toPath(),
+                () -> env.blockManager()
+                        .diskBlockManager()
+                        .createTempLocalBlock()
+                        ._2()
+                        .toPath(),
                 new BlockFormat(conf, "spark.shuffle.compress", env.serializerManager()),
                 new BlockFormat(conf, "spark.shuffle.spill.compress", env.serializerManager()),
                 SparkOptions.number(conf, "spark.shuffle.spill.numElementsForceSpillThreshold", Long.MAX_VALUE));

@@ -19,7 +19,7 @@ public final class Spiller {
 
     private long spilledMemory;
 
-/** Writes blocks into spill files. */
+    /** Writes blocks into spill files. */
     public interface Content {
         void writeTo(BlockOutput out) throws IOException;
     }
@@ -51,7 +51,7 @@ public final class Spiller {
             content.writeTo(out);
             out.flush();
             spilledMemory += memoryBytes;
-metrics.incMemoryBytesSpilled(memoryBytes);
+            metrics.incMemoryBytesSpilled(memoryBytes);
             metrics.incDiskBytesSpilled(out.position());
             resources.counters().add(Counter.SPILLED_BYTES, out.position());
             resources.counters().add(Counter.SPILL_NANOS, System.nanoTime() - began);
@@ -60,11 +60,11 @@ metrics.incMemoryBytesSpilled(memoryBytes);
     }
 
     /** What its spills took in memory. */
-public long spilledMemory() {
-return spilledMemory;
-}
+    public long spilledMemory() {
+        return spilledMemory;
+    }
 
-/** Adds a task's peak to Spark's metrics. */
+    /** Adds a task's peak to Spark's metrics. */
     public void countPeak(long bytes) {
         metrics.incPeakExecutionMemory(bytes);
     }

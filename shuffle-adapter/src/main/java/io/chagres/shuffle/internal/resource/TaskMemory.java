@@ -38,7 +38,7 @@ public final class TaskMemory extends MemoryConsumer {
     private final @Nullable OffHeap offHeap;
     private final Owner owner;
     private final Set<Part> parts = new HashSet<>();
-private final Part main = new Part();
+    private final Part main = new Part();
     private long held;
     private long peak;
 

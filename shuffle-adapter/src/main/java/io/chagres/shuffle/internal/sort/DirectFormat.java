@@ -33,8 +33,8 @@ final class DirectFormat implements RecordFormat<Run> {
     @Override
     public IntConsumer sort(RecordPages records, LongBuffer entries, LongBuffer scratch) throws IOException {
         algorithm.sort(new DirectPages(records), entries, scratch);
-return end -> {};
-}
+        return end -> {};
+    }
 
     @Override
     public Run open(Payload run) {

@@ -11,7 +11,6 @@ public final class HeldRun implements Payload {
     private final SpilledRuns<?> spilled;
     private @Nullable Payload source;
     private @Nullable Payload measured;
-    
 
     /** The owner of the memory holds {@code lock} whenever it spills or frees. */
     public HeldRun(Object lock, SpilledRuns<?> spilled, Payload inMemory) {

@@ -26,11 +26,11 @@ public interface RecordFormat<R extends SortedRun> {
     }
 
     /**
- * Starts to fill the low halves of {@code entries} with pointers in sorted order. Ties keep their order of arrival.
- *
- * @return finishes the entries before the index that it is given
- */
-IntConsumer sort(RecordPages records, LongBuffer entries, LongBuffer scratch) throws IOException;
+     * Starts to fill the low halves of {@code entries} with pointers in sorted order. Ties keep their order of arrival.
+     *
+     * @return finishes the entries before the index that it is given
+     */
+    IntConsumer sort(RecordPages records, LongBuffer entries, LongBuffer scratch) throws IOException;
 
     R open(Payload run);
 

@@ -101,7 +101,9 @@ public final class RecordPages {
 
     /** Each page from its start to the end of its records. */
     public List<ByteBuffer> filledPages() {
-        return IntStream.range(0, pageCount).mapToObj(number -> pages[number].slice(0, ends[number])).toList();
+        return IntStream.range(0, pageCount)
+                .mapToObj(number -> pages[number].slice(0, ends[number]))
+                .toList();
     }
 
     public ByteBuffer page(int pointer) {

@@ -51,7 +51,7 @@ final class Run implements SortedRun {
     }
 
     @Override
- public void copyTo(BlockOutput out) throws IOException {
+    public void copyTo(BlockOutput out) throws IOException {
         out.write(Encoding.DIRECT, in.bytes(), in.position(), size);
     }
 }

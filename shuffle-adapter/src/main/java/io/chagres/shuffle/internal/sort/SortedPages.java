@@ -17,7 +17,7 @@ public final class SortedPages implements Payload {
     private final RecordPages records;
     private final LongBuffer entries;
     private final IntConsumer sortUpTo;
-private int next;
+    private int next;
     /** How much of the next record the last piece held. */
     private int given;
 
@@ -39,7 +39,7 @@ private int next;
     public int read(byte[] into, int offset) {
         int end = Math.min(next + PIECE_RECORDS, entries.capacity());
         sortUpTo.accept(end);
-records.prefetch(entries, next, end);
+        records.prefetch(entries, next, end);
         int filled = 0;
         while (next < end && filled < PIECE_BYTES) {
             int pointer = (int) entries.get(next);

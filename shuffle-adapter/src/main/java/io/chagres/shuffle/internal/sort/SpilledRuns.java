@@ -138,6 +138,6 @@ public final class SpilledRuns<R extends SortedRun> implements Closeable {
     @Override
     public void close() throws IOException {
         closed = true;
-closeAll(opened);
+        closeAll(opened);
     }
 }

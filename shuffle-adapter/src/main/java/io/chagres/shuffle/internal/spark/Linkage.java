@@ -63,9 +63,10 @@ public final class Linkage {
         }
         boolean mayExtendSpark = false;
         for (ClassReferences.Member member : references.members()) {
-mayExtendSpark |= member.name().equals("<init>") && (isSparks(member.owner()) || ours.startsWith("io/chagres/sql/"));
+            mayExtendSpark |=
+                    member.name().equals("<init>") && (isSparks(member.owner()) || ours.startsWith("io/chagres/sql/"));
             if (isSparks(member.owner())) {
-                
+
                 if (seen.add(member)) {
                     resolve(member);
                 }

@@ -34,7 +34,12 @@ final class AggregateCode {
 
     private final Map<Call, String> totals = new LinkedHashMap<>();
 
-    AggregateCode(CodegenContext context, ChagresHashAggregateExec operator, Aggregation aggregation, Layout layout, Metrics metrics) {
+    AggregateCode(
+            CodegenContext context,
+            ChagresHashAggregateExec operator,
+            Aggregation aggregation,
+            Layout layout,
+            Metrics metrics) {
         this.context = context;
         this.operator = operator;
         this.aggregation = aggregation;
@@ -54,7 +59,10 @@ final class AggregateCode {
     /** Adds a method to the generated class, and returns its name. */
     private String method(String name, String parameters, String body) {
         String fresh = context.freshName(name);
-        return context.addNewFunction(fresh, "private void " + fresh + "(" + parameters + ") throws java.io.IOException {\n" + body + "\n}", false);
+        return context.addNewFunction(
+                fresh,
+                "private void " + fresh + "(" + parameters + ") throws java.io.IOException {\n" + body + "\n}",
+                false);
     }
 
     private String readInput() {
@@ -69,7 +77,8 @@ final class AggregateCode {
             String joiner = Code.field(context, UnsafeRowJoiner.class.getName(), "joiner");
             String row = context.freshName("group");
             start += joiner + " = " + layout + ".newJoiner();";
-            output = "UnsafeRow %s = %s.join(%3$s.key(), %3$s.buffer());\n".formatted(row, joiner, state) + operator.consume(context, null, row);
+            output = "UnsafeRow %s = %s.join(%3$s.key(), %3$s.buffer());\n".formatted(row, joiner, state)
+                    + operator.consume(context, null, row);
         } else {
             output = results();
         }
@@ -83,7 +92,8 @@ final class AggregateCode {
                   %5$s();
                   if (shouldStop()) return;
                 }
-                """.formatted(state, start, readInput(), operator.limitNotReachedCond(), method("outputGroup", "", output));
+                """.formatted(
+                        state, start, readInput(), operator.limitNotReachedCond(), method("outputGroup", "", output));
     }
 
     private String results() {
@@ -91,14 +101,17 @@ final class AggregateCode {
         String buffer = context.freshName("buffer");
         List<ExprCode> keys = read(key, aggregation.keyColumns());
         List<ExprCode> fields = read(buffer, aggregation.buffer());
-        String code = "UnsafeRow %s = %3$s.key();\nUnsafeRow %2$s = %3$s.buffer();\n".formatted(key, buffer, state) + Code.evaluate(keys) + Code.evaluate(fields);
+        String code = "UnsafeRow %s = %3$s.key();\nUnsafeRow %2$s = %3$s.buffer();\n".formatted(key, buffer, state)
+                + Code.evaluate(keys)
+                + Code.evaluate(fields);
         Code.readFrom(context, null, fields);
         List<ExprCode> results = Code.generate(context, aggregation.results());
         code += Code.evaluate(results);
         Code.readFrom(context, null, Trees.concat(keys, results));
         Seq<ExprCode> output = Trees.seq(Code.generate(context, aggregation.output()));
         return code
-                + operator.evaluateNondeterministicVariables(operator.output(), output, aggregation.stock().resultExpressions())
+                + operator.evaluateNondeterministicVariables(
+                        operator.output(), output, aggregation.stock().resultExpressions())
                 + operator.consume(context, output, null);
     }
 
@@ -107,9 +120,10 @@ final class AggregateCode {
         List<ExprCode> values = new ArrayList<>();
         for (Attribute column : columns) {
             int ordinal = values.size();
-            values.add(column.dataType() instanceof DecimalType type && WideDecimals.isWide(type)
-                    ? readWide(row, ordinal, type)
-                    : new BoundReference(ordinal, column.dataType(), column.nullable()).genCode(context));
+            values.add(
+                    column.dataType() instanceof DecimalType type && WideDecimals.isWide(type)
+                            ? readWide(row, ordinal, type)
+                            : new BoundReference(ordinal, column.dataType(), column.nullable()).genCode(context));
         }
         return values;
     }
@@ -130,7 +144,8 @@ final class AggregateCode {
             if (type != null) {
                 String total = Code.field(context, DecimalTotal.class.getName(), "total");
                 totals.put(call, total);
-                start.append("%s = new %s(%s, %s);\n".formatted(total, DecimalTotal.class.getName(), type.precision(), type.scale()));
+                start.append("%s = new %s(%s, %s);\n"
+                        .formatted(total, DecimalTotal.class.getName(), type.precision(), type.scale()));
                 end.append("%s.writeTo(%s, %s);\n".formatted(total, state, call.offset()));
             }
         }
@@ -145,7 +160,15 @@ final class AggregateCode {
                   %7$s.rows().add(1L);
                   %8$s
                 }
-                """.formatted(state, context.freshName("began"), layout, start, readInput(), end, metrics, operator.consume(context, null, state));
+                """.formatted(
+                        state,
+                        context.freshName("began"),
+                        layout,
+                        start,
+                        readInput(),
+                        end,
+                        metrics,
+                        operator.consume(context, null, state));
     }
 
     String consume(List<ExprCode> input, ExprCode row) {
@@ -155,10 +178,11 @@ final class AggregateCode {
             Code.readFrom(context, null, input);
             ExprCode key = GenerateUnsafeProjection$.MODULE$.createCode(context, Trees.seq(aggregation.keys()), false);
             if (!(aggregation.stock() instanceof HashAggregateExec)) { // Its buffer cannot be updated in place.
-ExprCode group = GenerateUnsafeProjection$.MODULE$.createCode(context, Trees.seq(aggregation.bufferOfOneRow()), false);
-return "%s\n%s\n%s.add(%s, %s);".formatted(key.code(), group.code(), state, key.value(), group.value());
-}
-find = key.code() + "\nUnsafeRow " + buffer + " = " + state + ".bufferFor(" + key.value() + ");\n";
+                ExprCode group = GenerateUnsafeProjection$.MODULE$.createCode(
+                        context, Trees.seq(aggregation.bufferOfOneRow()), false);
+                return "%s\n%s\n%s.add(%s, %s);".formatted(key.code(), group.code(), state, key.value(), group.value());
+            }
+            find = key.code() + "\nUnsafeRow " + buffer + " = " + state + ".bufferFor(" + key.value() + ");\n";
         }
         return find + new UpdateCode(context, aggregation, buffer, totals).generate(input, row);
     }

@@ -27,12 +27,22 @@ import scala.collection.Iterator;
  */
 @SuppressWarnings("serial") // Every expression is serializable.
 record AggregateRows(
-        Layout layout, Metrics metrics, List<Expression> keys, List<Expression> bufferOfOneRow, @Nullable List<Expression> results, List<Expression> output)
+        Layout layout,
+        Metrics metrics,
+        List<Expression> keys,
+        List<Expression> bufferOfOneRow,
+        @Nullable List<Expression> results,
+        List<Expression> output)
         implements Function2<Object, Iterator<InternalRow>, Iterator<InternalRow>>, Serializable {
     static AggregateRows of(Aggregation aggregation, Layout layout, Metrics metrics) {
         boolean buffers = aggregation.givesBuffers();
         return new AggregateRows(
-                layout, metrics, aggregation.keys(), aggregation.bufferOfOneRow(), buffers ? null : aggregation.results(), buffers ? List.of() : aggregation.output());
+                layout,
+                metrics,
+                aggregation.keys(),
+                aggregation.bufferOfOneRow(),
+                buffers ? null : aggregation.results(),
+                buffers ? List.of() : aggregation.output());
     }
 
     @Override

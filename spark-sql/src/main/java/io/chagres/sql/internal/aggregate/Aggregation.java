@@ -23,13 +23,13 @@ import org.apache.spark.sql.types.StructType;
 /** One of Spark's aggregations, taken apart. */
 record Aggregation(BaseAggregateExec stock, List<Call> calls) {
     /** The JIT does not compile a method of more than 8,000 bytes. */
-private static final int MOST_FIELDS_IN_A_METHOD = 40;
+    private static final int MOST_FIELDS_IN_A_METHOD = 40;
 
-static Aggregation of(BaseAggregateExec stock) throws Unsupported {
+    static Aggregation of(BaseAggregateExec stock) throws Unsupported {
         if (stock.isStreaming()) {
-throw new Unsupported("it keeps the state of a streaming query");
-}
-List<Call> calls = new ArrayList<>();
+            throw new Unsupported("it keeps the state of a streaming query");
+        }
+        List<Call> calls = new ArrayList<>();
         int offset = 0;
         for (AggregateExpression expression : Trees.list(stock.aggregateExpressions())) {
             Call call = Call.of(expression, offset);
@@ -49,7 +49,9 @@ List<Call> calls = new ArrayList<>();
     }
 
     List<Attribute> keyColumns() {
-        return Trees.list(stock.groupingExpressions()).stream().map(NamedExpression::toAttribute).toList();
+        return Trees.list(stock.groupingExpressions()).stream()
+                .map(NamedExpression::toAttribute)
+                .toList();
     }
 
     private <T> List<T> ofEachCall(Function<Call, List<? extends T>> part) {
@@ -73,21 +75,28 @@ List<Call> calls = new ArrayList<>();
     }
 
     /** Whether each input row is a key and then a buffer, of which it gives the results. */
-boolean finishesBuffers() {
-List<ExprId> expected = Trees.<Attribute>concat(keyColumns(), inputBuffer()).stream().map(Attribute::exprId).toList();
-return calls.stream().allMatch(call -> call.merges() && call.givesResult()) && input().stream().map(Attribute::exprId).toList().equals(expected);
-}
+    boolean finishesBuffers() {
+        List<ExprId> expected = Trees.<Attribute>concat(keyColumns(), inputBuffer()).stream()
+                .map(Attribute::exprId)
+                .toList();
+        return calls.stream().allMatch(call -> call.merges() && call.givesResult())
+                && input().stream().map(Attribute::exprId).toList().equals(expected);
+    }
 
-private List<Attribute> inputBuffer() {
-return ofEachCall(call -> Trees.list(call.function().inputAggBufferAttributes()));
-}
+    private List<Attribute> inputBuffer() {
+        return ofEachCall(call -> Trees.list(call.function().inputAggBufferAttributes()));
+    }
 
-/** Whether the code for {@link #bufferOfOneRow} is short, and has no costly part that it should compute only once. */
-boolean hasPlainBufferOfOneRow() {
-return buffer().size() + keyColumns().size() <= MOST_FIELDS_IN_A_METHOD && calls.stream().allMatch(call -> call.filter() == null && Trees.list(call.function().children()).stream().allMatch(Attribute.class::isInstance));
-}
+    /** Whether the code for {@link #bufferOfOneRow} is short, and has no costly part that it should compute only once. */
+    boolean hasPlainBufferOfOneRow() {
+        return buffer().size() + keyColumns().size() <= MOST_FIELDS_IN_A_METHOD
+                && calls.stream()
+                        .allMatch(call -> call.filter() == null
+                                && Trees.list(call.function().children()).stream()
+                                        .allMatch(Attribute.class::isInstance));
+    }
 
-/** The buffer of a group that has only one input row, bound to the input. */
+    /** The buffer of a group that has only one input row, bound to the input. */
     List<Expression> bufferOfOneRow() {
         return Trees.bind(ofEachCall(Aggregation::bufferOfOneRow), input());
     }
@@ -110,19 +119,23 @@ return buffer().size() + keyColumns().size() <= MOST_FIELDS_IN_A_METHOD && calls
 
     /** Each function's result, bound to the buffer. */
     List<Expression> results() {
-        return Trees.bind(calls.stream().map(call -> call.function().evaluateExpression()).toList(), buffer());
+        return Trees.bind(
+                calls.stream().map(call -> call.function().evaluateExpression()).toList(), buffer());
     }
 
     /** The output, bound to the key and then the results. */
     List<Expression> output() {
-        List<Expression> columns = Trees.expressions(stock.resultExpressions()).stream().map(DecimalFormula::rewrite).toList();
+        List<Expression> columns = Trees.expressions(stock.resultExpressions()).stream()
+                .map(DecimalFormula::rewrite)
+                .toList();
         return Trees.bind(columns, Trees.concat(keyColumns(), Trees.list(stock.aggregateAttributes())));
     }
 
     /** What tasks need. {@code feedsExchange} says that a shuffle takes the output. */
     Layout layout(boolean feedsExchange) {
         List<Attribute> both = Trees.concat(buffer(), inputBuffer());
-        boolean isPartial = feedsExchange && stock.requiredChildDistributionExpressions().isEmpty();
+        boolean isPartial =
+                feedsExchange && stock.requiredChildDistributionExpressions().isEmpty();
         List<Expression> initial = ofEachCall(call -> Trees.list(call.function().initialValues()));
         List<Layout.WideSum> sums = new ArrayList<>();
         for (Call call : calls) {
@@ -134,7 +147,12 @@ return buffer().size() + keyColumns().size() <= MOST_FIELDS_IN_A_METHOD && calls
         return new Layout(
                 schema(keyColumns()),
                 schema(buffer()),
-                hasFixedBuffer() ? Trees.projection(initial).apply(InternalRow.empty()).copy().getBytes() : new byte[0],
+                hasFixedBuffer()
+                        ? Trees.projection(initial)
+                                .apply(InternalRow.empty())
+                                .copy()
+                                .getBytes()
+                        : new byte[0],
                 Trees.bind(ofEachCall(call -> Trees.list(call.function().mergeExpressions())), both),
                 hasFixedBuffer() ? sums : null,
                 isPartial && calls.stream().noneMatch(Call::addsFloatingPoint));

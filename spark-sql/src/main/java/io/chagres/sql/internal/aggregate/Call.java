@@ -41,7 +41,16 @@ record Call(AggregateExpression expression, DeclarativeAggregate function, int o
      * as the variance, merge by another formula.
      */
     private static final Set<Class<?>> KNOWN = Set.of(
-            Sum.class, Average.class, Count.class, Min.class, Max.class, First.class, Last.class, BitAndAgg.class, BitOrAgg.class, BitXorAgg.class);
+            Sum.class,
+            Average.class,
+            Count.class,
+            Min.class,
+            Max.class,
+            First.class,
+            Last.class,
+            BitAndAgg.class,
+            BitOrAgg.class,
+            BitXorAgg.class);
 
     static Call of(AggregateExpression expression, int offset) throws Unsupported {
         AggregateFunction function = expression.aggregateFunction();
@@ -71,7 +80,9 @@ record Call(AggregateExpression expression, DeclarativeAggregate function, int o
     /** The condition that rows must meet, if any. */
     @Nullable
     Expression filter() {
-        return !merges() && expression.filter().isDefined() ? expression.filter().get() : null;
+        return !merges() && expression.filter().isDefined()
+                ? expression.filter().get()
+                : null;
     }
 
     List<AttributeReference> buffer() {
@@ -100,7 +111,10 @@ record Call(AggregateExpression expression, DeclarativeAggregate function, int o
     DecimalType wideSum() {
         List<AttributeReference> fields = buffer();
         DataType second = function instanceof Sum ? DataTypes.BooleanType : DataTypes.LongType;
-        return adds() && fields.size() == 2 && fields.get(1).dataType().equals(second) && WideDecimals.isWide(fields.get(0).dataType())
+        return adds()
+                        && fields.size() == 2
+                        && fields.get(1).dataType().equals(second)
+                        && WideDecimals.isWide(fields.get(0).dataType())
                 ? (DecimalType) fields.get(0).dataType()
                 : null;
     }

@@ -30,7 +30,6 @@ import scala.reflect.ClassTag$;
 @SuppressWarnings({"unchecked", "serial"}) // Scala's generic bridges are raw, and every plan is serializable.
 public final class ChagresHashAggregateExec extends Replacement<SparkPlan> implements BlockingOperatorWithCodegen {
     private static final long serialVersionUID = 1L;
-    
 
     private final boolean feedsExchange;
     private @Nullable CodegenSupport parent;
@@ -46,10 +45,15 @@ public final class ChagresHashAggregateExec extends Replacement<SparkPlan> imple
         Aggregation aggregation = Aggregation.of(stock);
         if (stock.groupingExpressions().isEmpty()) {
             boolean sumsDecimals = aggregation.calls().stream().anyMatch(call -> call.wideSum() != null);
-            if (!sumsDecimals || !feedsExchange || !aggregation.givesBuffers() || aggregation.calls().stream().anyMatch(Call::merges)) {
-                throw new Unsupported("it has no keys, and does not sum decimals for a later stage, so there is nothing to gain");
+            if (!sumsDecimals
+                    || !feedsExchange
+                    || !aggregation.givesBuffers()
+                    || aggregation.calls().stream().anyMatch(Call::merges)) {
+                throw new Unsupported(
+                        "it has no keys, and does not sum decimals for a later stage, so there is nothing to gain");
             }
-            if (!stock.conf().wholeStageEnabled() || WholeStageCodegenExec.isTooManyFields(stock.conf(), stock.schema())) {
+            if (!stock.conf().wholeStageEnabled()
+                    || WholeStageCodegenExec.isTooManyFields(stock.conf(), stock.schema())) {
                 throw new Unsupported("it has no keys, and Spark generates no code for it");
             }
         }
@@ -76,8 +80,8 @@ public final class ChagresHashAggregateExec extends Replacement<SparkPlan> imple
 
     @Override
     protected Metrics.Kind metricKind() {
-return Metrics.Kind.AGGREGATION;
-}
+        return Metrics.Kind.AGGREGATION;
+    }
 
     @Override
     public RDD<InternalRow> doExecute() {
@@ -91,7 +95,9 @@ return Metrics.Kind.AGGREGATION;
 
     @Override
     public boolean supportCodegen() {
-        return stock() instanceof HashAggregateExec hashed ? hashed.supportCodegen() : aggregation().hasPlainBufferOfOneRow();
+        return stock() instanceof HashAggregateExec hashed
+                ? hashed.supportCodegen()
+                : aggregation().hasPlainBufferOfOneRow();
     }
 
     @Override
@@ -102,7 +108,10 @@ return Metrics.Kind.AGGREGATION;
     @Override
     public AttributeSet usedInputs() {
         Aggregation aggregation = aggregation();
-        List<ExprId> undecoded = UpdateCode.mergedSums(aggregation).stream().filter(sum -> stock() instanceof HashAggregateExec).map(Attribute::exprId).toList();
+        List<ExprId> undecoded = UpdateCode.mergedSums(aggregation).stream()
+                .filter(sum -> stock() instanceof HashAggregateExec)
+                .map(Attribute::exprId)
+                .toList();
         List<Attribute> columns = Trees.list(child().output());
         List<Expression> used = IntStream.range(0, columns.size())
                 .filter(i -> !undecoded.contains(aggregation.input().get(i).exprId()))
@@ -114,7 +123,8 @@ return Metrics.Kind.AGGREGATION;
     @Override
     public String doProduce(CodegenContext context) {
         Aggregation aggregation = aggregation();
-        AggregateCode started = new AggregateCode(context, this, aggregation, aggregation.layout(feedsExchange), counts());
+        AggregateCode started =
+                new AggregateCode(context, this, aggregation, aggregation.layout(feedsExchange), counts());
         code = started;
         return started.produce();
     }

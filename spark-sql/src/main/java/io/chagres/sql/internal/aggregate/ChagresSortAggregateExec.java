@@ -39,8 +39,11 @@ public final class ChagresSortAggregateExec extends Replacement<SortAggregateExe
             }
         }
         // A longer order is the user's, and decides which row is a group's first.
-        if (feedsExchange && stock.requiredChildDistributionExpressions().isEmpty()
-                && stock.child() instanceof SortExec sort && !sort.global() && sort.sortOrder().size() == order.size()) {
+        if (feedsExchange
+                && stock.requiredChildDistributionExpressions().isEmpty()
+                && stock.child() instanceof SortExec sort
+                && !sort.global()
+                && sort.sortOrder().size() == order.size()) {
             return new ChagresHashAggregateExec(stock.withNewChildren(sort.children()), true);
         }
         if (aggregation.hasFixedBuffer() || !aggregation.finishesBuffers()) {

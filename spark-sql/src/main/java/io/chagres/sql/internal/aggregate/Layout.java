@@ -27,7 +27,12 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings({"serial", "ArrayRecordComponent"}) // Every expression is serializable.
 public record Layout(
-        StructType key, StructType buffer, @Override byte[] emptyBuffer, List<Expression> merges, @Nullable List<WideSum> wideSums, @Override boolean mayRepeatKeys)
+        StructType key,
+        StructType buffer,
+        @Override byte[] emptyBuffer,
+        List<Expression> merges,
+        @Nullable List<WideSum> wideSums,
+        @Override boolean mayRepeatKeys)
         implements GroupLayout, Serializable {
     /** A field of the buffer. */
     record WideSum(int ordinal, int precision, int scale) implements Serializable {}

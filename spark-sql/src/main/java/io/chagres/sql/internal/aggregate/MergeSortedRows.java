@@ -32,7 +32,8 @@ import scala.collection.Iterator;
  * @param output bound to an input row
  */
 @SuppressWarnings("serial") // Every expression is serializable.
-record MergeSortedRows(Metrics metrics, int fields, List<Expression> keys, List<Expression> merged, List<Expression> output)
+record MergeSortedRows(
+        Metrics metrics, int fields, List<Expression> keys, List<Expression> merged, List<Expression> output)
         implements Function2<Object, Iterator<InternalRow>, Iterator<InternalRow>>, Serializable {
     static MergeSortedRows of(Aggregation aggregation, Metrics metrics) {
         List<Attribute> input = aggregation.input();
@@ -44,7 +45,8 @@ record MergeSortedRows(Metrics metrics, int fields, List<Expression> keys, List<
         for (int i = 0; i < buffer.size(); i++) {
             DataType type = buffer.get(i).dataType();
             earlier.putIfAbsent(buffer.get(i).exprId(), new BoundReference(firstField + i, type, true));
-            later.putIfAbsent(input.get(firstField + i).exprId(), new BoundReference(input.size() + firstField + i, type, true));
+            later.putIfAbsent(
+                    input.get(firstField + i).exprId(), new BoundReference(input.size() + firstField + i, type, true));
         }
         int field = firstField;
         for (Call call : aggregation.calls()) {
@@ -59,10 +61,16 @@ record MergeSortedRows(Metrics metrics, int fields, List<Expression> keys, List<
         Map<ExprId, Expression> results = new HashMap<>();
         List<Attribute> names = Trees.list(aggregation.stock().aggregateAttributes());
         for (int i = 0; i < names.size(); i++) {
-            results.putIfAbsent(names.get(i).exprId(), Trees.substitute(aggregation.calls().get(i).function().evaluateExpression(), buffer));
+            results.putIfAbsent(
+                    names.get(i).exprId(),
+                    Trees.substitute(aggregation.calls().get(i).function().evaluateExpression(), buffer));
         }
         List<Expression> columns = Trees.expressions(aggregation.stock().resultExpressions());
-        return Trees.bind(columns.stream().map(column -> Trees.substitute(column, results)).toList(), aggregation.input());
+        return Trees.bind(
+                columns.stream()
+                        .map(column -> Trees.substitute(column, results))
+                        .toList(),
+                aggregation.input());
     }
 
     @Override

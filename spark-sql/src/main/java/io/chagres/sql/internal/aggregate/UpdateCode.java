@@ -44,7 +44,10 @@ final class UpdateCode {
 
     /** The input columns that hold the wide sums of an earlier aggregation. They are read from the row, with no decoding. */
     static List<Attribute> mergedSums(Aggregation aggregation) {
-        return aggregation.calls().stream().filter(call -> call.merges() && call.wideSum() != null).map(UpdateCode::mergedSum).toList();
+        return aggregation.calls().stream()
+                .filter(call -> call.merges() && call.wideSum() != null)
+                .map(UpdateCode::mergedSum)
+                .toList();
     }
 
     private static Attribute mergedSum(Call call) {
@@ -57,7 +60,8 @@ final class UpdateCode {
         }
         StringBuilder code = new StringBuilder();
         aggregation.calls().forEach(call -> code.append(mergeWideSum(call, input, row)));
-        List<@Nullable ExprCode> variables = new ArrayList<>(Collections.nCopies(aggregation.buffer().size(), null));
+        List<@Nullable ExprCode> variables =
+                new ArrayList<>(Collections.nCopies(aggregation.buffer().size(), null));
         variables.addAll(input);
         Code.readFrom(context, buffer, variables);
 
@@ -66,28 +70,40 @@ final class UpdateCode {
         for (Call call : aggregation.calls()) {
             List<Expression> bound = bind(valuesOf(call));
             values.add(Trees.seq(bound));
-            // Spark computes what repeats in its steps ahead of their filter, so that an error in it is raised for any row.
-mayRepeat.addAll(call.filter() == null ? bound : bind(call.steps()));
+            // Spark computes what repeats in its steps ahead of their filter, so that an error in it is raised for any
+            // row.
+            mayRepeat.addAll(call.filter() == null ? bound : bind(call.steps()));
         }
         SubExprCodes shared = context.subexpressionEliminationForWholeStageCodegen(Trees.seq(mayRepeat));
         code.append(context.evaluateSubExprEliminationState(shared.states().values()));
         List<Block> updates = new ArrayList<>();
         for (Call call : aggregation.calls()) {
             List<Expression> bound = Trees.list(values.get(updates.size()));
-            Seq<ExprCode> computed = context.withSubExprEliminationExprs(shared.states(), () -> Trees.seq(Code.generate(context, bound)));
+            Seq<ExprCode> computed = context.withSubExprEliminationExprs(
+                    shared.states(), () -> Trees.seq(Code.generate(context, bound)));
             updates.add(Code.block(update(call, bound, Trees.list(computed))));
         }
         // Spark adds the filters, and splits the functions into methods that are small enough for the JIT.
-        List<String> names = aggregation.calls().stream().map(call -> call.function().prettyName()).toList();
-        return code + ((HashAggregateExec) aggregation.stock()).generateEvalCodeForAggFuncs(
-                context, Trees.seq(input), Trees.seq(columns), Trees.seq(values), Trees.seq(names), Trees.seq(updates), shared);
+        List<String> names = aggregation.calls().stream()
+                .map(call -> call.function().prettyName())
+                .toList();
+        return code
+                + ((HashAggregateExec) aggregation.stock())
+                        .generateEvalCodeForAggFuncs(
+                                context,
+                                Trees.seq(input),
+                                Trees.seq(columns),
+                                Trees.seq(values),
+                                Trees.seq(names),
+                                Trees.seq(updates),
+                                shared);
     }
 
     private List<Expression> bind(List<Expression> expressions) {
-return Trees.bind(expressions.stream().map(DecimalFormula::rewrite).toList(), columns);
-}
+        return Trees.bind(expressions.stream().map(DecimalFormula::rewrite).toList(), columns);
+    }
 
-/** What Spark's expressions compute for a function. */
+    /** What Spark's expressions compute for a function. */
     private static List<Expression> valuesOf(Call call) {
         if (call.wideSum() == null) {
             return call.steps();
@@ -100,7 +116,9 @@ return Trees.bind(expressions.stream().map(DecimalFormula::rewrite).toList(), co
         if (type == null || !call.merges()) {
             return "";
         }
-        int ordinal = ((BoundReference) Trees.bind(List.of(mergedSum(call)), aggregation.input()).get(0)).ordinal();
+        int ordinal = ((BoundReference) Trees.bind(List.of(mergedSum(call)), aggregation.input())
+                        .get(0))
+                .ordinal();
         String start = WIDE + ".merge(" + sumField(call, type);
         if (row.code().toString().isEmpty()) {
             return start + row.value() + ", " + ordinal + ");\n";
@@ -122,7 +140,9 @@ return Trees.bind(expressions.stream().map(DecimalFormula::rewrite).toList(), co
         int first = call.offset() + (wide == null ? 0 : 1);
         for (int i = 0; i < values.size(); i++) {
             Expression value = bound.get(i);
-            code.append(CodeGenerator$.MODULE$.updateColumn(buffer, value.dataType(), first + i, values.get(i), value.nullable(), false)).append('\n');
+            code.append(CodeGenerator$.MODULE$.updateColumn(
+                            buffer, value.dataType(), first + i, values.get(i), value.nullable(), false))
+                    .append('\n');
         }
         return code.toString();
     }
@@ -130,7 +150,10 @@ return Trees.bind(expressions.stream().map(DecimalFormula::rewrite).toList(), co
     private String addToWideSum(Call call, DecimalType type, ExprCode value) {
         String total = totals.get(call);
         String add = total != null ? total + ".add(" : WIDE + ".add(" + sumField(call, type);
-        String seen = call.function() instanceof Sum ? "%1$s.setBoolean(%2$s, false);" : "%1$s.setLong(%2$s, %1$s.getLong(%2$s) + 1L);";
-        return "if (!" + value.isNull() + ") {\n" + add + value.value() + ");\n" + seen.formatted(buffer, call.offset() + 1) + "\n}\n";
+        String seen = call.function() instanceof Sum
+                ? "%1$s.setBoolean(%2$s, false);"
+                : "%1$s.setLong(%2$s, %1$s.getLong(%2$s) + 1L);";
+        return "if (!" + value.isNull() + ") {\n" + add + value.value() + ");\n"
+                + seen.formatted(buffer, call.offset() + 1) + "\n}\n";
     }
 }

@@ -22,7 +22,8 @@ public final class Code {
 
     /** Code that declares two local variables with these names. */
     public static ExprCode value(String code, String isNull, String value, DataType type) {
-        return new ExprCode(block(code), JavaCode$.MODULE$.isNullVariable(isNull), JavaCode$.MODULE$.variable(value, type));
+        return new ExprCode(
+                block(code), JavaCode$.MODULE$.isNullVariable(isNull), JavaCode$.MODULE$.variable(value, type));
     }
 
     /** Returns the code of values that have not been computed yet, and marks them as computed. */
@@ -36,7 +37,8 @@ public final class Code {
     }
 
     /** Makes bound expressions read the variables that are not null, and else the row. */
-    public static void readFrom(CodegenContext context, @Nullable String row, @Nullable List<? extends @Nullable ExprCode> variables) {
+    public static void readFrom(
+            CodegenContext context, @Nullable String row, @Nullable List<? extends @Nullable ExprCode> variables) {
         context.INPUT_ROW_$eq(row);
         context.currentVars_$eq(variables == null ? null : Trees.seq(variables));
     }

@@ -30,13 +30,14 @@ public abstract class Computed extends Expression implements Serializable {
     }
 
     /** Spark would look for the names of the fields in Scala's signature of the class. */
-@Override
-@SuppressWarnings("rawtypes") // The type of its values differs between the lines.
-public final scala.collection.immutable.List jsonFields() {
-return Literal$.MODULE$.apply((Object) toString()).jsonFields();
-}
+    @Override
+    @SuppressWarnings("rawtypes") // The type of its values differs between the lines.
+    public final scala.collection.immutable.List jsonFields() {
+        return Literal$.MODULE$.apply((Object) toString()).jsonFields();
+    }
 
-@Override public final boolean canEqual(Object other) {
+    @Override
+    public final boolean canEqual(Object other) {
         return getClass().isInstance(other);
     }
 

@@ -13,16 +13,48 @@ import org.apache.spark.sql.types.NumericType;
 /** Knows expressions that cannot throw. Only those may be computed for rows for which Spark would not compute them. */
 public final class Infallible {
     private static final Set<String> NAMES = Set.of(
-            "Alias", "And", "AttributeReference", "BoundReference", "CaseWhen", "Coalesce", "EqualNullSafe", "EqualTo",
-            "GetStructField", "GreaterThan", "GreaterThanOrEqual", "HiveHash", "If", "In", "InSet", "IsNotNull", "IsNull",
-            "KnownFloatingPointNormalized", "KnownNotNull", "Length", "LessThan", "LessThanOrEqual", "Literal", "Lower",
-            "Month", "Murmur3Hash", "CollationAwareMurmur3Hash", "NormalizeNaNAndZero", "Not", "Or", "ScalarSubquery",
-            "Substring", "Upper", "XxHash64", "Year", "BitwiseAnd");
+            "Alias",
+            "And",
+            "AttributeReference",
+            "BoundReference",
+            "CaseWhen",
+            "Coalesce",
+            "EqualNullSafe",
+            "EqualTo",
+            "GetStructField",
+            "GreaterThan",
+            "GreaterThanOrEqual",
+            "HiveHash",
+            "If",
+            "In",
+            "InSet",
+            "IsNotNull",
+            "IsNull",
+            "KnownFloatingPointNormalized",
+            "KnownNotNull",
+            "Length",
+            "LessThan",
+            "LessThanOrEqual",
+            "Literal",
+            "Lower",
+            "Month",
+            "Murmur3Hash",
+            "CollationAwareMurmur3Hash",
+            "NormalizeNaNAndZero",
+            "Not",
+            "Or",
+            "ScalarSubquery",
+            "Substring",
+            "Upper",
+            "XxHash64",
+            "Year",
+            "BitwiseAnd");
 
     private Infallible() {}
 
     public static boolean test(Expression expression) {
-        return isSafeItself(expression) && Trees.list(expression.children()).stream().allMatch(Infallible::test);
+        return isSafeItself(expression)
+                && Trees.list(expression.children()).stream().allMatch(Infallible::test);
     }
 
     private static boolean isSafeItself(Expression expression) {

@@ -7,7 +7,8 @@ import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics$;
 
 /** An operator's figures in the SQL tab, under the names that Spark's operators use. */
-public record Metrics(Kind kind, SQLMetric rows, SQLMetric millis, SQLMetric peakMemory, SQLMetric spilled) implements Serializable {
+public record Metrics(Kind kind, SQLMetric rows, SQLMetric millis, SQLMetric peakMemory, SQLMetric spilled)
+        implements Serializable {
     /** Decides which figures an operator shows. */
     public enum Kind {
         SORT,
@@ -31,7 +32,14 @@ public record Metrics(Kind kind, SQLMetric rows, SQLMetric millis, SQLMetric pea
             return new scala.collection.immutable.Map.Map1<>("numOutputRows", rows);
         }
         return new scala.collection.immutable.Map.Map4<>(
-                "numOutputRows", rows, kind == Kind.SORT ? "sortTime" : "aggTime", millis, "peakMemory", peakMemory, "spillSize", spilled);
+                "numOutputRows",
+                rows,
+                kind == Kind.SORT ? "sortTime" : "aggTime",
+                millis,
+                "peakMemory",
+                peakMemory,
+                "spillSize",
+                spilled);
     }
 
     /** What an operator did in one partition. */

@@ -1,5 +1,6 @@
 package io.chagres.sql.internal.catalyst;
 
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.plans.physical.Distribution;
@@ -21,7 +22,8 @@ public abstract class Replacement<P extends SparkPlan> extends SparkPlan {
     private static final long serialVersionUID = 1L;
 
     private final P stock;
-    private volatile @Nullable Metrics metrics;
+    /** Not under the plan's lock, which Spark holds while it waits for a subquery. */
+    private final AtomicReference<@Nullable Metrics> metrics = new AtomicReference<>();
 
     protected Replacement(P stock) {
         this.stock = stock;
@@ -40,13 +42,11 @@ public abstract class Replacement<P extends SparkPlan> extends SparkPlan {
         return stock.children().apply(0);
     }
 
-    protected final synchronized Metrics counts() {
-        Metrics made = metrics;
-        if (made == null) {
-            made = Metrics.register(sparkContext(), metricKind());
-            metrics = made;
+    protected final Metrics counts() {
+        if (metrics.get() == null) {
+            metrics.compareAndSet(null, Metrics.register(sparkContext(), metricKind()));
         }
-        return made;
+        return Objects.requireNonNull(metrics.get());
     }
 
     @Override
@@ -102,8 +102,8 @@ public abstract class Replacement<P extends SparkPlan> extends SparkPlan {
     }
 
     @Override
-@SuppressWarnings("rawtypes") // The type of its values differs between the lines.
-public final scala.collection.immutable.List jsonFields() {
+    @SuppressWarnings("rawtypes") // The type of its values differs between the lines.
+    public final scala.collection.immutable.List jsonFields() {
         return stock.jsonFields();
     }
 

@@ -55,7 +55,9 @@ public final class Trees {
             Attribute column = input.get(i);
             positions.putIfAbsent(column.exprId(), new BoundReference(i, column.dataType(), column.nullable()));
         }
-        return expressions.stream().map(expression -> substitute(expression, positions)).toList();
+        return expressions.stream()
+                .map(expression -> substitute(expression, positions))
+                .toList();
     }
 
     public static <T> List<T> concat(List<? extends T> first, List<? extends T> second) {

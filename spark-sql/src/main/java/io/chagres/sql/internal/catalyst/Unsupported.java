@@ -13,11 +13,14 @@ public final class Unsupported extends Exception {
     }
 
     /** For an operator that was accepted, and that a later rule of another library has changed. */
-public IllegalStateException afterAccepting(SparkPlan operator) {
-return new IllegalStateException("Chagres cannot run its " + operator.nodeName() + " any more, because " + getMessage() + ". Another extension has changed it. Set spark.chagres.sql.enabled=false for this query.", this);
-}
+    public IllegalStateException afterAccepting(SparkPlan operator) {
+        return new IllegalStateException(
+                "Chagres cannot run its " + operator.nodeName() + " any more, because " + getMessage()
+                        + ". Another extension has changed it. Set spark.chagres.sql.enabled=false for this query.",
+                this);
+    }
 
-/** Names an expression for a reason. The report is no place for the values in a query, so it shows only columns. */
+    /** Names an expression for a reason. The report is no place for the values in a query, so it shows only columns. */
     public static String describe(Expression expression) {
         return expression instanceof Attribute column ? column.name() : expression.prettyName() + "(...)";
     }

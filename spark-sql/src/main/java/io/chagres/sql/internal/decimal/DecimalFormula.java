@@ -70,13 +70,18 @@ public final class DecimalFormula extends Computed {
     }
 
     private static boolean hasSmallScale(Expression expression) {
-        return expression.dataType() instanceof DecimalType type && type.scale() >= 0 && type.scale() <= LongDecimals.DIGITS;
+        return expression.dataType() instanceof DecimalType type
+                && type.scale() >= 0
+                && type.scale() <= LongDecimals.DIGITS;
     }
 
     /** All operands are computed ahead, where Spark would skip those after a null. So only the first may be able to fail. */
-private static boolean hasSafeOperands(Expression expression, boolean isFirst) {
-return isStep(expression) ? hasSafeOperands(expression.children().apply(0), isFirst) && hasSafeOperands(expression.children().apply(1), false) : isFirst || Infallible.test(expression);
-}
+    private static boolean hasSafeOperands(Expression expression, boolean isFirst) {
+        return isStep(expression)
+                ? hasSafeOperands(expression.children().apply(0), isFirst)
+                        && hasSafeOperands(expression.children().apply(1), false)
+                : isFirst || Infallible.test(expression);
+    }
 
     private static Expression extract(Expression expression, List<Expression> operands) {
         if (isStep(expression)) {
@@ -102,7 +107,8 @@ return isStep(expression) ? hasSafeOperands(expression.children().apply(0), isFi
 
     @Override
     public @Nullable Object eval(InternalRow row) {
-        return tree.evaluate(Trees.list(operands).stream().map(operand -> operand.eval(row)).toArray());
+        return tree.evaluate(
+                Trees.list(operands).stream().map(operand -> operand.eval(row)).toArray());
     }
 
     @Override
@@ -126,7 +132,9 @@ return isStep(expression) ? hasSafeOperands(expression.children().apply(0), isFi
                         onLongs(tree.root, values),
                         result.value(),
                         Code.reference(context, "formula", tree),
-                        values.stream().map(value -> value.isNull() + " ? null : " + value.value()).collect(Collectors.joining(", ")),
+                        values.stream()
+                                .map(value -> value.isNull() + " ? null : " + value.value())
+                                .collect(Collectors.joining(", ")),
                         values.stream().map(value -> value.isNull().toString()).collect(Collectors.joining(" || ")),
                         type.precision(),
                         type.scale(),
@@ -141,20 +149,26 @@ return isStep(expression) ? hasSafeOperands(expression.children().apply(0), isFi
         }
         if (node instanceof BoundReference operand) {
             ExprCode value = values.get(operand.ordinal());
-            return "(" + value.isNull() + " ? 0L : " + call("unscaled", value.value().toString(), scale(node)) + ")";
+            return "(" + value.isNull() + " ? 0L : "
+                    + call("unscaled", value.value().toString(), scale(node)) + ")";
         }
         Expression left = node.children().apply(0);
         Expression right = node.children().apply(1);
         int exact = exactScale(node);
         String step = node instanceof Multiply
                 ? call("multiply", onLongs(left, values), onLongs(right, values))
-                : call(node instanceof Add ? "add" : "subtract", scaled(left, exact, values), scaled(right, exact, values));
+                : call(
+                        node instanceof Add ? "add" : "subtract",
+                        scaled(left, exact, values),
+                        scaled(right, exact, values));
         return exact == scale(node) ? step : call("round", step, LongDecimals.powerOfTen(exact - scale(node)) + "L");
     }
 
     private static String scaled(Expression node, int scale, List<ExprCode> values) {
         String value = onLongs(node, values);
-        return scale == scale(node) ? value : call("multiply", value, LongDecimals.powerOfTen(scale - scale(node)) + "L");
+        return scale == scale(node)
+                ? value
+                : call("multiply", value, LongDecimals.powerOfTen(scale - scale(node)) + "L");
     }
 
     private static String call(String method, String first, Object second) {
@@ -188,7 +202,9 @@ return isStep(expression) ? hasSafeOperands(expression.children().apply(0), isFi
 
     /** Spark's expression, as it was. */
     private Expression restore(Expression node) {
-        return node instanceof BoundReference operand ? operands.apply(operand.ordinal()) : Trees.mapChildren(node, this::restore);
+        return node instanceof BoundReference operand
+                ? operands.apply(operand.ordinal())
+                : Trees.mapChildren(node, this::restore);
     }
 
     @Override
@@ -200,6 +216,4 @@ return isStep(expression) ? hasSafeOperands(expression.children().apply(0), isFi
     public String sql() {
         return restore(tree.root).sql();
     }
-
-    
 }

@@ -37,7 +37,8 @@ public final class DecimalTotal {
 
     /** The field becomes null if the sum has too many digits. */
     public void writeTo(UnsafeRow sums, int ordinal) {
-        BigInteger small = new BigInteger(ByteBuffer.allocate(2 * Long.BYTES).putLong(high).putLong(low).array());
+        BigInteger small = new BigInteger(
+                ByteBuffer.allocate(2 * Long.BYTES).putLong(high).putLong(low).array());
         sums.setDecimal(ordinal, Decimal.apply(new BigDecimal(small, scale).add(large)), precision);
     }
 }

@@ -23,7 +23,9 @@ public final class LongDecimals {
         if (value.scale() != scale) {
             return TOO_LARGE;
         }
-        return value.precision() <= DIGITS || value.toJavaBigDecimal().precision() <= DIGITS ? value.toUnscaledLong() : TOO_LARGE;
+        return value.precision() <= DIGITS || value.toJavaBigDecimal().precision() <= DIGITS
+                ? value.toUnscaledLong()
+                : TOO_LARGE;
     }
 
     public static long add(long left, long right) {
@@ -38,7 +40,9 @@ public final class LongDecimals {
 
     public static long multiply(long left, long right) {
         long product = left * right;
-        return left == TOO_LARGE || right == TOO_LARGE || Math.multiplyHigh(left, right) != product >> 63 ? TOO_LARGE : product;
+        return left == TOO_LARGE || right == TOO_LARGE || Math.multiplyHigh(left, right) != product >> 63
+                ? TOO_LARGE
+                : product;
     }
 
     /** Divides by a power of ten, and rounds a half away from zero, as Spark does. */

@@ -44,7 +44,9 @@ public final class WideDecimals {
 
     /** {@code last} is the eight bytes that end where the value does. */
     public static long low(long first, long last, int size) {
-        return size <= Long.BYTES ? Long.reverseBytes(first) >> (Long.SIZE - Byte.SIZE * size) : Long.reverseBytes(last);
+        return size <= Long.BYTES
+                ? Long.reverseBytes(first) >> (Long.SIZE - Byte.SIZE * size)
+                : Long.reverseBytes(last);
     }
 
     /** Where the value starts in the row's array. */
@@ -58,7 +60,8 @@ public final class WideDecimals {
         if (row.isNullAt(ordinal) || (int) field >= Long.BYTES || scale < 0 || scale > LongDecimals.DIGITS) {
             return row.getDecimal(ordinal, precision, scale);
         }
-        return Decimal.apply(low(Bytes.getLong((byte[]) row.getBaseObject(), start(row, field)), 0, (int) field), precision, scale);
+        return Decimal.apply(
+                low(Bytes.getLong((byte[]) row.getBaseObject(), start(row, field)), 0, (int) field), precision, scale);
     }
 
     public static void add(UnsafeRow sums, int ordinal, int precision, int scale, Decimal value) {
@@ -66,7 +69,9 @@ public final class WideDecimals {
         if (small != LongDecimals.TOO_LARGE) {
             add(sums, ordinal, precision, small >> 63, small);
         } else {
-            BigInteger large = value.toJavaBigDecimal().setScale(scale, RoundingMode.HALF_UP).unscaledValue();
+            BigInteger large = value.toJavaBigDecimal()
+                    .setScale(scale, RoundingMode.HALF_UP)
+                    .unscaledValue();
             add(sums, ordinal, precision, large.shiftRight(Long.SIZE).longValue(), large.longValue());
         }
     }
@@ -81,7 +86,8 @@ public final class WideDecimals {
     }
 
     /** Adds the sum that is a field of another row. */
-    public static void merge(UnsafeRow sums, int ordinal, int precision, int scale, InternalRow other, int otherOrdinal) {
+    public static void merge(
+            UnsafeRow sums, int ordinal, int precision, int scale, InternalRow other, int otherOrdinal) {
         if (other.isNullAt(otherOrdinal)) {
             sums.setDecimal(ordinal, null, precision);
         } else if (other instanceof UnsafeRow row && row.getBaseObject() instanceof byte[] bytes) {
@@ -89,7 +95,12 @@ public final class WideDecimals {
             int at = start(row, field);
             int size = (int) field;
             long first = Bytes.getLong(bytes, at);
-            add(sums, ordinal, precision, high(first, size), low(first, Bytes.getLong(bytes, at + size - Long.BYTES), size));
+            add(
+                    sums,
+                    ordinal,
+                    precision,
+                    high(first, size),
+                    low(first, Bytes.getLong(bytes, at + size - Long.BYTES), size));
         } else {
             add(sums, ordinal, precision, scale, other.getDecimal(otherOrdinal, precision, scale));
         }

@@ -12,13 +12,13 @@ final class Adaptation {
 
     private final DistinctCount distinct = new DistinctCount();
     private final long rowsBefore;
-private long rows;
+    private long rows;
     private long nextCheck = ROWS_BETWEEN_CHECKS;
 
     /** {@code rowsBefore} are in the table already. */
-Adaptation(long rowsBefore) {
-this.rowsBefore = rowsBefore;
-}
+    Adaptation(long rowsBefore) {
+        this.rowsBefore = rowsBefore;
+    }
 
     void see(Batch batch) {
         for (int i = 0; i < batch.count(); i++) {

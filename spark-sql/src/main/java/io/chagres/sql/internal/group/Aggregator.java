@@ -20,9 +20,9 @@ public final class Aggregator implements Closeable {
     private final GroupLayout layout;
     private final byte[] emptyBuffer;
     /** Whether neighbouring rows with one key may become a group before they meet the earlier ones. */
-private final boolean joinsRuns;
+    private final boolean joinsRuns;
 
-private final Metrics metrics;
+    private final Metrics metrics;
     private final UnsafeRow key;
     private final UnsafeRow buffer;
     private final long began = System.nanoTime();
@@ -42,7 +42,7 @@ private final Metrics metrics;
         this.layout = layout;
         this.emptyBuffer = layout.emptyBuffer();
         this.joinsRuns = layout.mayRepeatKeys();
-this.metrics = metrics;
+        this.metrics = metrics;
         this.key = new UnsafeRow(layout.keyFields());
         this.buffer = new UnsafeRow(layout.bufferFields());
         SqlTask.closeAtEnd(context, this);
@@ -65,7 +65,7 @@ this.metrics = metrics;
         }
         Batch batch = many().batch();
         int at = joinsRuns ? batch.lastBufferFor(bytes, size, hash) : -1;
-at = at >= 0 ? at : batch.add(bytes, 0, size, hash, emptyBuffer, 0, emptyBuffer.length);
+        at = at >= 0 ? at : batch.add(bytes, 0, size, hash, emptyBuffer, 0, emptyBuffer.length);
         RowBytes.point(buffer, batch.bytes(), at);
         return buffer;
     }
@@ -74,7 +74,15 @@ at = at >= 0 ? at : batch.add(bytes, 0, size, hash, emptyBuffer, 0, emptyBuffer.
     public void add(UnsafeRow keyRow, UnsafeRow bufferRow) throws IOException {
         byte[] bytes = (byte[]) keyRow.getBaseObject();
         int size = keyRow.getSizeInBytes();
-        many().batch().add(bytes, 0, size, Keys.hash(bytes, 0, size), (byte[]) bufferRow.getBaseObject(), 0, bufferRow.getSizeInBytes());
+        many().batch()
+                .add(
+                        bytes,
+                        0,
+                        size,
+                        Keys.hash(bytes, 0, size),
+                        (byte[]) bufferRow.getBaseObject(),
+                        0,
+                        bufferRow.getSizeInBytes());
     }
 
     private ManyGroups many() throws IOException {
@@ -109,6 +117,8 @@ at = at >= 0 ? at : batch.add(bytes, 0, size, hash, emptyBuffer, 0, emptyBuffer.
         Groups unread = groups;
         if (unread == null || !unread.advance()) {
             close();
+            key.pointTo(emptyBuffer, 0); // Or these would keep the last groups on the heap.
+            buffer.pointTo(emptyBuffer, 0);
             return false;
         }
         if (++given % GROUPS_BETWEEN_CHECKS == 0) {

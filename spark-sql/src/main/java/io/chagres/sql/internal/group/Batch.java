@@ -27,12 +27,13 @@ final class Batch {
     }
 
     /** The offset of the last group's buffer if it has this key, else -1. */
-int lastBufferFor(byte[] key, int size, int hash) {
-boolean same = count > 0 && hashes[count - 1] == hash && Keys.isKeyOf(records.bytes(), starts[count - 1], key, size);
-return same ? starts[count - 1] + Integer.BYTES + size : -1;
-}
+    int lastBufferFor(byte[] key, int size, int hash) {
+        boolean same =
+                count > 0 && hashes[count - 1] == hash && Keys.isKeyOf(records.bytes(), starts[count - 1], key, size);
+        return same ? starts[count - 1] + Integer.BYTES + size : -1;
+    }
 
-/** Copies the record at {@code at}. */
+    /** Copies the record at {@code at}. */
     void add(byte[] from, int at) {
         int keySize = Bytes.getInt(from, at);
         int keyAt = at + Integer.BYTES;

@@ -70,6 +70,7 @@ final class GroupFormat implements RecordFormat<GroupRun> {
 
     @Override
     public Comparator<@Nullable Object> comparator() {
-        return (one, other) -> ((GroupRun) Objects.requireNonNull(one)).compareTo((GroupRun) Objects.requireNonNull(other));
+        return (one, other) ->
+                ((GroupRun) Objects.requireNonNull(one)).compareTo((GroupRun) Objects.requireNonNull(other));
     }
 }

@@ -49,14 +49,14 @@ final class GroupIndex {
         int found = 0;
         for (int i = 0; i < count; i++) {
             int hash = batch.hash(i);
-long entry = candidates.get(i);
-for (int slot = hash >>> shift; entry != 0 && (int) (entry >>> 32) != hash; entry = entries.get(slot)) {
-slot = (slot + 1) & mask;
-}
-candidates.put(found, entry - 1);
-found += entry != 0 ? 1 : 0;
-}
-records.prefetch(candidates, 0, found);
+            long entry = candidates.get(i);
+            for (int slot = hash >>> shift; entry != 0 && (int) (entry >>> 32) != hash; entry = entries.get(slot)) {
+                slot = (slot + 1) & mask;
+            }
+            candidates.put(found, entry - 1);
+            found += entry != 0 ? 1 : 0;
+        }
+        records.prefetch(candidates, 0, found);
     }
 
     /** The slot of the group that has the key of the record at {@code at}, or the free slot for it. */
@@ -65,7 +65,8 @@ records.prefetch(candidates, 0, found);
             long entry = entries.get(slot);
             int pointer = (int) entry - 1;
             if (entry == 0
-                    || ((int) (entry >>> 32) == hash && Keys.haveSameKey(records.page(pointer), RecordPages.offset(pointer), bytes, at))) {
+                    || ((int) (entry >>> 32) == hash
+                            && Keys.haveSameKey(records.page(pointer), RecordPages.offset(pointer), bytes, at))) {
                 return slot;
             }
         }

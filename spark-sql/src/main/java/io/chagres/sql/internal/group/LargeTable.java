@@ -226,7 +226,10 @@ final class LargeTable implements Closeable {
         int count = pages.groups();
         if (count > 0) {
             TaskMemory.Part sorting = memory.newPart();
-            spilled.add(new SortedPages(format, pages.records(), sorting.allocateLongs(count), sorting.allocateLongs(count)), pages.records().bytes());
+            spilled.add(
+                    new SortedPages(
+                            format, pages.records(), sorting.allocateLongs(count), sorting.allocateLongs(count)),
+                    pages.records().bytes());
             sorting.free();
         }
         takePages().free();

@@ -12,7 +12,7 @@ final class MergedGroups implements Groups {
     private final Merge<GroupRun> runs;
     private final Merger merger;
     private final RowBytes group = new RowBytes();
-    
+
     private final UnsafeRow buffer;
     private final UnsafeRow later;
     private @Nullable GroupRun ahead;

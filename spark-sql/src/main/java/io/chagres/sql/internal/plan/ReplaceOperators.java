@@ -60,11 +60,14 @@ public final class ReplaceOperators extends ColumnarRule {
         synchronized (session) {
             // The application's own value is checked in any letter case, and a session's must win over it.
             String exact = session.get(Settings.SQL_ENABLED);
-            return settings.isSqlEnabled(exact != null ? exact : session.keySet().stream()
-                    .filter(Settings.SQL_ENABLED::equalsIgnoreCase)
-                    .map(session::get)
-                    .findFirst()
-                    .orElse(null));
+            return settings.isSqlEnabled(
+                    exact != null
+                            ? exact
+                            : session.keySet().stream()
+                                    .filter(Settings.SQL_ENABLED::equalsIgnoreCase)
+                                    .map(session::get)
+                                    .findFirst()
+                                    .orElse(null));
         }
     }
 
@@ -109,14 +112,18 @@ public final class ReplaceOperators extends ColumnarRule {
             return RangeExchanges.of((ShuffleExchangeExec) node, ranges);
         }
         if (kind == ProjectExec.class || kind == FilterExec.class) {
-SparkPlan changed = node.mapExpressions(ReplaceOperators::rewrite);
-return changed == node ? null : changed;
-}
+            SparkPlan changed = node.mapExpressions(ReplaceOperators::rewrite);
+            return changed == node ? null : changed;
+        }
         return null;
-}
+    }
 
-private static Expression rewrite(Expression expression) {
-// A filter learns from these which columns have no nulls, but only through expressions that it knows.
-return expression instanceof IsNotNull ? expression : expression instanceof And ? Trees.mapChildren(expression, ReplaceOperators::rewrite) : LikePieces.rewrite(DecimalFormula.rewrite(expression));
-}
+    private static Expression rewrite(Expression expression) {
+        // A filter learns from these which columns have no nulls, but only through expressions that it knows.
+        return expression instanceof IsNotNull
+                ? expression
+                : expression instanceof And
+                        ? Trees.mapChildren(expression, ReplaceOperators::rewrite)
+                        : LikePieces.rewrite(DecimalFormula.rewrite(expression));
+    }
 }

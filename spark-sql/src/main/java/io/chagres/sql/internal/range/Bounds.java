@@ -68,7 +68,8 @@ final class Bounds implements Serializable {
                 partitions = bounds.length + 1;
                 rangeOfRow = new RangeOfRow(order, bounds);
             } catch (Unsupported | ReflectiveOperationException e) {
-                throw new IllegalStateException("Chagres cannot find the ranges of an exchange that it has accepted", e);
+                throw new IllegalStateException(
+                        "Chagres cannot find the ranges of an exchange that it has accepted", e);
             }
         }
         return rangeOfRow;

@@ -46,8 +46,6 @@ public final class RangeExchanges {
             }
             """;
 
-    
-
     private static @Nullable Constructor<?> subclass;
 
     private RangeExchanges() {}
@@ -80,19 +78,23 @@ public final class RangeExchanges {
             compiler.cook(SOURCE.replace("PARAMETERS", parameters.toString())
                     .replace("ARGUMENTS", arguments.toString())
                     .replace("MAKER", RangeExchanges.class.getName()));
-            subclass = compiler.getClassLoader().loadClass("ChagresRangeExchangeExec").getConstructors()[0];
+            subclass = compiler.getClassLoader()
+                    .loadClass("ChagresRangeExchangeExec")
+                    .getConstructors()[0];
         }
         return subclass;
     }
 
     private static Object[] fields(ShuffleExchangeExec exchange) {
-        return IntStream.range(0, exchange.productArity()).mapToObj(exchange::productElement).toArray();
+        return IntStream.range(0, exchange.productArity())
+                .mapToObj(exchange::productElement)
+                .toArray();
     }
 
     /** Called by the subclass. This is what tasks get, since executors do not have that class. */
     public static ShuffleExchangeExec plain(ShuffleExchangeExec exchange) {
-return stock(fields(exchange));
-}
+        return stock(fields(exchange));
+    }
 
     /** Called by the subclass. */
     public static ShuffleExchangeExec twin(ShuffleExchangeExec exchange) {
@@ -101,13 +103,13 @@ return stock(fields(exchange));
             fields[0] = new RangesAsHash(new Bounds(ranges, exchange.child().output(), exchange::inputRDD));
         }
         return stock(fields);
-}
+    }
 
-private static ShuffleExchangeExec stock(Object[] fields) {
-try {
-return (ShuffleExchangeExec) stockConstructor().newInstance(fields);
-} catch (ReflectiveOperationException e) {
-throw new IllegalStateException("Chagres cannot copy an exchange of this build of Spark", e);
-}
-}
+    private static ShuffleExchangeExec stock(Object[] fields) {
+        try {
+            return (ShuffleExchangeExec) stockConstructor().newInstance(fields);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("Chagres cannot copy an exchange of this build of Spark", e);
+        }
+    }
 }

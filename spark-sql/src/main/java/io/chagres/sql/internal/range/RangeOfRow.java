@@ -45,7 +45,8 @@ public final class RangeOfRow extends Computed {
 
     @Override
     public ExprCode doGenCode(CodegenContext context, ExprCode result) {
-        String code = "int %s = %s.partition(%s);".formatted(result.value(), Code.reference(context, "ranges", this), context.INPUT_ROW());
+        String code = "int %s = %s.partition(%s);"
+                .formatted(result.value(), Code.reference(context, "ranges", this), context.INPUT_ROW());
         return new ExprCode(Code.block(code), FalseLiteral$.MODULE$, result.value());
     }
 

@@ -29,7 +29,11 @@ final class RangeSearch {
      * @param below for each word its bounds, if their keys go on
      */
     @SuppressWarnings("ArrayRecordComponent")
-    private record Node(long position, long[] words, int[] starts, @Nullable Node[] below) {}
+    private record Node(
+            long position,
+            long[] words,
+            int[] starts,
+            @Nullable Node[] below) {}
 
     /** The bounds are rows of keys, in ascending order. */
     RangeSearch(RowOrder order, byte[][] bounds) {

@@ -42,18 +42,19 @@ public final class RowBytes {
     }
 
     public int add(ByteBuffer row, int offset, int size) {
-int at = reserve(size);
-row.get(offset, bytes, at + Integer.BYTES, size);
-return at;
-}
+        int at = reserve(size);
+        row.get(offset, bytes, at + Integer.BYTES, size);
+        return at;
+    }
 
-private int reserve(int size) {
+    private int reserve(int size) {
         int at = length;
         long end = (long) at + Integer.BYTES + size;
         if (end > bytes.length) {
             if (end > LARGEST) {
-                throw new IllegalArgumentException("Chagres cannot hold a row of " + size + " bytes with its keys, because"
-                        + " an array has at most 2 GiB. Set spark.chagres.sql.enabled=false for this query.");
+                throw new IllegalArgumentException(
+                        "Chagres cannot hold a row of " + size + " bytes with its keys, because"
+                                + " an array has at most 2 GiB. Set spark.chagres.sql.enabled=false for this query.");
             }
             bytes = Arrays.copyOf(bytes, (int) Math.max(end, Math.min(2L * bytes.length, LARGEST)));
         }

@@ -44,8 +44,8 @@ public final class ChagresSortExec extends Replacement<SortExec> {
 
     @Override
     protected Metrics.Kind metricKind() {
-return Metrics.Kind.SORT;
-}
+        return Metrics.Kind.SORT;
+    }
 
     @Override
     public Seq<SortOrder> outputOrdering() {

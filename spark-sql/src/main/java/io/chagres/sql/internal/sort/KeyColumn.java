@@ -46,7 +46,10 @@ final class KeyColumn implements Serializable {
         if (kind == KeyKind.LONG) {
             return part == 0 ? field ^ flip : 0;
         }
-        return flip ^ (kind == KeyKind.BYTES ? ofBytes(bytes, start(row, field) + part, (int) field - part) : ofOther(bytes, row, field, part));
+        return flip
+                ^ (kind == KeyKind.BYTES
+                        ? ofBytes(bytes, start(row, field) + part, (int) field - part)
+                        : ofOther(bytes, row, field, part));
     }
 
     private static int start(int row, long field) {
@@ -81,7 +84,8 @@ final class KeyColumn implements Serializable {
             word = Long.reverseBytes(bytes.getLong(at)) & ~0xFFL | MORE_BYTES;
         } else if (left > 0) {
             // Read backwards from the end, where the row's own header keeps the read inside the row.
-            word = Long.reverseBytes(bytes.getLong(at + left - Long.BYTES) >>> (Long.SIZE - Byte.SIZE * left)) | (left + 1);
+            word = Long.reverseBytes(bytes.getLong(at + left - Long.BYTES) >>> (Long.SIZE - Byte.SIZE * left))
+                    | (left + 1);
         } else {
             word = 1;
         }

@@ -34,7 +34,8 @@ enum KeyKind {
         if (type instanceof YearMonthIntervalType) {
             return INT;
         }
-        if (type instanceof DayTimeIntervalType || type.getClass().getName().equals("org.apache.spark.sql.types.TimeType")) {
+        if (type instanceof DayTimeIntervalType
+                || type.getClass().getName().equals("org.apache.spark.sql.types.TimeType")) {
             return LONG;
         }
         return type instanceof UserDefinedType

@@ -43,7 +43,8 @@ final class PagedKeys implements SortKeys {
         int shared = Integer.MAX_VALUE;
         for (int i = from + 1; i < to && shared > 0; i++) {
             int other = (int) entries.get(i);
-            shared = column.sharedBytes(records.page(first), row(first), records.page(other), row(other), (int) position, shared);
+            shared = column.sharedBytes(
+                    records.page(first), row(first), records.page(other), row(other), (int) position, shared);
         }
         return position + shared;
     }

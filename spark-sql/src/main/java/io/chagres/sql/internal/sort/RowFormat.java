@@ -50,12 +50,12 @@ final class RowFormat implements RecordFormat<RowRun> {
         long began = System.nanoTime();
         records.forEach(entries::put);
         RadixSort sort = new RadixSort(records, new PagedKeys(order, records), entries, scratch);
-sortNanos += System.nanoTime() - began;
-return end -> {
-long resumed = System.nanoTime();
-sort.sortUpTo(end);
-sortNanos += System.nanoTime() - resumed;
-};
+        sortNanos += System.nanoTime() - began;
+        return end -> {
+            long resumed = System.nanoTime();
+            sort.sortUpTo(end);
+            sortNanos += System.nanoTime() - resumed;
+        };
     }
 
     long sortNanos() {

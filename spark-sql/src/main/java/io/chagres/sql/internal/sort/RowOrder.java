@@ -40,7 +40,8 @@ public final class RowOrder implements Serializable {
                         + " might fail on a row for which Spark would not compute it");
             }
         }
-        return of(Trees.list(orders), keys, keys.stream().allMatch(BoundReference.class::isInstance) ? input.size() : -1);
+        return of(
+                Trees.list(orders), keys, keys.stream().allMatch(BoundReference.class::isInstance) ? input.size() : -1);
     }
 
     /** Reads all keys from a row that {@link #newProjection} has made. */

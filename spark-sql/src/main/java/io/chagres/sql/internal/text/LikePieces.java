@@ -38,7 +38,9 @@ public final class LikePieces extends Computed {
     public LikePieces(Expression text, String pattern) {
         this.text = text;
         this.pattern = pattern;
-        this.pieces = Stream.of(pattern.split("%+", -1)).map(piece -> piece.getBytes(UTF_8)).toArray(byte[][]::new);
+        this.pieces = Stream.of(pattern.split("%+", -1))
+                .map(piece -> piece.getBytes(UTF_8))
+                .toArray(byte[][]::new);
     }
 
     /** Replaces each such {@code LIKE} in an expression. */
@@ -56,7 +58,9 @@ public final class LikePieces extends Computed {
 
     /** Spark decodes invalid bytes as the replacement character, which a search of the bytes would not find. */
     private static boolean hasOnlyPercents(String pattern, char escape) {
-        return pattern.contains("%") && pattern.chars().noneMatch(c -> c == '_' || c == escape || c == '\uFFFD' || Character.isSurrogate((char) c));
+        return pattern.contains("%")
+                && pattern.chars()
+                        .noneMatch(c -> c == '_' || c == escape || c == '\uFFFD' || Character.isSurrogate((char) c));
     }
 
     /** Called by generated code. */
@@ -99,7 +103,13 @@ public final class LikePieces extends Computed {
     public ExprCode doGenCode(CodegenContext context, ExprCode result) {
         ExprCode value = text.genCode(context);
         String code = "%s\nboolean %s = %s;\nboolean %s = !%2$s && %s.matches(%s);"
-                .formatted(value.code(), result.isNull(), value.isNull(), result.value(), Code.reference(context, "like", this), value.value());
+                .formatted(
+                        value.code(),
+                        result.isNull(),
+                        value.isNull(),
+                        result.value(),
+                        Code.reference(context, "like", this),
+                        value.value());
         return new ExprCode(Code.block(code), result.isNull(), result.value());
     }
 
