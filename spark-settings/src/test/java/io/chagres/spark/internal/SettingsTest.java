@@ -22,6 +22,7 @@ class SettingsTest {
                         Duration.ofMinutes(5),
                         new Settings.Rdma(null, null, 0, 0, 0, null, 7),
                         true,
+                        true,
                         null));
     }
 
@@ -37,7 +38,7 @@ class SettingsTest {
                 .set("spark.chagres.partitionKey", "0X8001")
                 .set("spark.chagres.ackTimeout", "70ms")
                 .set("spark.chagres.retries", "5")
-                .set("spark.chagres.enabled", "FALSE")
+                .set("spark.chagres.enabled", "FALSE").set("spark.chagres.SQL.enabled", "False ")
                 .set("spark.chagres.report", "hdfs:///reports")
                 .set("spark.chagres.timeout", "2Min");
         assertThat(Settings.read(conf))
@@ -47,8 +48,7 @@ class SettingsTest {
                         1 << 30,
                         Duration.ofMinutes(2),
                         new Settings.Rdma("ib0", 4L << 20, 106, 3, 0x8001, Duration.ofMillis(70), 5),
-                        false,
-                        "hdfs:///reports"));
+                        false, false, "hdfs:///reports"));
     }
 
     @ParameterizedTest

@@ -26,7 +26,7 @@ public final class LargeSqlDriver extends SparkListener {
         Driver.run(new LargeSqlDriver()::run);
     }
 
-    private Map<String, String> run() throws TimeoutException {
+    private Map<String, String> run() throws IOException, TimeoutException {
         Map<String, String> queries = Map.of(
                 "sort",
                         "select bit_xor(hash(*)) from (select *, lag(id) over (partition by k % 4 order by url, id) from "

@@ -63,7 +63,7 @@ final class SortCases {
                     .map(column -> "a." + column + (random.nextBoolean() ? " = b." : " <=> b.") + column)
                     .collect(Collectors.joining(" and "));
             sql.sameRows(
-                    "select /*+ merge(b) */ a.id, count(*) from %s a %s join %1$s b on %s group by 1"
+                    "select /*+ merge(b) */ a.id, count(*) from %s a %s join (select * from %1$s where id > 99) b on %s group by 1"
                             .formatted(table.name(), join, on),
                     SORT,
                     "SortMergeJoin");

@@ -29,10 +29,10 @@ import org.jspecify.annotations.Nullable;
 public record Layout(
         StructType key,
         StructType buffer,
-        @Override byte[] emptyBuffer,
+        byte[] emptyBuffer,
         List<Expression> merges,
         @Nullable List<WideSum> wideSums,
-        @Override boolean mayRepeatKeys)
+        boolean mayRepeatKeys)
         implements GroupLayout, Serializable {
     /** A field of the buffer. */
     record WideSum(int ordinal, int precision, int scale) implements Serializable {}

@@ -6,7 +6,6 @@ import io.chagres.sql.internal.decimal.DecimalFormula;
 import io.chagres.sql.internal.decimal.DecimalTotal;
 import io.chagres.sql.internal.decimal.WideDecimals;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -60,8 +59,8 @@ final class UpdateCode {
         }
         StringBuilder code = new StringBuilder();
         aggregation.calls().forEach(call -> code.append(mergeWideSum(call, input, row)));
-        List<@Nullable ExprCode> variables =
-                new ArrayList<>(Collections.nCopies(aggregation.buffer().size(), null));
+        List<@Nullable ExprCode> variables = new ArrayList<>();
+aggregation.buffer().forEach(field -> variables.add(null));
         variables.addAll(input);
         Code.readFrom(context, buffer, variables);
 

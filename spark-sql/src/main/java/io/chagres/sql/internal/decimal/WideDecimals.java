@@ -128,7 +128,7 @@ public final class WideDecimals {
     /** 1 if the unsigned addition that gave {@code sum} wrapped around, else 0. */
     static long carry(long sum, long added) {
         long before = sum - added;
-        return (before & added | (before | added) & ~sum) >>> 63;
+        return ((before & added) | ((before | added) & ~sum)) >>> 63;
     }
 
     /** Every long has fewer digits than a wide type. */

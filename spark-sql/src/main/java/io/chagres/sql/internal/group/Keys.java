@@ -16,7 +16,7 @@ final class Keys {
             hash = (hash ^ Bytes.getLong(key, at + i)) * MIXER;
             hash ^= hash >>> 32;
         }
-        return (int) (hash * MIXER >>> 32);
+        return (int) ((hash * MIXER) >>> 32);
     }
 
     /** Whether the record at {@code record} has this key. */

@@ -69,7 +69,7 @@ final class RangeSearch {
         return new Node(position, Arrays.copyOf(words, count), starts, below);
     }
 
-    @SuppressWarnings("ByteBufferBackingArray") // It wraps a whole array.
+    @SuppressWarnings({"ByteBufferBackingArray", "ReferenceEquality"}) // It wraps a whole array.
     int partition(InternalRow row) {
         byte[] projected = (byte[]) projection.apply(row).getBaseObject();
         if (keys.array() != projected) {

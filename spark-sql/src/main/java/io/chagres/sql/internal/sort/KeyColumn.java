@@ -81,7 +81,7 @@ final class KeyColumn implements Serializable {
     private static long ofBytes(ByteBuffer bytes, int at, int left) {
         long word;
         if (left > WORD_BYTES) {
-            word = Long.reverseBytes(bytes.getLong(at)) & ~0xFFL | MORE_BYTES;
+            word = (Long.reverseBytes(bytes.getLong(at)) & ~0xFFL) | MORE_BYTES;
         } else if (left > 0) {
             // Read backwards from the end, where the row's own header keeps the read inside the row.
             word = Long.reverseBytes(bytes.getLong(at + left - Long.BYTES) >>> (Long.SIZE - Byte.SIZE * left))

@@ -62,7 +62,7 @@ final class RowRun implements SortedRun {
         return true;
     }
 
-    @SuppressWarnings("ByteBufferBackingArray") // It wraps a whole array.
+    @SuppressWarnings({"ByteBufferBackingArray", "ReferenceEquality"}) // It wraps a whole array.
     private void readKeys(byte[] bytes, int at) {
         if (keys.array() != bytes) {
             keys = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
