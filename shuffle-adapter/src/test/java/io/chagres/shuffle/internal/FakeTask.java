@@ -57,7 +57,8 @@ public final class FakeTask implements AutoCloseable {
                 () -> folder.resolve(UUID.randomUUID().toString()),
                 format,
                 format,
-                spillRecords);
+                spillRecords,
+                Long.MAX_VALUE);
         spiller = new Spiller(resources, metrics, format);
     }
 

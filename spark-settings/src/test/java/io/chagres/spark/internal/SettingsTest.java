@@ -38,7 +38,8 @@ class SettingsTest {
                 .set("spark.chagres.partitionKey", "0X8001")
                 .set("spark.chagres.ackTimeout", "70ms")
                 .set("spark.chagres.retries", "5")
-                .set("spark.chagres.enabled", "FALSE").set("spark.chagres.SQL.enabled", "False ")
+                .set("spark.chagres.enabled", "FALSE")
+                .set("spark.chagres.SQL.enabled", "False ")
                 .set("spark.chagres.report", "hdfs:///reports")
                 .set("spark.chagres.timeout", "2Min");
         assertThat(Settings.read(conf))
@@ -48,7 +49,9 @@ class SettingsTest {
                         1 << 30,
                         Duration.ofMinutes(2),
                         new Settings.Rdma("ib0", 4L << 20, 106, 3, 0x8001, Duration.ofMillis(70), 5),
-                        false, false, "hdfs:///reports"));
+                        false,
+                        false,
+                        "hdfs:///reports"));
     }
 
     @ParameterizedTest

@@ -15,6 +15,9 @@ final class AggregateCases {
     private static final String NUMBERS = ".*int|float|double|decimal.*";
     private static final String FIXED = "boolean|.*int|float|double|decimal.*|date|timestamp.*";
 
+    /** Makes the small table smaller, as it does Spark's. */
+    private static final String CAPACITY = "spark.sql.codegen.aggregate.fastHashMap.capacityBit";
+
     private AggregateCases() {}
 
     /** Local blocks arrive in the order of their maps, so first, last and sums of doubles have one answer. */
@@ -32,6 +35,10 @@ final class AggregateCases {
                     () -> sql.sameRows(query, AGGREGATE),
                     "spark.sql.ansi.enabled",
                     Boolean.toString(i % 4 == 1),
+                    // Spark's radix sort moves rows to make room for nulls, and so has another first row than the
+                    // input.
+                    "spark.sql.sort.enableRadixSort",
+                    "false",
                     "spark.sql.codegen.wholeStage",
                     Boolean.toString(i % 5 != 4));
         }
@@ -77,21 +84,29 @@ final class AggregateCases {
         String query =
                 "select count(*), sum(pmod(hash(*), 100000)) from (select %s k, %s from range(0, %s, 1, 2) group by 1)"
                         .formatted(key, calls, 2 * rows);
+        sql.spark.conf().set(CAPACITY, "12");
         long stock = sql.run(query, false, false).metric("Exchange", "shuffleRecordsWritten");
-        return (double) sql.sameRows(query, AGGREGATE).metric("Exchange", "shuffleRecordsWritten") / (double) stock;
+        long ours = sql.sameRows(query, AGGREGATE).metric("Exchange", "shuffleRecordsWritten");
+        sql.spark.conf().unset(CAPACITY);
+        return (double) ours / (double) stock;
     }
 
     static void manyGroups(Differential sql) {
-        String calls = "count(*), sum(id), min(id * 0.01), sum(id * 1234567890.123), first(id)";
+        String calls = "count(*), sum(int(id)), min(id * 0.01), sum(decimal(id) * 1234567890.123), first(id)";
         String rarelyRepeats = "if(id % 1000 = 999, id - 500, id)";
-        double share = shuffledShare(sql, rarelyRepeats, calls, 300_000);
+        double share = shuffledShare(sql, rarelyRepeats, calls, 180_000);
         check(
                 share > 1 && share < 1.01,
                 rarelyRepeats,
                 "the partial aggregation should have stopped, but its share is " + share);
         // It stops during the first cycle of keys, and must lose nothing by that.
-        check(shuffledShare(sql, "id % 150000", calls, 500_000) == 1, "cycling keys", "the shuffle grew");
-        check(shuffledShare(sql, "hash(id div 3)", calls, 450_000) < 1.01, "runs of a key", "the shuffle grew");
+        check(shuffledShare(sql, "id % 150000", calls, 320_000) == 1, "cycling keys", "the shuffle grew");
+        check(shuffledShare(sql, "id % 175000", "count(*)", 218_000) == 1, "the first keys again", "the shuffle grew");
+        check(
+                shuffledShare(sql, rarelyRepeats, "try_sum(id)", 140_000) == 1,
+                "a sum that may overflow",
+                "its additions changed their order");
+        check(shuffledShare(sql, "hash(id div 2)", calls, 290_000) < 1.01, "runs of a key", "the shuffle grew");
         check(
                 shuffledShare(sql, rarelyRepeats, "sum(id / 7)", 200_000) == 1,
                 "a sum of doubles",

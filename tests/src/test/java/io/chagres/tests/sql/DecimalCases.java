@@ -70,7 +70,7 @@ final class DecimalCases {
                     AGGREGATE);
             inBothModes(
                     sql,
-                    "select sum(a), avg(b), sum(a * c) filter (where k % 3 > 0), count(*), max(c) from " + name + small,
+                    "select sum(a), avg(b), sum(a * c) filter (where k % 3 > 0), count(*), max(k) from " + name + small,
                     AGGREGATE);
         }
     }
@@ -91,6 +91,11 @@ final class DecimalCases {
             inBothModes(sql, "select sum(v), try_sum(v) from " + rows, AGGREGATE);
         }
         inBothModes(sql, "select sum(id * 1.5), avg(id * 1.5) from range(0, 4, 1, 2) where id > 9", AGGREGATE);
+        // Spark never converts the bad value, because the other factor is null there.
+        inBothModes(
+                sql,
+                "select /*+ broadcast(d) */ d.w * f.x from (select id k, cast(if(id = 3, 'n/a', '1.5') as decimal(10,2)) x from range(5)) f left join (select id k, cast(id as decimal(10,2)) w from range(3)) d on f.k = d.k",
+                DECIMALS);
         // The product overflows before Spark sees the null.
         inBothModes(
                 sql,

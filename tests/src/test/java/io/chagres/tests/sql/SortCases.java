@@ -87,6 +87,13 @@ final class SortCases {
                 "select id from range(0, 3000, 1, 1) sort by repeat('abcdefg', int(pmod(id * 7919, 3000)))", SORT);
         sql.sameOrder(
                 "select id from range(0, 3000, 1, 2) order by repeat('abcdefg', int(pmod(id * 7919, 3000)))", RANGES);
+        // Apart from the sort, the join's stage would keep all matches of a row in a list.
+        String joined =
+                "select /*+ merge(b) */ a.id, b.id from range(0, 3, 1, 1) a join range(0, 900, 1, 1) b on a.id = b.id % 3 sort by hash(b.id)";
+        check(
+                sql.sameOrder(joined, SORT).plan().toString().matches("(?s).*\\*\\(\\d+\\) ChagresSort \\[hash.*"),
+                joined,
+                "the sort is not in the join's stage");
         // Spark never divides by the zero, because the first key decides.
         Differential.Outcome guarded = sql.sameOrder("select id from range(0, 9, 1, 1) sort by hash(id), 1 / id");
         check(guarded.metric("Sort", "peakMemory") > 0, "a second key that may fail", "it did not stay Spark's");

@@ -70,7 +70,7 @@ class SqlMemoryTest {
                 .set("spark.chagres.report", folder.resolve("report.json").toString())
                 .set("spark.io.encryption.enabled", Boolean.toString(encrypted))
                 .set("spark.shuffle.spill.compress", "false")
-                .set("spark.shuffle.spill.numElementsForceSpillThreshold", "10");
+                .set("spark.shuffle.spill.maxSizeInBytesForSpillThreshold", "1k");
         try (SparkSession spark = SparkSession.builder().config(conf).getOrCreate()) {
             List<String> seen = spark.sql("select concat('a secret ', id) t from range(0, 3000, 1, 1) sort by t")
                     .toJavaRDD()

@@ -118,8 +118,8 @@ class TpcdsTest {
                 }
             }
         }
-        System.out.println("TPC-DS: no rows from " + empty + "; none of our operators in " + withoutOurs);
-        assertThat(empty).hasSizeLessThan(40);
-        assertThat(withoutOurs).hasSizeLessThan(5);
+
+        assertThat(empty).as("queries that this scale gives no rows").hasSizeLessThan(30);
+        assertThat(withoutOurs).as("mostly totals with no groups").hasSizeLessThan(12);
     }
 }

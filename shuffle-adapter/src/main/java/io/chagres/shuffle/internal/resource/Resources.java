@@ -16,6 +16,7 @@ import org.apache.spark.SparkEnv;
  * @param blocks the format of map output, and of the spills of writers and sorters, as in Spark
  * @param tableSpills the format of what a reducer spills while it groups or combines, as in Spark
  * @param spillRecords how many records in memory force a spill
+ * @param spillBytes how many bytes of records in a sorter do
  */
 public record Resources(
         OffHeap offHeap,
@@ -24,7 +25,8 @@ public record Resources(
         Supplier<Path> temporaryFiles,
         BlockFormat blocks,
         BlockFormat tableSpills,
-        long spillRecords) {
+        long spillRecords,
+        long spillBytes) {
     /** As an executor's settings ask. */
     public static Resources of(SparkEnv env, OffHeap offHeap, SpillTracer tracer) {
         SparkConf conf = env.conf();
@@ -39,10 +41,11 @@ public record Resources(
                         .toPath(),
                 new BlockFormat(conf, "spark.shuffle.compress", env.serializerManager()),
                 new BlockFormat(conf, "spark.shuffle.spill.compress", env.serializerManager()),
-                SparkOptions.number(conf, "spark.shuffle.spill.numElementsForceSpillThreshold", Long.MAX_VALUE));
+                SparkOptions.number(conf, "spark.shuffle.spill.numElementsForceSpillThreshold", Long.MAX_VALUE),
+                conf.getSizeAsBytes("spark.shuffle.spill.maxSizeInBytesForSpillThreshold", Long.MAX_VALUE));
     }
 
     public Resources countingIn(Counters task) {
-        return new Resources(offHeap, tracer, task, temporaryFiles, blocks, tableSpills, spillRecords);
+        return new Resources(offHeap, tracer, task, temporaryFiles, blocks, tableSpills, spillRecords, spillBytes);
     }
 }

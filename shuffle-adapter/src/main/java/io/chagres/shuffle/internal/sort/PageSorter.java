@@ -63,7 +63,8 @@ public final class PageSorter<R extends SortedRun> implements Closeable {
     /** Returns 0, or how much memory it needs next. */
     private synchronized int tryInsert(byte[] bytes, int offset, int length, int count) throws IOException {
         spilled.checkUsable();
-        if (records.count() > 0 && records.count() >= resources.spillRecords()) {
+        if (records.count() > 0
+                && (records.count() >= resources.spillRecords() || bytesInMemory >= resources.spillBytes())) {
             spill();
         }
         if (records.count() + count > indexCapacity) {

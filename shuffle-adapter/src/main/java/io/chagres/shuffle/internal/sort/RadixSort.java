@@ -72,7 +72,7 @@ public final class RadixSort {
     /** Puts the entries before {@code end} in their final places. */
     public void sortUpTo(int end) {
         while (depth > 0 && levels.get(depth - 1).next < end) {
-Ranked range = levels.get(depth - 1);
+            Ranked range = levels.get(depth - 1);
             int from = range.next;
             long rank = entries.get(from) >>> 32;
             int to = from + 1;

@@ -17,7 +17,6 @@ import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
 import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
 import org.apache.spark.sql.catalyst.expressions.codegen.GenerateUnsafeProjection$;
 import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeRowJoiner;
-import org.apache.spark.sql.execution.CodegenSupport;
 import org.apache.spark.sql.execution.aggregate.HashAggregateExec;
 import org.apache.spark.sql.types.DecimalType;
 import scala.collection.immutable.Seq;
@@ -56,20 +55,6 @@ final class AggregateCode {
         return hasKeys() ? produceGroups() : produceTotals();
     }
 
-    /** Adds a method to the generated class, and returns its name. */
-    private String method(String name, String parameters, String body) {
-        String fresh = context.freshName(name);
-        return context.addNewFunction(
-                fresh,
-                "private void " + fresh + "(" + parameters + ") throws java.io.IOException {\n" + body + "\n}",
-                false);
-    }
-
-    private String readInput() {
-        CodegenSupport child = (CodegenSupport) operator.children().apply(0);
-        return method("readInput", "int partitionIndex", child.produce(context, operator)) + "(partitionIndex);";
-    }
-
     private String produceGroups() {
         String start = state + " = new " + Aggregator.class.getName() + "(" + layout + ", " + metrics + ");\n";
         String output;
@@ -92,8 +77,13 @@ final class AggregateCode {
                   %5$s();
                   if (shouldStop()) return;
                 }
+                %1$s.close();
                 """.formatted(
-                        state, start, readInput(), operator.limitNotReachedCond(), method("outputGroup", "", output));
+                        state,
+                        start,
+                        operator.readInput(context),
+                        operator.limitNotReachedCond(),
+                        Code.method(context, "outputGroup", "", output));
     }
 
     private String results() {
@@ -165,7 +155,7 @@ final class AggregateCode {
                         context.freshName("began"),
                         layout,
                         start,
-                        readInput(),
+                        operator.readInput(context),
                         end,
                         metrics,
                         operator.consume(context, null, state));

@@ -3,6 +3,7 @@ package io.chagres.sql.internal.aggregate;
 import io.chagres.sql.internal.catalyst.Trees;
 import io.chagres.sql.internal.catalyst.Unsupported;
 import io.chagres.sql.internal.decimal.DecimalFormula;
+import io.chagres.sql.internal.decimal.WideDecimals;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -72,6 +73,18 @@ record Aggregation(BaseAggregateExec stock, List<Call> calls) {
     /** Whether its output is each group's key and buffer, for a later aggregation. */
     boolean givesBuffers() {
         return !calls.isEmpty() && calls.stream().noneMatch(Call::givesResult);
+    }
+
+    /** Without keys Spark keeps a buffer in variables, which is faster than a row for any wide decimal but a sum. */
+    boolean gainsWithoutKeys() {
+        long sums = calls.stream().filter(call -> call.wideSum() != null).count();
+        return sums > 0
+                && sums
+                        == buffer().stream()
+                                .filter(field -> WideDecimals.isWide(field.dataType()))
+                                .count()
+                && givesBuffers()
+                && calls.stream().noneMatch(Call::merges);
     }
 
     /** Whether each input row is a key and then a buffer, of which it gives the results. */
@@ -155,7 +168,12 @@ record Aggregation(BaseAggregateExec stock, List<Call> calls) {
                         : new byte[0],
                 Trees.bind(ofEachCall(call -> Trees.list(call.function().mergeExpressions())), both),
                 hasFixedBuffer() ? sums : null,
-                isPartial && calls.stream().noneMatch(Call::addsFloatingPoint));
+                // It follows the size of Spark's own first-level table, and is 16 MiB by default.
+                256 << Math.min(stock.conf().fastHashAggregateRowMaxCapacityBit(), 18),
+                isPartial
+                        && calls.stream()
+                                .noneMatch(call ->
+                                        call.dependsOnGrouping(stock.conf().ansiEnabled())));
     }
 
     private static StructType schema(List<Attribute> columns) {

@@ -27,7 +27,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
-import org.apache.spark.sql.types.DoubleType;
+import org.apache.spark.sql.types.LongType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,9 +98,18 @@ record Call(AggregateExpression expression, DeclarativeAggregate function, int o
         return function instanceof Sum || function instanceof Average;
     }
 
-    /** Such a sum's last bits depend on the order of its additions. */
-    boolean addsFloatingPoint() {
-        return adds() && buffer().get(0).dataType() instanceof DoubleType;
+    /** Whether it matters which rows are added first: for the last bits of doubles, or for an overflow on the way. */
+    boolean dependsOnGrouping(boolean ansi) {
+        if (!adds()) {
+            return false;
+        }
+        DataType sum = buffer().get(0).dataType();
+        if (sum instanceof DecimalType decimal) {
+            return decimal.precision() == WideDecimals.MOST_DIGITS;
+        }
+        // Only a try_sum of integers has a second field. Smaller integers would need billions of rows to overflow.
+        boolean mayOverflow = argument().dataType() instanceof LongType && (ansi || buffer().size() > 1);
+        return !(sum instanceof LongType) || mayOverflow;
     }
 
     /**

@@ -1,7 +1,7 @@
 package io.chagres.sql.internal.aggregate;
 
+import io.chagres.sql.internal.catalyst.FusedReplacement;
 import io.chagres.sql.internal.catalyst.Metrics;
-import io.chagres.sql.internal.catalyst.Replacement;
 import io.chagres.sql.internal.catalyst.Trees;
 import io.chagres.sql.internal.catalyst.Unsupported;
 import java.util.List;
@@ -15,9 +15,8 @@ import org.apache.spark.sql.catalyst.expressions.AttributeSet$;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.codegen.CodegenContext;
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
 import org.apache.spark.sql.catalyst.expressions.codegen.ExprCode;
-import org.apache.spark.sql.execution.BlockingOperatorWithCodegen;
-import org.apache.spark.sql.execution.CodegenSupport;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.WholeStageCodegenExec;
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
@@ -28,11 +27,11 @@ import scala.reflect.ClassTag$;
 
 /** Does the work of Spark's hash aggregation, or of a partial sort aggregation together with its sort. */
 @SuppressWarnings({"unchecked", "serial"}) // Scala's generic bridges are raw, and every plan is serializable.
-public final class ChagresHashAggregateExec extends Replacement<SparkPlan> implements BlockingOperatorWithCodegen {
+public final class ChagresHashAggregateExec extends FusedReplacement<SparkPlan> {
     private static final long serialVersionUID = 1L;
 
     private final boolean feedsExchange;
-    private @Nullable CodegenSupport parent;
+
     private transient @Nullable AggregateCode code;
 
     ChagresHashAggregateExec(SparkPlan stock, boolean feedsExchange) {
@@ -43,21 +42,28 @@ public final class ChagresHashAggregateExec extends Replacement<SparkPlan> imple
     /** {@code feedsExchange} says that a shuffle takes the output. */
     public static ChagresHashAggregateExec of(HashAggregateExec stock, boolean feedsExchange) throws Unsupported {
         Aggregation aggregation = Aggregation.of(stock);
-        if (stock.groupingExpressions().isEmpty()) {
-            boolean sumsDecimals = aggregation.calls().stream().anyMatch(call -> call.wideSum() != null);
-            if (!sumsDecimals
-                    || !feedsExchange
-                    || !aggregation.givesBuffers()
-                    || aggregation.calls().stream().anyMatch(Call::merges)) {
-                throw new Unsupported(
-                        "it has no keys, and does not sum decimals for a later stage, so there is nothing to gain");
-            }
-            if (!stock.conf().wholeStageEnabled()
-                    || WholeStageCodegenExec.isTooManyFields(stock.conf(), stock.schema())) {
-                throw new Unsupported("it has no keys, and Spark generates no code for it");
-            }
+        if (isTooWide(stock)
+                || isTooWide(stock.child())
+                || Trees.list(stock.expressions()).stream().anyMatch(ChagresHashAggregateExec::isInterpreted)) {
+            throw new Unsupported(
+                    "Spark generates no code for it, as it has too many columns or an interpreted function");
+        }
+        if (stock.groupingExpressions().isEmpty()
+                && !(feedsExchange && stock.conf().wholeStageEnabled() && aggregation.gainsWithoutKeys())) {
+            throw new Unsupported(
+                    "it has no keys, and is not a sum of decimals for a later stage, so there is nothing to gain");
         }
         return new ChagresHashAggregateExec(stock, feedsExchange);
+    }
+
+    private static boolean isTooWide(SparkPlan plan) {
+        return WholeStageCodegenExec.isTooManyFields(plan.conf(), plan.schema());
+    }
+
+    private static boolean isInterpreted(Expression expression) {
+        return expression instanceof CodegenFallback
+                ? !expression.children().isEmpty()
+                : Trees.list(expression.children()).stream().anyMatch(ChagresHashAggregateExec::isInterpreted);
     }
 
     private Aggregation aggregation() {
@@ -101,11 +107,6 @@ public final class ChagresHashAggregateExec extends Replacement<SparkPlan> imple
     }
 
     @Override
-    public Seq<RDD<InternalRow>> inputRDDs() {
-        return ((CodegenSupport) child()).inputRDDs();
-    }
-
-    @Override
     public AttributeSet usedInputs() {
         Aggregation aggregation = aggregation();
         List<ExprId> undecoded = UpdateCode.mergedSums(aggregation).stream()
@@ -132,15 +133,5 @@ public final class ChagresHashAggregateExec extends Replacement<SparkPlan> imple
     @Override
     public String doConsume(CodegenContext context, Seq<ExprCode> input, ExprCode row) {
         return Objects.requireNonNull(code).consume(Trees.list(input), row);
-    }
-
-    @Override
-    public @Nullable CodegenSupport parent() {
-        return parent;
-    }
-
-    @Override
-    public void parent_$eq(CodegenSupport consumer) {
-        parent = consumer;
     }
 }

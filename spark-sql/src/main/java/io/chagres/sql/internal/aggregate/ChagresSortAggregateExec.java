@@ -2,14 +2,19 @@ package io.chagres.sql.internal.aggregate;
 
 import io.chagres.sql.internal.catalyst.Metrics;
 import io.chagres.sql.internal.catalyst.Replacement;
+import io.chagres.sql.internal.catalyst.Trees;
 import io.chagres.sql.internal.catalyst.Unsupported;
+import io.chagres.sql.internal.decimal.WideDecimals;
 import io.chagres.sql.internal.sort.RowOrder;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.execution.CodegenSupport;
+import org.apache.spark.sql.execution.GenerateExec;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec;
+import org.apache.spark.sql.execution.joins.BaseJoinExec;
 import org.apache.spark.sql.types.DecimalType;
 import scala.collection.immutable.Seq;
 import scala.reflect.ClassTag$;
@@ -18,7 +23,6 @@ import scala.reflect.ClassTag$;
 @SuppressWarnings("unchecked") // Scala's generic bridges are raw.
 public final class ChagresSortAggregateExec extends Replacement<SortAggregateExec> {
     private static final long serialVersionUID = 1L;
-    private static final int MOST_DIGITS = 38;
 
     private ChagresSortAggregateExec(SortAggregateExec stock) {
         super(stock);
@@ -34,7 +38,7 @@ public final class ChagresSortAggregateExec extends Replacement<SortAggregateExe
         RowOrder.ofProjected(order, stock.child().output());
         for (Call call : aggregation.calls()) {
             DecimalType sum = call.wideSum();
-            if (sum != null && sum.precision() == MOST_DIGITS) {
+            if (sum != null && sum.precision() == WideDecimals.MOST_DIGITS) {
                 throw new Unsupported("it has a sum of 38 digits, which in a sort aggregation may overflow on the way");
             }
         }
@@ -44,12 +48,24 @@ public final class ChagresSortAggregateExec extends Replacement<SortAggregateExe
                 && stock.child() instanceof SortExec sort
                 && !sort.global()
                 && sort.sortOrder().size() == order.size()) {
+            if (!aggregation.hasPlainBufferOfOneRow() && multipliesRows(sort.child())) {
+                throw new Unsupported(
+                        "it is too complex for one method, and only its sort can take the rows of a join one by one");
+            }
             return new ChagresHashAggregateExec(stock.withNewChildren(sort.children()), true);
         }
         if (aggregation.hasFixedBuffer() || !aggregation.finishesBuffers()) {
             throw new Unsupported("its input is in order already, so there is little to gain");
         }
         return new ChagresSortAggregateExec(stock);
+    }
+
+    /** A stage that ends above such an operator keeps all rows that come of one input row in a list. */
+    private static boolean multipliesRows(SparkPlan plan) {
+        return plan instanceof CodegenSupport
+                && (plan instanceof BaseJoinExec
+                        || plan instanceof GenerateExec
+                        || Trees.list(plan.children()).stream().anyMatch(ChagresSortAggregateExec::multipliesRows));
     }
 
     @Override

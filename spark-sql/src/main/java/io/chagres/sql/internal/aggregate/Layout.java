@@ -32,6 +32,7 @@ public record Layout(
         byte[] emptyBuffer,
         List<Expression> merges,
         @Nullable List<WideSum> wideSums,
+        int smallTableBytes,
         boolean mayRepeatKeys)
         implements GroupLayout, Serializable {
     /** A field of the buffer. */

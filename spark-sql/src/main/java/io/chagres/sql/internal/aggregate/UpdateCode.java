@@ -60,7 +60,7 @@ final class UpdateCode {
         StringBuilder code = new StringBuilder();
         aggregation.calls().forEach(call -> code.append(mergeWideSum(call, input, row)));
         List<@Nullable ExprCode> variables = new ArrayList<>();
-aggregation.buffer().forEach(field -> variables.add(null));
+        aggregation.buffer().forEach(field -> variables.add(null));
         variables.addAll(input);
         Code.readFrom(context, buffer, variables);
 

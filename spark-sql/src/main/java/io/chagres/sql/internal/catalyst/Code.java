@@ -52,6 +52,15 @@ public final class Code {
         return context.addReferenceObj(name, value, value.getClass().getName());
     }
 
+    /** Adds a method to the generated class, and returns its name. */
+    public static String method(CodegenContext context, String name, String parameters, String body) {
+        String fresh = context.freshName(name);
+        return context.addNewFunction(
+                fresh,
+                "private void " + fresh + "(" + parameters + ") throws java.io.IOException {\n" + body + "\n}",
+                false);
+    }
+
     /** Adds a field to the generated class, and returns its name. */
     public static String field(CodegenContext context, String type, String name) {
         return context.addMutableState(type, name, field -> "", true, true);

@@ -7,7 +7,6 @@ import io.chagres.sql.internal.catalyst.Trees;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Add;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
@@ -35,6 +34,11 @@ public final class DecimalFormula extends Computed {
     private static final long serialVersionUID = 1L;
     private static final String LONGS = LongDecimals.class.getName();
 
+    /** With more, ordinary values do not fit a long, and would pay for both ways. */
+    private static final int MOST_PLACES = 12;
+    /** Keeps the generated method small enough for the JIT. */
+    private static final int MOST_OPERANDS = 16;
+
     private final Tree tree;
     private final Seq<Expression> operands;
 
@@ -53,7 +57,10 @@ public final class DecimalFormula extends Computed {
 
     /** Replaces each largest piece of decimal arithmetic in an expression. */
     public static Expression rewrite(Expression expression) {
-        if (!isStep(expression) || !hasSafeOperands(expression, true) || expression.foldable()) {
+        if (!isStep(expression)
+                || !hasSafeOperands(expression, true)
+                || expression.foldable()
+                || countOperands(expression) > MOST_OPERANDS) {
             return Trees.mapChildren(expression, DecimalFormula::rewrite);
         }
         List<Expression> operands = new ArrayList<>();
@@ -66,7 +73,15 @@ public final class DecimalFormula extends Computed {
                 && hasSmallScale(expression)
                 && Trees.list(expression.children()).stream().allMatch(DecimalFormula::hasSmallScale)
                 && scale(expression) <= exactScale(expression)
-                && exactScale(expression) <= LongDecimals.DIGITS;
+                && exactScale(expression) <= MOST_PLACES;
+    }
+
+    private static int countOperands(Expression expression) {
+        return isStep(expression)
+                ? Trees.list(expression.children()).stream()
+                        .mapToInt(DecimalFormula::countOperands)
+                        .sum()
+                : 1;
     }
 
     private static boolean hasSmallScale(Expression expression) {
@@ -75,7 +90,7 @@ public final class DecimalFormula extends Computed {
                 && type.scale() <= LongDecimals.DIGITS;
     }
 
-    /** All operands are computed ahead, where Spark would skip those after a null. So only the first may be able to fail. */
+    /** Spark skips the operands after a step that has overflowed to null, and we do not. So only the first may be able to fail. */
     private static boolean hasSafeOperands(Expression expression, boolean isFirst) {
         return isStep(expression)
                 ? hasSafeOperands(expression.children().apply(0), isFirst)
@@ -113,7 +128,17 @@ public final class DecimalFormula extends Computed {
 
     @Override
     public ExprCode doGenCode(CodegenContext context, ExprCode result) {
-        List<ExprCode> values = Code.generate(context, Trees.list(operands));
+        List<String> values = new ArrayList<>();
+        StringBuilder declared = new StringBuilder();
+        StringBuilder computed = new StringBuilder();
+        // As in Spark, nothing after a null is computed. Even a column may bring the code of an operator below.
+        for (ExprCode operand : Code.generate(context, Trees.list(operands))) {
+            String value = context.freshName("operand");
+            values.add(value);
+            declared.append("Decimal %s = null;\n".formatted(value));
+            computed.append(
+                    "%s\nif (!%s) {\n%s = %s;\n".formatted(operand.code(), operand.isNull(), value, operand.value()));
+        }
         DecimalType type = (DecimalType) dataType();
         String unscaled = context.freshName("unscaled");
         String code = """
@@ -122,20 +147,18 @@ public final class DecimalFormula extends Computed {
                 Decimal %4$s = null;
                 if (%2$s == Long.MIN_VALUE) {
                   %4$s = %5$s.evaluate(new Object[] {%6$s});
-                } else if (!(%7$s)) {
+                } else if (%7$s != null) {
                   %4$s = Decimal.apply(%2$s, %8$s, %9$s);
                 }
                 boolean %10$s = %4$s == null;
                 """.formatted(
-                        values.stream().map(value -> value.code().toString()).collect(Collectors.joining("\n")),
+                        declared + computed.toString() + "}".repeat(values.size()),
                         unscaled,
                         onLongs(tree.root, values),
                         result.value(),
                         Code.reference(context, "formula", tree),
-                        values.stream()
-                                .map(value -> value.isNull() + " ? null : " + value.value())
-                                .collect(Collectors.joining(", ")),
-                        values.stream().map(value -> value.isNull().toString()).collect(Collectors.joining(" || ")),
+                        String.join(", ", values),
+                        values.get(values.size() - 1),
                         type.precision(),
                         type.scale(),
                         result.isNull());
@@ -143,14 +166,13 @@ public final class DecimalFormula extends Computed {
     }
 
     /** A null counts as zero here, so that an overflow in another operand is still found. */
-    private static String onLongs(Expression node, List<ExprCode> values) {
+    private static String onLongs(Expression node, List<String> values) {
         if (node instanceof Literal literal) {
             return LongDecimals.unscaled((Decimal) literal.value(), scale(node)) + "L";
         }
         if (node instanceof BoundReference operand) {
-            ExprCode value = values.get(operand.ordinal());
-            return "(" + value.isNull() + " ? 0L : "
-                    + call("unscaled", value.value().toString(), scale(node)) + ")";
+            String value = values.get(operand.ordinal());
+            return "(" + value + " == null ? 0L : " + call("unscaled", value, scale(node)) + ")";
         }
         Expression left = node.children().apply(0);
         Expression right = node.children().apply(1);
@@ -164,7 +186,7 @@ public final class DecimalFormula extends Computed {
         return exact == scale(node) ? step : call("round", step, LongDecimals.powerOfTen(exact - scale(node)) + "L");
     }
 
-    private static String scaled(Expression node, int scale, List<ExprCode> values) {
+    private static String scaled(Expression node, int scale, List<String> values) {
         String value = onLongs(node, values);
         return scale == scale(node)
                 ? value

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  * has more digits than its type, and stays null.
  */
 public final class WideDecimals {
-    private static final int MOST_DIGITS = 38;
+    public static final int MOST_DIGITS = 38;
+
     private static final long[] LIMIT_HIGH = new long[MOST_DIGITS + 1];
     private static final long[] LIMIT_LOW = new long[MOST_DIGITS + 1];
 

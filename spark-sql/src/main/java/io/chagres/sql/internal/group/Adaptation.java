@@ -2,7 +2,7 @@ package io.chagres.sql.internal.group;
 
 /**
  * Decides whether a partial aggregation is worth its table. It stops looking groups up when its first rows hardly repeat a
- * key. It starts again, for good, once enough keys have repeated to matter, so a shuffle never grows by more than a tenth.
+ * key. It starts again, for good, once enough keys have repeated to matter, so a shuffle never has a tenth more rows.
  * For one thread.
  */
 final class Adaptation {
@@ -15,7 +15,7 @@ final class Adaptation {
     private long rows;
     private long nextCheck = ROWS_BETWEEN_CHECKS;
 
-    /** {@code rowsBefore} are in the table already. */
+    /** {@code rowsBefore} have been merged into groups that the first batches bring. */
     Adaptation(long rowsBefore) {
         this.rowsBefore = rowsBefore;
     }

@@ -28,7 +28,7 @@ public final class Aggregator implements Closeable {
     private final long began = System.nanoTime();
 
     /** Null once its groups have moved to the large table. */
-    private @Nullable SmallTable small = new SmallTable();
+    private @Nullable SmallTable small;
 
     private volatile @Nullable ManyGroups many;
     private @Nullable Groups groups;
@@ -43,6 +43,7 @@ public final class Aggregator implements Closeable {
         this.emptyBuffer = layout.emptyBuffer();
         this.joinsRuns = layout.mayRepeatKeys();
         this.metrics = metrics;
+        this.small = new SmallTable(context.taskMemoryManager(), layout.smallTableBytes());
         this.key = new UnsafeRow(layout.keyFields());
         this.buffer = new UnsafeRow(layout.bufferFields());
         SqlTask.closeAtEnd(context, this);
@@ -95,11 +96,14 @@ public final class Aggregator implements Closeable {
         if (closed || few == null) {
             throw new IOException("the task has ended, and its aggregation with it");
         }
-        ManyGroups started = new ManyGroups(layout, rowsInSmall);
+        ManyGroups started = new ManyGroups(layout, rowsInSmall - few.count());
         many = started;
-        small = null;
         smallPeak = few.memory();
-        started.table().addAll(few.read());
+        for (GroupRun old = new GroupRun(few.read()); old.advance(); ) {
+            started.batch().add(old.bytes(), old.at());
+        }
+        small = null;
+        few.release();
         return started;
     }
 
@@ -108,7 +112,6 @@ public final class Aggregator implements Closeable {
         SmallTable few = small;
         smallPeak = few == null ? smallPeak : few.memory();
         groups = few == null ? many().finish() : new GroupRun(few.read());
-        small = null;
         buildNanos = System.nanoTime() - began;
     }
 
@@ -143,6 +146,10 @@ public final class Aggregator implements Closeable {
             ManyGroups started = many;
             groups = null; // Spark keeps this object until the task ends, which may be many partitions later.
             many = null;
+            if (small != null) {
+                small.release();
+                small = null;
+            }
             metrics.rows().add(given);
             if (started == null) {
                 metrics.add(buildNanos, smallPeak, 0);

@@ -11,6 +11,9 @@ public interface GroupLayout {
 
     Merger newMerger();
 
+    /** The most bytes of groups that are updated in place. */
+    int smallTableBytes();
+
     /** Whether a key may come out more than once, because a later aggregation merges it with no change to the result. */
     boolean mayRepeatKeys();
 }

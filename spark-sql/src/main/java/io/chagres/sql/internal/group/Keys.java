@@ -7,28 +7,38 @@ import java.nio.ByteBuffer;
 final class Keys {
     private static final long MIXER = 0x9E3779B97F4A7C15L;
 
+    private static final int SMALLEST = 2 * Long.BYTES;
+
     private Keys() {}
 
-    /** The size of a row is a multiple of eight. */
+    /** A row is whole words. Its first two, which every key has and most have no more than, need no loop. */
     static int hash(byte[] key, int at, int size) {
-        long hash = size;
-        for (int i = 0; i < size; i += Long.BYTES) {
-            hash = (hash ^ Bytes.getLong(key, at + i)) * MIXER;
-            hash ^= hash >>> 32;
+        long hash = mix(Bytes.getLong(key, at) * MIXER + Bytes.getLong(key, at + Long.BYTES));
+        for (int i = SMALLEST; i < size; i += Long.BYTES) {
+            hash = mix(hash ^ Bytes.getLong(key, at + i));
         }
         return (int) ((hash * MIXER) >>> 32);
     }
 
+    private static long mix(long word) {
+        long product = word * MIXER;
+        return product ^ (product >>> 32);
+    }
+
     /** Whether the record at {@code record} has this key. */
     static boolean isKeyOf(byte[] records, int record, byte[] key, int size) {
-        if (Bytes.getInt(records, record) != size) {
+        int at = record + Integer.BYTES;
+        if (Bytes.getLong(records, at + Long.BYTES) != Bytes.getLong(key, Long.BYTES)
+                || Bytes.getLong(records, at) != Bytes.getLong(key, 0)
+                || Bytes.getInt(records, record) != size) {
             return false;
         }
-        long difference = 0;
-        for (int i = 0; i < size; i += Long.BYTES) {
-            difference |= Bytes.getLong(records, record + Integer.BYTES + i) ^ Bytes.getLong(key, i);
+        for (int i = SMALLEST; i < size; i += Long.BYTES) {
+            if (Bytes.getLong(records, at + i) != Bytes.getLong(key, i)) {
+                return false;
+            }
         }
-        return difference == 0;
+        return true;
     }
 
     /** Whether two records have the same key. */

@@ -207,10 +207,7 @@ final class LargeTable implements Closeable {
     synchronized void resumeLookingUp() throws IOException {
         spilled.checkUsable();
         looksUp = true;
-        addAll(takePages().drain());
-    }
-
-    synchronized void addAll(Payload records) throws IOException {
+        Payload records = takePages().drain();
         Batch batch = new Batch();
         for (GroupRun groups = new GroupRun(records); groups.advance(); ) {
             batch.add(groups.bytes(), groups.at());

@@ -7,16 +7,28 @@ import io.chagres.sql.internal.row.RowBytes;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.spark.memory.TaskMemoryManager;
 
-/** The groups of an aggregation while they fit the processor's cache. It is on the heap. For one thread. */
+/** The groups of an aggregation while they fit the processor's cache. It is on the heap, and never spills. For one thread. */
 final class SmallTable {
-    static final int MOST_BYTES = TaskMemory.FLOOR;
+    /** What a byte of records takes at most, with the room for more and the slots. */
+    private static final int OVERHEAD = 3;
+
+    private final TaskMemory memory;
+    private final int mostBytes;
 
     private final RowBytes records = new RowBytes();
     /** A record's offset plus one, or 0. At most a quarter are used, so that most searches take one step. */
     private int[] slots = new int[64];
 
     private int count;
+    private int allowedBytes;
+
+    SmallTable(TaskMemoryManager manager, int mostBytes) {
+        this.memory = TaskMemory.onHeap(manager, () -> 0);
+        this.mostBytes = mostBytes;
+        this.allowedBytes = Math.min(TaskMemory.FLOOR / 2, mostBytes);
+    }
 
     /** The offset of the record with this key, or -1. */
     int find(byte[] key, int size, int hash) {
@@ -31,7 +43,8 @@ final class SmallTable {
 
     /** Adds a group, and returns its offset, or -1 if the table is full. */
     int add(byte[] key, int size, int hash, byte[] buffer) {
-        if ((long) records.length() + size + buffer.length > MOST_BYTES) {
+        if ((long) records.length() + 2 * Integer.BYTES + size + buffer.length > allowedBytes
+                && !allowMore(size + (long) buffer.length)) {
             return -1;
         }
         if (++count > slots.length / 4) {
@@ -43,6 +56,24 @@ final class SmallTable {
         records.add(buffer, 0, buffer.length);
         place(record, hash);
         return record;
+    }
+
+    /** Doubles the room, if that is enough and Spark grants it. */
+    private boolean allowMore(long groupBytes) {
+        boolean worthAsking = allowedBytes <= mostBytes / 2 && groupBytes < allowedBytes / 2;
+        long granted = worthAsking ? memory.request((long) OVERHEAD * allowedBytes) : 0;
+        synchronized (memory) {
+            memory.hold(granted);
+        }
+        allowedBytes *= granted > 0 ? 2 : 1;
+        return granted > 0;
+    }
+
+    /** Any thread may call. */
+    void release() {
+        synchronized (memory) {
+            memory.release();
+        }
     }
 
     private int hashOf(int record) {
@@ -59,6 +90,10 @@ final class SmallTable {
 
     byte[] bytes() {
         return records.bytes();
+    }
+
+    int count() {
+        return count;
     }
 
     long memory() {

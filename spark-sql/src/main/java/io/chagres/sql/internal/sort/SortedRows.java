@@ -19,10 +19,10 @@ import scala.collection.AbstractIterator;
 import scala.collection.Iterator;
 
 /**
- * One partition's rows in order. The first question sorts them. A row is a copy, which stays whole until the next is asked
+ * One partition's rows in order. Generated code adds them one by one, or the first question reads them from an iterator. A row is a copy, which stays whole until the next is asked
  * for, even if the sorter spills or closes. One thread reads; any thread may close.
  */
-final class SortedRows extends AbstractIterator<InternalRow> implements Closeable {
+public final class SortedRows extends AbstractIterator<InternalRow> implements Closeable {
     private static final int ROWS_BETWEEN_CHECKS = 1 << 12;
 
     private final SqlTask task = SqlTask.current();
@@ -34,11 +34,13 @@ final class SortedRows extends AbstractIterator<InternalRow> implements Closeabl
     private @Nullable Iterator<InternalRow> unread;
     private @Nullable RowRun onlyRun;
     private @Nullable Merge<RowRun> merge;
+    private RowBytes batch = new RowBytes();
+    private int inBatch;
     private long count;
     private long given;
     private boolean closed;
 
-    SortedRows(Iterator<InternalRow> rows, RowOrder order, int fields, Metrics metrics) {
+    SortedRows(@Nullable Iterator<InternalRow> rows, RowOrder order, int fields, Metrics metrics) {
         this.unread = rows;
         this.metrics = metrics;
         keys = order.isProjected() ? order.newProjection() : null;
@@ -58,41 +60,45 @@ final class SortedRows extends AbstractIterator<InternalRow> implements Closeabl
     private void sort(Iterator<InternalRow> rows) {
         unread = null;
         try {
-            long inserted = 0;
-            RowBytes batch = new RowBytes();
-            for (int added; (added = fill(batch, rows)) > 0; inserted += added) {
-                task.context().killTaskIfInterrupted();
+            while (rows.hasNext()) {
+                add((UnsafeRow) rows.next());
             }
-            List<RowRun> runs = sorter.finish();
-            onlyRun = runs.size() == 1 ? runs.get(0) : null;
-            merge = runs.size() > 1 ? new Merge<>(runs, format.comparator()) : null;
-            count = inserted;
+            finish();
         } catch (IOException e) {
             throw Scala.undeclared(e);
         }
     }
 
-    /** Gives the sorter a batch of rows, and returns how many. */
-    private int fill(RowBytes batch, Iterator<InternalRow> rows) throws IOException {
+    public void add(UnsafeRow row) throws IOException {
+        UnsafeRow key = keys == null ? null : keys.apply(row);
+        long size = (long) row.getSizeInBytes() + (key == null ? 0 : key.getSizeInBytes());
+        if (batch.length() + size > PageSorter.BATCH_BYTES || inBatch == sorter.batchRecords()) {
+            flush();
+        }
+        if (key != null) {
+            batch.add(key);
+        }
+        batch.add(row);
+        inBatch++;
+    }
+
+    private void flush() throws IOException {
+        task.context().killTaskIfInterrupted();
+        if (inBatch > 0) {
+            sorter.insert(batch.bytes(), 0, batch.length(), inBatch);
+        }
+        count += inBatch;
+        inBatch = 0;
         batch.clear();
-        int most = sorter.batchRecords();
-        int added = 0;
-        int last = 0;
-        for (; added < most && batch.length() < PageSorter.BATCH_BYTES && rows.hasNext(); added++) {
-            UnsafeRow row = (UnsafeRow) rows.next();
-            last = batch.length();
-            if (keys != null) {
-                batch.add(keys.apply(row));
-            }
-            batch.add(row);
-        }
-        if (added > 1 && batch.length() > 2 * PageSorter.BATCH_BYTES) { // A large row must go alone.
-            sorter.insert(batch.bytes(), 0, last, added - 1);
-            sorter.insert(batch.bytes(), last, batch.length() - last, 1);
-        } else if (added > 0) {
-            sorter.insert(batch.bytes(), 0, batch.length(), added);
-        }
-        return added;
+    }
+
+    /** Ends the input. */
+    public void finish() throws IOException {
+        flush();
+        batch = new RowBytes();
+        List<RowRun> runs = sorter.finish();
+        onlyRun = runs.size() == 1 ? runs.get(0) : null;
+        merge = runs.size() > 1 ? new Merge<>(runs, format.comparator()) : null;
     }
 
     @Override
@@ -123,7 +129,7 @@ final class SortedRows extends AbstractIterator<InternalRow> implements Closeabl
     }
 
     /** For an operator above that needs no more rows. */
-    void abandon() throws IOException {
+    public void abandon() throws IOException {
         unread = null;
         count = given;
         close();
