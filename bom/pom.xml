@@ -39,6 +39,16 @@
       </dependency>
       <dependency>
         <groupId>io.chagres</groupId>
+        <artifactId>chagres-onnx-natives</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.chagres</groupId>
+        <artifactId>chagres-onnx</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.chagres</groupId>
         <artifactId>chagres-verbs</artifactId>
         <version>${project.version}</version>
       </dependency>

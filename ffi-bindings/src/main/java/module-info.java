@@ -7,10 +7,13 @@ module io.chagres.ffi {
     exports io.chagres.ffi to
             io.chagres.memory,
             io.chagres.tensor,
+            io.chagres.onnx,
             io.chagres.verbs,
             io.chagres.transport;
     exports io.chagres.ffi.blas to
             io.chagres.tensor;
+    exports io.chagres.ffi.onnx to
+            io.chagres.onnx;
     exports io.chagres.ffi.shm to
             io.chagres.transport;
     exports io.chagres.ffi.verbs to

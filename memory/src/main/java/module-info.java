@@ -10,6 +10,7 @@ module io.chagres.memory {
     exports io.chagres.memory;
     exports io.chagres.memory.internal to
             io.chagres.tensor,
+            io.chagres.onnx,
             io.chagres.verbs,
             io.chagres.transport,
             io.chagres.collectives,

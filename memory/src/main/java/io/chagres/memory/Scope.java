@@ -189,6 +189,24 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
         return segment;
     }
 
+    /**
+     * Takes over memory that a native library allocated, and charges it to this scope's budget. Once the scope has ended
+     * and the last loan with it, {@code release} runs, on any thread. If this method throws, it has run already.
+     *
+     * @return a view that ends with this scope, to use in place of {@code segment}
+     */
+    public MemorySegment adopt(MemorySegment segment, Runnable release) {
+        Block block;
+        try {
+            lifetime.check("adopt");
+            block = Allocator.adopt(budget().account(), segment, release);
+        } catch (RuntimeException | Error e) {
+            release.run();
+            throw e;
+        }
+        return lifetime.hold(block, 0, segment.byteSize());
+    }
+
     /** Makes this the innermost scope of the calling thread, until the entry is closed. */
     public Entry enter() {
         lifetime.check("enter");

@@ -141,4 +141,24 @@ class ScopeTest {
         }
         assertThat(arena.scope().isAlive()).isFalse();
     }
+
+    @Test
+    void aLibrarysMemoryIsReleasedOnceWhenItsLastScopeEndsOrRefusesIt() {
+        int[] released = {0};
+        try (Arena library = Arena.ofShared()) {
+            MemorySegment kept;
+            try (Scope outer = Scope.open(budget)) {
+                try (Scope inner = Scope.open()) {
+                    kept = inner.keep(inner.adopt(library.allocate(1024, 64), () -> released[0]++));
+                }
+                kept.fill((byte) 1);
+                assertThat(budget.live()).isEqualTo(1024);
+                assertThat(released).containsExactly(0);
+                assertThatThrownBy(() -> outer.adopt(MemorySegment.ofArray(new byte[8]), () -> released[0] += 10))
+                        .hasMessageContaining("must be native");
+            }
+            assertThat(released).containsExactly(11);
+            assertThat(kept.scope().isAlive()).isFalse();
+        }
+    }
 }

@@ -1,5 +1,7 @@
 package io.chagres.ffi.blas;
 
+import io.chagres.ffi.BundledLibrary;
+import io.chagres.ffi.ElfFile;
 import io.chagres.ffi.LibrarySearch;
 import io.chagres.ffi.blas.BlasSettings.Source;
 import java.lang.foreign.FunctionDescriptor;
@@ -84,7 +86,8 @@ final class BlasSearch {
     }
 
     private Optional<SymbolLookup> bundled() {
-        return BundledBlas.load(settings.unpackFolder(), search, SYMBOLS);
+        return new BundledLibrary("the bundled OpenBLAS", "openblas", "chagres-native-build")
+                .load(settings.unpackFolder(), search, SYMBOLS);
     }
 
     private Optional<SymbolLookup> system() {

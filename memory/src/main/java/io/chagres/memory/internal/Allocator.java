@@ -4,6 +4,7 @@ import io.chagres.ffi.NativeMemory;
 import io.chagres.memory.BudgetExceededException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** Charges an account, then finds the memory: in the pool, else from the system. Any thread may call. */
 public final class Allocator {
@@ -69,7 +70,7 @@ public final class Allocator {
                     "allocate: the operating system refused " + Sizes.format(blockSize) + " for " + root
                             + Account.owners(root) + ". Close scopes sooner, or give the process more memory.");
         }
-        return new Block(memory, null);
+        return new Block(memory, null, true);
     }
 
     /** A block with one hold, which closes {@code arena} when it is freed. */
@@ -84,11 +85,27 @@ public final class Allocator {
             throw new IllegalArgumentException(
                     "adopt: the arena is confined, but a loan may end on any thread; use Arena.ofShared()");
         }
+        return takeOver(account, segment, () -> close(arena), segment);
+    }
+
+    /** A block with one hold, which runs {@code release} when it is freed. */
+    public static Block adopt(Account account, MemorySegment segment, Runnable release) {
+        if (!segment.isNative()
+                || segment.byteSize() == 0
+                || segment.isReadOnly()
+                || !segment.scope().isAlive()) {
+            throw new IllegalArgumentException("adopt: the segment must be native, alive, writable and not empty");
+        }
+        return takeOver(account, segment, release, null);
+    }
+
+    private static Block takeOver(
+            Account account, MemorySegment segment, Runnable release, @Nullable MemorySegment usersView) {
         if (Block.overlaps(segment)) {
             throw new IllegalArgumentException("adopt: that memory already has an owner");
         }
         charge(account, segment.byteSize());
-        return new Block(NativeMemory.adopt(segment, () -> close(arena)), segment).lend(account);
+        return new Block(NativeMemory.adopt(segment, release), usersView, false).lend(account);
     }
 
     private static void close(Arena arena) {

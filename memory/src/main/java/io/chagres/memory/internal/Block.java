@@ -21,6 +21,7 @@ public final class Block {
 
     private final NativeMemory memory;
     private final @Nullable MemorySegment adopted;
+    private final boolean reusable;
     private final AtomicInteger holds = new AtomicInteger();
 
     /** Who is charged for it, or was last while it is pooled. */
@@ -31,9 +32,10 @@ public final class Block {
     /** What closes each cached registration of this block. Its monitor guards it, and is never held over one of them. */
     private final Set<Runnable> registrations = HashSet.newHashSet(0);
 
-    Block(NativeMemory memory, @Nullable MemorySegment adopted) {
+    Block(NativeMemory memory, @Nullable MemorySegment adopted, boolean reusable) {
         this.memory = memory;
         this.adopted = adopted;
+        this.reusable = reusable;
         ALL.put(address(), this);
     }
 
@@ -90,7 +92,7 @@ public final class Block {
         Account charged = Objects.requireNonNull(account);
         owner = null;
         try {
-            if (adopted != null || !Pool.offer(this, charged.top())) {
+            if (!reusable || !Pool.offer(this, charged.top())) {
                 free();
             }
         } finally {

@@ -1,6 +1,6 @@
-package io.chagres.ffi.blas;
+package io.chagres.ffi;
 
-import io.chagres.ffi.LibrarySearch;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.lang.foreign.SymbolLookup;
 import java.nio.file.AccessDeniedException;
@@ -13,10 +13,14 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Unpacks the OpenBLAS of the natives jar into the first folder that will do, and loads it. */
-final class BundledBlas {
-    private static final String NAME = "the bundled OpenBLAS";
-
+/**
+ * Unpacks the library of a natives jar into the first folder that will do, and loads it.
+ *
+ * @param title what messages call it
+ * @param directory its resources, below {@code META-INF/chagres}
+ * @param artifact the jar that holds them
+ */
+public record BundledLibrary(String title, String directory, String artifact) {
     private enum Kind {
         NAMED,
         LASTING,
@@ -39,17 +43,16 @@ final class BundledBlas {
         }
     }
 
-    private BundledBlas() {}
-
     /** The library, or nothing once {@code search} has been told why. */
-    static Optional<SymbolLookup> load(@Nullable Path namedFolder, LibrarySearch search, String... symbols) {
+    public Optional<SymbolLookup> load(@Nullable Path namedFolder, LibrarySearch search, String... symbols) {
         List<BundledFile> files;
         int user;
         try {
-            files = needed(BundledFile.list(platform()));
+            files = needed(BundledFile.list(directory + "/" + platform()));
             user = PrivateFolder.currentUser();
         } catch (IOException e) {
-            search.failed(NAME, describe(e));
+            search.failed(
+                    title, describe(e) + (e instanceof FileNotFoundException ? "; " + artifact + " holds it" : ""));
             return Optional.empty();
         }
         for (Place place : places(namedFolder)) {
@@ -59,7 +62,7 @@ final class BundledBlas {
                     return library;
                 }
             } catch (IOException e) {
-                search.failed(NAME + " in " + place.parent(), describe(e));
+                search.failed(title + " in " + place.parent(), describe(e));
             }
         }
         return Optional.empty();

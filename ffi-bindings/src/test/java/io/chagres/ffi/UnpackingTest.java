@@ -1,4 +1,4 @@
-package io.chagres.ffi.blas;
+package io.chagres.ffi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -29,7 +29,7 @@ class UnpackingTest {
     @BeforeEach
     void findUser() throws IOException {
         user = PrivateFolder.currentUser();
-        small = BundledFile.list("linux-x86_64").getFirst();
+        small = BundledFile.list("openblas/linux-x86_64").getFirst();
     }
 
     private static void chmod(Path path, int mode) throws IOException {
@@ -41,7 +41,7 @@ class UnpackingTest {
     void everyLibraryMatchesItsIndexAndOpenBlasIsPrivate(String platform) throws IOException {
         PrivateFolder folder = PrivateFolder.in(parent, user);
         Path openBlas = null;
-        for (BundledFile file : BundledFile.list(platform)) {
+        for (BundledFile file : BundledFile.list("openblas/" + platform)) {
             openBlas = file.unpackInto(folder);
             assertThat(openBlas).hasSize(file.size());
             assertThat(ElfFile.flaw(openBlas)).isNull();
@@ -80,7 +80,7 @@ class UnpackingTest {
     void aDamagedJarAndAKilledProcessLeaveNothing() throws IOException {
         PrivateFolder folder = PrivateFolder.in(parent, user);
         Files.setLastModifiedTime(folder.newPartialFile(), FileTime.fromMillis(1000));
-        BundledFile wrong = new BundledFile(small.platform(), small.name(), small.size(), 1, Map.of());
+        BundledFile wrong = new BundledFile(small.directory(), small.name(), small.size(), 1, Map.of());
         assertThatThrownBy(() -> wrong.unpackInto(folder)).hasMessageContaining("checksum");
         assertThat(folder.path()).isEmptyDirectory();
     }

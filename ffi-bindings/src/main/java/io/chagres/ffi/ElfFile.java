@@ -1,4 +1,4 @@
-package io.chagres.ffi.blas;
+package io.chagres.ffi;
 
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** A look at a library that the user named. The dynamic linker maps a truncated one, and the process dies of SIGBUS. */
-final class ElfFile {
+public final class ElfFile {
     private static final int HEADER_BYTES = 64;
     private static final int MAGIC = 0x464c457f;
     private static final int CLASS = 4;
@@ -22,7 +22,7 @@ final class ElfFile {
     private ElfFile() {}
 
     /** Why the file must not be loaded, or null. */
-    static @Nullable String flaw(Path file) {
+    public static @Nullable String flaw(Path file) {
         if (!Files.isRegularFile(file)) {
             return Files.exists(file) ? "it is not a file" : "there is no such file";
         }

@@ -1,4 +1,4 @@
-package io.chagres.ffi.blas;
+package io.chagres.ffi;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 

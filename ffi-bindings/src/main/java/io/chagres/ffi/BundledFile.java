@@ -1,9 +1,10 @@
-package io.chagres.ffi.blas;
+package io.chagres.ffi;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import java.io.FileInputStream;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -22,28 +23,29 @@ import java.util.zip.CRC32;
 import java.util.zip.CheckedOutputStream;
 
 /**
- * One shared library of the natives jar, as the jar's index describes it.
+ * One shared library of a natives jar, as the jar's index describes it.
  *
+ * @param directory where it and the index lie below {@code META-INF/chagres}, such as {@code openblas/linux-x86_64}
  * @param checksum the CRC-32 after the edits. It detects damage; keeping others out is the folder's job.
  * @param edits bytes, in hexadecimal, by the offset at which they replace the jar's
  */
-record BundledFile(String platform, String name, long size, long checksum, Map<Long, String> edits) {
-    private static final String RESOURCES = "META-INF/chagres/openblas/";
+record BundledFile(String directory, String name, long size, long checksum, Map<Long, String> edits) {
+    private static final String RESOURCES = "META-INF/chagres/";
 
     /** The libraries of a platform, each after those that it needs. */
-    static List<BundledFile> list(String platform) throws IOException {
+    static List<BundledFile> list(String directory) throws IOException {
         List<BundledFile> files = new ArrayList<>();
-        try (InputStream index = open(platform, "index")) {
+        try (InputStream index = open(directory, "index")) {
             for (String line : new String(index.readAllBytes(), UTF_8).lines().toList()) {
                 if (!line.isBlank() && !line.startsWith("#")) {
-                    files.add(parse(platform, new StringTokenizer(line, " =")));
+                    files.add(parse(directory, new StringTokenizer(line, " =")));
                 }
             }
         }
         return files;
     }
 
-    private static BundledFile parse(String platform, StringTokenizer words) {
+    private static BundledFile parse(String directory, StringTokenizer words) {
         String name = words.nextToken();
         long size = Long.parseLong(words.nextToken());
         long checksum = Long.parseLong(words.nextToken(), 16);
@@ -51,16 +53,16 @@ record BundledFile(String platform, String name, long size, long checksum, Map<L
         while (words.hasMoreTokens()) {
             edits.put(Long.parseLong(words.nextToken()), words.nextToken());
         }
-        return new BundledFile(platform, name, size, checksum, Map.copyOf(edits));
+        return new BundledFile(directory, name, size, checksum, Map.copyOf(edits));
     }
 
-    private static InputStream open(String platform, String name) throws IOException {
+    private static InputStream open(String directory, String name) throws IOException {
         ClassLoader loader = BundledFile.class.getClassLoader();
-        String resource = RESOURCES + platform + "/" + name;
+        String resource = RESOURCES + directory + "/" + name;
         InputStream in =
                 loader == null ? ClassLoader.getSystemResourceAsStream(resource) : loader.getResourceAsStream(resource);
         if (in == null) {
-            throw new IOException("there is no " + resource + " on the class path; chagres-native-build holds it");
+            throw new FileNotFoundException("there is no " + resource + " on the class path");
         }
         return in;
     }
@@ -89,9 +91,9 @@ record BundledFile(String platform, String name, long size, long checksum, Map<L
         }
     }
 
-    /** Uses no channel, since a pending interrupt would close it and leave the process without a BLAS for good. */
+    /** Uses no channel, since a pending interrupt would close it and leave the process without the library for good. */
     private void write(Path file) throws IOException {
-        try (InputStream in = open(platform, name);
+        try (InputStream in = open(directory, name);
                 RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
             byte[] buffer = new byte[1 << 18];
             for (int count; (count = in.readNBytes(buffer, 0, buffer.length)) > 0; ) {

@@ -1,0 +1,104 @@
+package io.chagres.onnx.internal.text;
+
+import io.chagres.onnx.internal.json.Json;
+import io.chagres.onnx.internal.runtime.ModelFiles;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The folder of a text model as Hugging Face lays it out, and what its optional files say. */
+public record Folder(Path path) {
+    public static final String TOKENIZER = "tokenizer.json";
+
+    /** Where the model may be, in order. */
+    public static final List<String> MODELS = List.of("model.onnx", "onnx/model.onnx");
+
+    private static final String CONFIG = "config.json";
+    private static final String GENERATION = "generation_config.json";
+    private static final String TOKENIZER_CONFIG = "tokenizer_config.json";
+    private static final String MODULES = "modules.json";
+    private static final String SENTENCES = "sentence_bert_config.json";
+    private static final String POOLING = "1_Pooling/config.json";
+
+    /** Every file that is read, apart from the model and its weights. */
+    public static final List<String> TEXT_FILES =
+            List.of(TOKENIZER, CONFIG, GENERATION, TOKENIZER_CONFIG, MODULES, SENTENCES, POOLING);
+
+    /** Transformers writes 1e30 for "no limit". */
+    private static final int LONGEST_REAL_LIMIT = 1 << 24;
+
+    public static Path findModel(Path folder) {
+        return MODELS.stream()
+                .map(folder::resolve)
+                .filter(Files::exists)
+                .findFirst()
+                .orElseThrow(() -> ModelFiles.damaged(
+                        folder,
+                        Files.isDirectory(folder)
+                                ? "it has no " + String.join(" and no ", MODELS)
+                                : "there is no such folder"));
+    }
+
+    public Json config() {
+        return read(CONFIG);
+    }
+
+    public Json modules() {
+        return read(MODULES);
+    }
+
+    public Json pooling() {
+        return read(POOLING);
+    }
+
+    public Json tokenizerConfig() {
+        return read(TOKENIZER_CONFIG);
+    }
+
+    /** A field of the generation settings, which older folders have in the model's. */
+    public Json generation(String field) {
+        Json value = read(GENERATION).get(field);
+        return value.isNull() ? config().get(field) : value;
+    }
+
+    /** The class that the model was exported from, such as {@code BertForSequenceClassification}; or empty. */
+    public String architecture() {
+        return config().get("architectures").items().stream()
+                .map(Json::text)
+                .findFirst()
+                .orElse("");
+    }
+
+    /** The length to which Sentence Transformers truncates. */
+    public Optional<Integer> sentenceLength() {
+        return limit(read(SENTENCES).get("max_seq_length"));
+    }
+
+    /** Whether Sentence Transformers lowercases a text before its tokenizer sees it. */
+    public boolean lowercasesSentences() {
+        return read(SENTENCES).get("do_lower_case").flag(false);
+    }
+
+    /** The most tokens that the model has positions for. */
+    public Optional<Integer> context() {
+        Json config = config();
+        return Stream.of(
+                        config.get("max_position_embeddings"),
+                        config.get("n_positions"),
+                        tokenizerConfig().get("model_max_length"))
+                .flatMap(field -> limit(field).stream())
+                .min(Integer::compare);
+    }
+
+    private static Optional<Integer> limit(Json field) {
+        return field.isNull() || field.number() < 1 || field.number() > LONGEST_REAL_LIMIT
+                ? Optional.empty()
+                : Optional.of(field.count());
+    }
+
+    private Json read(String name) {
+        return Json.readIfPresent(path.resolve(name));
+    }
+}
