@@ -30,6 +30,13 @@
       <artifactId>chagres-spark-settings</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- Only for text models, whose users add it themselves. -->
+    <dependency>
+      <groupId>io.chagres</groupId>
+      <artifactId>chagres-onnx</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>io.chagres</groupId>
       <artifactId>chagres-test-support</artifactId>

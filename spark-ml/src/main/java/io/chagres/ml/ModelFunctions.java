@@ -1,60 +1,46 @@
 package io.chagres.ml;
 
-import io.chagres.ml.internal.sql.Batching;
+import io.chagres.ml.internal.models.Registrations;
 import io.chagres.tensor.nn.Model;
 import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.util.Map;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.types.NullType;
-import scala.Function1;
-import scala.collection.immutable.Seq;
 
 /** Makes saved models SQL functions. {@link ChagresExtensions} does the same from settings. */
 public final class ModelFunctions {
     private ModelFunctions() {}
 
     /**
-     * Registers a function from a vector, an array of numbers or a number to the network's output as {@code
-     * array<double>}. Null gives null. The model is read now, so later changes to its file have no effect.
+     * Creates or replaces a temporary function. The model is read and checked now, so later changes to its files have no
+     * effect. Each executor loads it once, and frees it when the function is dropped or replaced. Null gives null.
      *
-     * @param path on any Hadoop file system: the folder of {@link NetworkModel#save}, or the file of {@link Model#save}
+     * <ul>
+     *   <li>The folder of {@link NetworkModel#save}, or the file of {@link Model#save}, gives a function from a vector, an
+     *       array of numbers or a number to the network's output as {@code array<double>}.
+     *   <li>A folder with {@code model.onnx} and {@code tokenizer.json}, or a saved {@link OnnxTransformer}, gives a function
+     *       from a string to an embedding as {@code array<float>}, to a {@code struct<label, score>}, or to generated text.
+     *   <li>A saved {@code PipelineModel} that ends in one of these gives the same result as a function of its raw columns.
+     * </ul>
+     *
+     * @param path on any Hadoop file system
      * @throws IllegalArgumentException if that is no model that this class path can load
      */
     public static void register(SparkSession spark, String name, String path) {
-        spark.sessionState()
-                .functionRegistry()
-                .createOrReplaceTempFunction(name, builder(spark.sparkContext(), name, path), "java_udf");
+        register(spark, name, path, Map.of());
     }
 
-    /** Reads the model, and returns what makes a call of it from the arguments in a query. */
-    static Function1<Seq<Expression>, Expression> builder(SparkContext spark, String name, String path) {
-        if (!name.matches("[A-Za-z_]\\w*")) {
-            throw new IllegalArgumentException(
-                    "'" + name + "' cannot name a SQL function: use letters, digits and _, and no digit first");
-        }
-        try {
-            Predictor predictor = new Predictor(spark, read(spark, path));
-            Inference function = new Inference(name, predictor, new Cells(name + ": its argument"));
-            return arguments -> call(function, arguments);
-        } catch (IOException | UncheckedIOException | IllegalArgumentException e) {
-            throw new IllegalArgumentException("cannot register the function " + name + ": " + e.getMessage(), e);
-        }
-    }
-
-    private static Expression call(Inference function, Seq<Expression> arguments) {
-        if (arguments.size() != 1) {
-            throw new IllegalArgumentException(function.name() + ": it takes one array or vector, but was given "
-                    + arguments.size() + " arguments");
-        }
-        Expression argument = arguments.head();
-        if (!(Cells.element(argument.dataType()) instanceof NullType)) {
-            function.requireArgument(argument.dataType());
-        }
-        return Batching.call(SparkSession.active(), function, argument);
+    /**
+     * Like {@link #register(SparkSession, String, String)}.
+     *
+     * @param options those of {@code io.chagres.onnx.TextModel}; and for a pipeline, {@code columns}: the names of the
+     *     arguments, with commas between
+     * @throws IllegalArgumentException also if an option is unknown or has a wrong value
+     */
+    public static void register(SparkSession spark, String name, String path, Map<String, String> options) {
+        Registrations.add(spark, name, Definitions.read(spark.sparkContext(), spark, name, path, options));
     }
 
     /** The bytes of a model that is known to load. */

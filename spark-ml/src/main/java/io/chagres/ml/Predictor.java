@@ -1,18 +1,15 @@
 package io.chagres.ml;
 
 import io.chagres.memory.Scope;
+import io.chagres.ml.internal.models.Resident;
 import io.chagres.tensor.Blas;
 import io.chagres.tensor.Tensor;
 import io.chagres.tensor.nn.Batch;
 import io.chagres.tensor.nn.Model;
 import java.io.Serializable;
-import java.lang.ref.Cleaner;
-import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.WeakHashMap;
 import java.util.stream.Collectors;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
@@ -24,40 +21,26 @@ import org.slf4j.LoggerFactory;
 /** A model on its way to the executors, each of which loads it once. Any thread may call. */
 final class Predictor implements Serializable {
     private static final long serialVersionUID = 1L;
-    private static final Cleaner CLEANER = Cleaner.create();
-
-    /** By the identity of a broadcast's value, of which an executor has one for as long as the broadcast lives. */
-    @SuppressWarnings("UndefinedEquals")
-    private static final Map<byte[], Model> LOADED = new WeakHashMap<>();
 
     private final Broadcast<byte[]> file;
-    private transient volatile @Nullable Loaded loaded;
+    private final Resident<Model> resident;
     private transient volatile int longestOutput;
-
-    @SuppressWarnings("ArrayRecordComponent") // The array only keeps the model open.
-    private record Loaded(byte[] key, Model model) {}
 
     Predictor(SparkContext spark, byte[] file) {
         this.file = JavaSparkContext.fromSparkContext(spark).broadcast(file);
+        this.resident = new Resident<>(spark);
     }
 
-    private Loaded loaded() {
-        Loaded known = loaded;
-        if (known == null) {
-            byte[] key = file.value();
-            synchronized (LOADED) {
-                known = new Loaded(key, LOADED.computeIfAbsent(key, Predictor::load));
-            }
-            loaded = known;
-        }
-        return known;
+    /** Frees the model in every JVM, until it is used again. */
+    void release() {
+        resident.release();
+        file.unpersist(false);
     }
 
     private static Model load(byte[] bytes) {
         Tasks.declareContainer();
         try (Scope.Entry _ = Scope.automatic().enter()) { // Not on the budget of whoever comes first.
             Model model = Bytes.load(bytes, "the broadcast model", Model::load);
-            CLEANER.register(bytes, model::close);
             LoggerFactory.getLogger(Predictor.class).info("Loaded {}", model);
             return model;
         }
@@ -72,10 +55,13 @@ final class Predictor implements Serializable {
 
     /** The network's output for each of one or more rows, whose cells have one length for each input. */
     List<double[]> predict(List<List<Numbers>> rows, List<Cells> sources) {
-        Loaded held = loaded();
+        return resident.use(() -> load(file.value()), model -> predict(model, rows, sources));
+    }
+
+    private List<double[]> predict(Model model, List<List<Numbers>> rows, List<Cells> sources) {
         TaskContext task = TaskContext.get();
         try (Scope temporary = Scope.open()) {
-            Tensor output = Blas.withThreads(task == null ? 1 : Tasks.cpus(task), () -> run(held.model, rows, sources));
+            Tensor output = Blas.withThreads(task == null ? 1 : Tasks.cpus(task), () -> run(model, rows, sources));
             double[] all = output.toDoubleArray();
             int width = all.length / rows.size();
             longestOutput = Math.max(longestOutput, width);
@@ -84,8 +70,6 @@ final class Predictor implements Serializable {
                 results.add(Arrays.copyOfRange(all, row * width, (row + 1) * width));
             }
             return results;
-        } finally {
-            Reference.reachabilityFence(held);
         }
     }
 

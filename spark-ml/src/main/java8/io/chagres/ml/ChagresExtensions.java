@@ -9,7 +9,8 @@ import scala.runtime.BoxedUnit;
 
 /**
  * For {@code spark.sql.extensions}. Each setting {@code spark.chagres.function.NAME=PATH} gives every session the
- * function that {@code ModelFunctions.register} would. A bad model stops the session from starting.
+ * function that {@code ModelFunctions.register} would, with the options in {@code spark.chagres.function.NAME.OPTION}. A
+ * bad model stops the session from starting.
  *
  * <p>It is safe in a cluster's default settings. On a Java before 25, or on a Spark that lacks what Chagres needs, it
  * warns once and adds nothing.

@@ -15,6 +15,11 @@ public interface BatchFunction<T> extends RowFunction {
     /** About how much heap this input and its result take. */
     long bytes(T input);
 
+    /** The most rows to read ahead for the next batch of a partition. */
+    default int rows(int batchesSoFar) {
+        return BatchedRows.MOST_ROWS;
+    }
+
     /** One result for each input, in order. */
     List<Object> applyAll(List<T> inputs);
 

@@ -43,6 +43,7 @@ final class BatchedRows<T> extends AbstractIterator<InternalRow> {
     private InputFile reading = InputFile.current();
 
     private InputFile shown = reading;
+    private int batches;
     private boolean ended;
     private @Nullable Exception failure;
 
@@ -125,7 +126,8 @@ final class BatchedRows<T> extends AbstractIterator<InternalRow> {
         List<T> inputs = new ArrayList<>();
         List<Pending> owners = new ArrayList<>();
         long bytes = 0;
-        while (batch.size() < MOST_ROWS && bytes < MOST_BYTES) {
+        int rows = function.rows(batches++);
+        while (batch.size() < rows && bytes < MOST_BYTES) {
             Pending pending = pull();
             if (pending == null) {
                 break;

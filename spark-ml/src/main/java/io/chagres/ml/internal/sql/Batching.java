@@ -45,6 +45,12 @@ public final class Batching {
         return new FunctionCall(argument, function);
     }
 
+    /** Like {@link #call(SparkSession, BatchFunction, Expression)}, for a function that is too costly for the driver. */
+    public static Expression callOnExecutors(SparkSession session, BatchFunction<?> function, Expression argument) {
+        Expression _ = call(session, function, argument);
+        return new FunctionCall.OnExecutors(argument, function);
+    }
+
     /** A call for a projection of this dataset. */
     public static Expression call(Dataset<?> data, BatchFunction<?> function, Expression argument) {
         Expression call = call(data.sparkSession(), function, argument);

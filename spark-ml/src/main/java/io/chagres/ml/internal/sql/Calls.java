@@ -8,9 +8,11 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.CaseWhen;
+import org.apache.spark.sql.catalyst.expressions.Coalesce;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.If;
+import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.LambdaFunction;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.Not;
@@ -91,6 +93,13 @@ final class Calls {
                         List.of(new Tuple2<>(choice.predicate(), choice.trueValue())), choice.falseValue(), conditions);
             case CaseWhen choice ->
                 branches(list(choice.branches()), choice.elseValue().getOrElse(Literal::TrueLiteral), conditions);
+            case Coalesce first -> {
+                List<Expression> allNull = conditions;
+                for (Expression candidate : list(first.children())) {
+                    find(candidate, allNull);
+                    allNull = with(allNull, new IsNull(candidate));
+                }
+            }
             case And both -> {
                 find(both.left(), conditions);
                 find(both.right(), with(conditions, isNot(both.left(), false)));

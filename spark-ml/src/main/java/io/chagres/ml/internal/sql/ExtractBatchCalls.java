@@ -13,6 +13,7 @@ import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -23,7 +24,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import scala.collection.immutable.Seq;
 
-/** Puts a {@link BatchEval} below each projection, filter and aggregation that calls a {@link BatchFunction}. */
+/** Puts a {@link BatchEval} below each projection, filter, aggregation and global sort that calls a {@link BatchFunction}. */
 final class ExtractBatchCalls {
     private ExtractBatchCalls() {}
 
@@ -34,6 +35,11 @@ final class ExtractBatchCalls {
     private static LogicalPlan rewrite(LogicalPlan node) {
         return switch (node) {
             case LocalLimit _, Offset _ -> node.mapChildren(ExtractBatchCalls::spareTopRows);
+            case Project project
+            when project.child() instanceof Sort sort && sort.global() && hasCall(sort) ->
+                rewrite(new Project(project.projectList(), withKeysAsColumns(sort)));
+            case Sort sort
+            when sort.global() && hasCall(sort) -> new Project(seq(named(sort.output())), withKeysAsColumns(sort));
             case Project project
             when project.child() instanceof Filter filter && hasCall(filter.condition()) ->
                 filter(Extraction.plain(project.projectList()), filter);
@@ -60,6 +66,26 @@ final class ExtractBatchCalls {
                     everywhere(one -> Calls.isBatchCall(one) ? Calls.inPlace((FunctionCall) one) : one));
         }
         return limited;
+    }
+
+    /** Spark would otherwise evaluate a key for each comparison. */
+    private static Sort withKeysAsColumns(Sort sort) {
+        List<NamedExpression> columns = named(sort.output());
+        List<SortOrder> order = new ArrayList<>();
+        for (SortOrder key : list(sort.order())) {
+            if (hasCall(key.child())) {
+                columns.add(Trees.alias(key.child(), "key"));
+                order.add(new SortOrder(
+                        columns.getLast().toAttribute(), key.direction(), key.nullOrdering(), seq(List.of())));
+            } else {
+                order.add(key);
+            }
+        }
+        return new Sort(seq(order), true, new Project(seq(columns), sort.child()), sort.hint());
+    }
+
+    private static List<NamedExpression> named(Seq<Attribute> columns) {
+        return new ArrayList<>(list(columns));
     }
 
     private static LogicalPlan project(Seq<NamedExpression> columns, LogicalPlan input) {
