@@ -23,6 +23,17 @@
     </dependency>
     <dependency>
       <groupId>io.chagres</groupId>
+      <artifactId>chagres-onnx</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <!-- The peer of bin/bench onnx. -->
+    <dependency>
+      <groupId>com.microsoft.onnxruntime</groupId>
+      <artifactId>onnxruntime</artifactId>
+      <version>${onnxruntime.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.chagres</groupId>
       <artifactId>chagres-test-support</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

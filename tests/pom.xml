@@ -28,6 +28,11 @@
     </dependency>
     <dependency>
       <groupId>io.chagres</groupId>
+      <artifactId>chagres-onnx</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.chagres</groupId>
       <artifactId>chagres-verbs</artifactId>
       <version>${project.version}</version>
     </dependency>

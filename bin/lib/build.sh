@@ -18,8 +18,9 @@ maven() {
 is_built() {
   local stamp=$root/$1/target/spark.classpath jars jar
   [ -f "$stamp" ] && grep -qF "$root/" "$root/$1/target/runtime.classpath" || return 1
-  [ -z "$(find "$root/pom.xml" "$root"/*/pom.xml "$root"/*/src/main -newer "$stamp" -print -quit)" ] || return 1
+  [ -z "$(find "$root/pom.xml" "$root"/*/pom.xml "$root"/*/src/main "$root"/native-build/*/src/main -newer "$stamp" -print -quit)" ] || return 1
   [ -f "$root/shuffle-adapter/target/chagres-shuffle.jar" ] && [ -f "$root/spark-ml/target/chagres-spark-ml.jar" ] || return 1
+  [ -f "$root/onnx/target/chagres-onnx.jar" ] && [ -f "$root/onnx/target/minilm/model.onnx" ] || return 1
   IFS=: read -ra jars <<< "$(class_path "$1")"
   for jar in "${jars[@]}"; do [ -e "$jar" ] || return 1; done
 }

@@ -1,6 +1,7 @@
 package io.chagres.benchmarks;
 
 import io.chagres.benchmarks.collectives.CollectivesSuite;
+import io.chagres.benchmarks.onnx.OnnxSuite;
 import io.chagres.benchmarks.shuffle.ShuffleOptions;
 import io.chagres.benchmarks.shuffle.ShuffleSuite;
 import io.chagres.benchmarks.shuffle.SqlSuite;
@@ -36,6 +37,7 @@ public final class Bench implements Callable<Integer> {
         SHUFFLE,
         SQL,
         TRAIN,
+        ONNX,
         SOAK;
 
         Suite suite(ShuffleOptions shuffle) {
@@ -47,6 +49,7 @@ public final class Bench implements Callable<Integer> {
                 case SHUFFLE -> new ShuffleSuite(shuffle);
                 case SQL -> new SqlSuite(shuffle);
                 case TRAIN -> new TrainSuite();
+                case ONNX -> new OnnxSuite();
                 case SOAK -> new SoakSuite();
             };
         }

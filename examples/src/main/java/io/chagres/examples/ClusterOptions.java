@@ -33,6 +33,13 @@ final class ClusterOptions {
         return submit(cluster, records, driver, arguments);
     }
 
+    /** Runs a driver that needs the ML and ONNX jars. */
+    Map<String, String> submitWithOnnx(Workspace workspace, long records, String driver, List<String> arguments)
+            throws IOException, InterruptedException {
+        List<Path> jars = List.of(CHECKOUT.resolve(LocalCluster.SPARK_ML_JAR), CHECKOUT.resolve(LocalCluster.ONNX_JAR));
+        return submit(new LocalCluster(workspace, CHECKOUT).jars(jars), records, driver, arguments);
+    }
+
     /** Runs a driver that needs only the shuffle. */
     Map<String, String> submit(Workspace workspace, SparkLine line, long records, String driver, List<String> arguments)
             throws IOException, InterruptedException {

@@ -30,7 +30,8 @@ import picocli.CommandLine.ScopeType;
             MatmulCommand.class,
             PullCommand.class,
             TensorsCommand.class,
-            TrainCommand.class
+            TrainCommand.class,
+            SearchCommand.class
         })
 public final class Demo implements Callable<Integer> {
     private static final int SIDE = 2048;

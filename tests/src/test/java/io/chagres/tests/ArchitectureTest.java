@@ -30,6 +30,7 @@ class ArchitectureTest {
             "io.chagres.tensor.io",
             "io.chagres.tensor.linalg",
             "io.chagres.tensor.nn",
+            "io.chagres.onnx",
             "io.chagres.verbs",
             "io.chagres.transport",
             "io.chagres.collectives",
@@ -49,11 +50,18 @@ class ArchitectureTest {
                 .layer("generated")
                 .definedBy("io.chagres.ffi.generated..")
                 .layer("ffi")
-                .definedBy("io.chagres.ffi", "io.chagres.ffi.blas..", "io.chagres.ffi.verbs..", "io.chagres.ffi.shm..")
+                .definedBy(
+                        "io.chagres.ffi",
+                        "io.chagres.ffi.blas..",
+                        "io.chagres.ffi.verbs..",
+                        "io.chagres.ffi.shm..",
+                        "io.chagres.ffi.onnx..")
                 .layer("memory")
                 .definedBy("io.chagres.memory..")
                 .layer("tensor")
                 .definedBy("io.chagres.tensor..")
+                .layer("onnx")
+                .definedBy("io.chagres.onnx..")
                 .layer("verbs")
                 .definedBy("io.chagres.verbs..")
                 .layer("transport")
@@ -75,7 +83,7 @@ class ArchitectureTest {
                 .whereLayer("generated")
                 .mayOnlyBeAccessedByLayers("ffi")
                 .whereLayer("ffi")
-                .mayOnlyBeAccessedByLayers("generated", "memory", "tensor", "verbs", "transport")
+                .mayOnlyBeAccessedByLayers("generated", "memory", "tensor", "onnx", "verbs", "transport")
                 .whereLayer("tools")
                 .mayNotBeAccessedByAnyLayer()
                 .whereLayer("collectives")
@@ -83,7 +91,9 @@ class ArchitectureTest {
                 .whereLayer("ml")
                 .mayOnlyBeAccessedByLayers("examples")
                 .whereLayer("tensor")
-                .mayOnlyBeAccessedByLayers("collectives", "ml", "tools", "examples")
+                .mayOnlyBeAccessedByLayers("collectives", "onnx", "ml", "tools", "examples")
+                .whereLayer("onnx")
+                .mayOnlyBeAccessedByLayers("ml", "examples")
                 .whereLayer("verbs")
                 .mayOnlyBeAccessedByLayers("transport", "tools", "examples")
                 .whereLayer("transport")
@@ -101,6 +111,17 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("io.chagres..internal..")
+                .check(CLASSES);
+    }
+
+    @Test
+    void sparkMlNeedsOnnxOnlyForTextModels() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages("io.chagres.onnx..", "io.chagres.ml.internal.text")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.chagres.onnx..")
                 .check(CLASSES);
     }
 

@@ -111,6 +111,18 @@ class DemoTest {
     }
 
     @Test
+    @Tag("slow")
+    void searchesAUsersTextsThroughSql() throws IOException {
+        Files.writeString(
+                folder.resolve("my notes.txt"), "Taxes are due in April.\r\n\r\nThe puppy barks\r\nall night.\r\n");
+        assertThat(Child.run(TIMEOUT, demo("search", "--text", "my notes.txt", "--top", "1", "Who's a loud dog?"))
+                        .ok())
+                .containsPattern("0\\.\\d+ +my notes.txt:3\\s+The puppy barks all night.")
+                .doesNotContain("Taxes", "WARN", "INFO", "Exception");
+        assertRefused("no file or folder", demo("search", "--text", "nothing", "a question"));
+    }
+
+    @Test
     void sortsAUsersFile() throws IOException {
         SplittableRandom random = new SplittableRandom(1);
         List<byte[]> records = new ArrayList<>(

@@ -49,6 +49,7 @@ class PackagesTest {
             "ffi-bindings",
             "memory",
             "tensor-core",
+            "onnx",
             "verbs",
             "transport",
             "collectives",
@@ -127,6 +128,7 @@ class PackagesTest {
                     .noneMatch(name -> name.contains("/internal/"));
             assertThat(installed("bom", ".pom")).content().contains("chagres-" + module + "<");
         }
+        assertThat(entries(installed("onnx-natives", ".jar"))).contains("META-INF/LICENSE");
         assertThat(entries(installed("shuffle-adapter", "-javadoc.jar")))
                 .contains("io/chagres/shuffle/ChagresPlugin.html");
     }
@@ -231,14 +233,14 @@ class PackagesTest {
 
     /** SelfContainedJarsTest shows why one order stands for all. */
     @Test
-    void aSubmittedJobUsesAllThreeJarsOnOneRootBudget() throws IOException, InterruptedException {
+    void aSubmittedJobUsesAllTheJarsOnOneRootBudget() throws IOException, InterruptedException {
         List<Path> jars = SelfContainedJarsTest.JARS.stream().map(copy::resolve).toList();
         try (Workspace workspace = Workspace.open()) {
             Map<String, String> report = new LocalCluster(workspace, copy)
                     .on(SparkLine.ofBuild(Project.root()))
                     .executorMib(512)
                     .jvmFlags(Clusters.BRIEF_JVM)
-                    .jars(jars.subList(1, 3))
+                    .jars(jars.subList(1, jars.size()))
                     .conf(Map.of(
                             "spark.executor.memoryOverhead",
                             "1g",

@@ -20,6 +20,7 @@ class SelfContainedJarsTest {
     static final List<String> JARS = List.of(
             "shuffle-adapter/target/chagres-shuffle.jar",
             "spark-ml/target/chagres-spark-ml.jar",
+            "onnx/target/chagres-onnx.jar",
             "tools/target/chagres.jar");
 
     /** The checksum of each entry that a class loader may be asked for. */
@@ -30,6 +31,19 @@ class SelfContainedJarsTest {
                             !entry.isDirectory() && !entry.getName().matches("META-INF/(MANIFEST.MF|LICENSE|NOTICE)"))
                     .collect(Collectors.toMap(ZipEntry::getName, ZipEntry::getCrc, (first, _) -> first));
         }
+    }
+
+    @Test
+    void onlyTheOnnxJarHoldsOnnxRuntime() throws IOException {
+        for (String jar : JARS) {
+            assertThat(contents(Project.root().resolve(jar)).keySet().stream()
+                            .anyMatch(name -> name.endsWith("libonnxruntime.so")))
+                    .as(jar)
+                    .isEqualTo(jar.startsWith("onnx/"));
+        }
+        assertThat(contents(Project.root().resolve("onnx/target/chagres-onnx.jar")))
+                .containsKeys(
+                        "META-INF/licenses/onnxruntime/MIT.txt", "META-INF/licenses/onnxruntime/ThirdPartyNotices.txt");
     }
 
     @Test

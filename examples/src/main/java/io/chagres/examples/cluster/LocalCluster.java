@@ -25,6 +25,12 @@ public final class LocalCluster {
     /** In a checkout, for {@link #jars}. */
     public static final String SPARK_ML_JAR = "spark-ml/target/chagres-spark-ml.jar";
 
+    /** What text models need beside it. */
+    public static final String ONNX_JAR = "onnx/target/chagres-onnx.jar";
+
+    /** In a checkout, the folder into which the build unpacks all-MiniLM-L6-v2. */
+    public static final String MINILM = "onnx/target/minilm";
+
     private static final int LOG_LINES_SHOWN = 30;
 
     private final Workspace workspace;

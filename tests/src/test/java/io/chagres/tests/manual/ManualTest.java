@@ -39,6 +39,7 @@ class ManualTest {
             "tensor/io",
             "tensor/linalg",
             "tensor/nn",
+            "onnx",
             "transport",
             "collectives",
             "verbs",
@@ -96,6 +97,17 @@ class ManualTest {
     void aPackagesProgramPrintsWhatItSays(String name) throws IOException {
         assertKeepsItsPromises(
                 program(name), Child.run(TIMEOUT, compiled(program(name), List.of("-XX:TieredStopAtLevel=1"))));
+    }
+
+    @Test
+    @Tag("slow")
+    void thePagesOnPretrainedModelsRun() throws IOException {
+        Files.createSymbolicLink(folder.resolve("minilm"), Project.root().resolve("onnx/target/minilm"));
+        Files.createSymbolicLink(
+                folder.resolve("decoder"), Project.root().resolve("onnx/src/test/resources/text/decoder"));
+        assertKeepsItsPromises(
+                program("onnx"), Child.run(TIMEOUT, compiled(program("onnx"), List.of("-XX:TieredStopAtLevel=1"))));
+        assertThat(run(sparkFlags(), OnnxPages.class)).contains("complete(text)|", "features|", "[output_0, ", "done");
     }
 
     @Test

@@ -1,0 +1,3 @@
+/** {@code bin/bench onnx}. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.benchmarks.onnx;
