@@ -21,7 +21,7 @@ from pyspark.sql import SparkSession
 import chagres
 from chagres import layers, ops
 from chagres.layers import Dense, Input, Model, Sequential
-from chagres.ml import NetworkEstimator, NetworkModel, TraceError, register_function
+from chagres.ml import NetworkEstimator, NetworkModel, OnnxTransformer, TraceError, register_function
 
 PAGE, FORMATS = map(Path, sys.argv[1:3])
 spark = SparkSession.builder.config("spark.sql.shuffle.partitions", 2).getOrCreate()
@@ -206,6 +206,19 @@ class Stages(unittest.TestCase):
         self.assertEqual(in_java.transform(rows).collect(), in_python.transform(rows).collect())
         register_function(spark, "line", "m")
         self.assertAlmostEqual(spark.sql("SELECT line(0.5D)[0]").first()[0], 3, delta=0.05)
+
+    def test_a_text_model_is_a_stage_that_is_saved_and_a_function(self):
+        decoder = str(PAGE.parents[1] / "onnx/src/test/resources/text/decoder")
+        texts = spark.sql("SELECT * FROM VALUES 'The work', null AS t(text)")
+        stage = OnnxTransformer(modelPath=decoder, maxNewTokens=4, temperature=1).setSeed(7).setOutputCol("more")
+        Pipeline(stages=[stage]).fit(texts).save("text pipeline")
+        loaded = PipelineModel.load("text pipeline")
+        self.assertEqual(loaded.stages[0].getSeed(), 7)
+        register_function(spark, "more", decoder, maxNewTokens=4, temperature=1, seed=7)
+        register_function(spark, "saved", "text pipeline")
+        first, second = loaded.transform(texts).selectExpr("more", "more(text)", "saved(text)").collect()
+        self.assertTrue(first[0])
+        self.assertEqual((set(first), set(second)), ({first[0]}, {None}))
 
     def test_a_model_of_the_last_release_loads(self):
         model = NetworkModel.load(str(FORMATS / "model-1"))

@@ -4,9 +4,10 @@ import sys
 
 from chagres._trace import TraceError
 from chagres.ml._network import NetworkEstimator, NetworkModel, register_function
+from chagres.ml._onnx import OnnxTransformer
 from chagres.ml._progress import Epoch
 
-__all__ = ["Epoch", "NetworkEstimator", "NetworkModel", "TraceError", "register_function"]
+__all__ = ["Epoch", "NetworkEstimator", "NetworkModel", "OnnxTransformer", "TraceError", "register_function"]
 
 # To load a pipeline, PySpark imports each stage's class by its Java name.
 sys.modules["io.chagres.ml"] = sys.modules[__name__]

@@ -220,6 +220,7 @@ class NetworkModel(JavaModel, _Columns, JavaMLWritable, JavaMLReadable["NetworkM
         return Reader(cls)
 
 
-def register_function(spark: SparkSession, name: str, path: str) -> None:
-    """Makes a saved model a SQL function."""
-    java_class("ModelFunctions").register(spark._jsparkSession, name, path)
+def register_function(spark: SparkSession, name: str, path: str, **options: str | float) -> None:
+    """Makes a saved model, a pipeline or a text model's folder a SQL function."""
+    texts = {option: str(value) for option, value in options.items()}
+    java_class("ModelFunctions").register(spark._jsparkSession, name, path, texts)

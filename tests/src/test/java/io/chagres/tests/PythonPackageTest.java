@@ -26,7 +26,8 @@ class PythonPackageTest {
             "$python" -m pip install --quiet --no-index --target installed wheel/chagres-*-py3-none-any.whl
             rm -r source
             PYSPARK_PYTHON=$python PYTHONPATH=$PWD/installed exec "$root/bin/spark" --with mllib submit --master 'local[2]' \\
-              --jars "$root/spark-ml/target/chagres-spark-ml.jar" --conf spark.ui.enabled=false --conf spark.log.level=WARN \\
+              --jars "$root/spark-ml/target/chagres-spark-ml.jar,$root/onnx/target/chagres-onnx.jar" \\
+              --conf spark.ui.enabled=false --conf spark.log.level=WARN \\
               --driver-java-options "$2" "$root/spark-ml/src/test/python/test_package.py" \\
               "$root/docs/spark-ml.md" "$root/spark-ml/src/test/resources/formats"
             """;
