@@ -139,7 +139,8 @@ class PipelineFunctionsTest {
     @Test
     void theLastStageMayHaveSeveralInputs() throws IOException {
         NetworkModel last;
-        try (Model model = Model.create(Layers.sequential(Layers.concat(1, Layers.input(0), Layers.input(1)), Layers.dense(2, 2)), 1)) {
+        try (Model model = Model.create(
+                Layers.sequential(Layers.concat(1, Layers.input(0), Layers.input(1)), Layers.dense(2, 2)), 1)) {
             last = NetworkModel.of(model).setPredictionRule("argmax").setFeaturesCols("index", "age");
         }
         PipelineModel pipeline = saved(new StringIndexer().setInputCol("city").setOutputCol("index"), last);

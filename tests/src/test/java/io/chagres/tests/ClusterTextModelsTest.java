@@ -36,7 +36,9 @@ class ClusterTextModelsTest {
                             Duration.ofMinutes(4),
                             Clusters.jar(),
                             Job.class.getName(),
-                            List.of(Project.root().resolve("onnx/src/test/resources/text/classifier").toString()));
+                            List.of(Project.root()
+                                    .resolve("onnx/src/test/resources/text/classifier")
+                                    .toString()));
         }
     }
 
@@ -50,7 +52,8 @@ class ClusterTextModelsTest {
 
     @Test
     void withoutTheOnnxJarRegisteringSaysSo() {
-        assertThatThrownBy(() -> submit("local[3]", LocalCluster.SPARK_ML_JAR)).hasMessageContaining("a text model needs chagres-onnx.jar");
+        assertThatThrownBy(() -> submit("local[3]", LocalCluster.SPARK_ML_JAR))
+                .hasMessageContaining("a text model needs chagres-onnx.jar");
     }
 
     public static final class Job {
@@ -61,10 +64,13 @@ class ClusterTextModelsTest {
         public static void main(String[] arguments) throws IOException {
             Driver.run(() -> {
                 SparkConf conf = new SparkConf().setAppName("text");
-                try (JavaSparkContext context = conf.get("spark.master").equals("local[3]") ? new JavaSparkContext(conf) : Driver.start(conf)) {
+                try (JavaSparkContext context =
+                        conf.get("spark.master").equals("local[3]") ? new JavaSparkContext(conf) : Driver.start(conf)) {
                     SparkSession spark = SparkSession.builder().getOrCreate();
                     ModelFunctions.register(spark, "mood", arguments[0]);
-                    long rows = spark.sql("SELECT count(mood(string(id))) FROM range(0, 4000, 1, 16)").first().getLong(0);
+                    long rows = spark.sql("SELECT count(mood(string(id))) FROM range(0, 4000, 1, 16)")
+                            .first()
+                            .getLong(0);
                     String inUse = onExecutors(context);
                     spark.sql("DROP TEMPORARY FUNCTION mood");
                     String dropped = onExecutors(context);
@@ -78,17 +84,24 @@ class ClusterTextModelsTest {
         }
 
         private static String onExecutors(JavaSparkContext context) {
-            return context.parallelize(List.of(0, 1, 2, 3), 4).map(_ -> describe()).collect().stream().distinct().toList().toString();
+            return context.parallelize(List.of(0, 1, 2, 3), 4).map(_ -> describe()).collect().stream()
+                    .distinct()
+                    .toList()
+                    .toString();
         }
 
         private static String describe() throws IOException {
-            long models = MemorySnapshot.take().budgets().stream().filter(usage -> usage.path().contains("onnx mood")).count();
+            long models = MemorySnapshot.take().budgets().stream()
+                    .filter(usage -> usage.path().contains("onnx mood"))
+                    .count();
             return models + " models, " + workers() + " workers";
         }
 
         /** A native thread has the name of the task's thread that started it, and Java does not know it. */
         private static long workers() throws IOException {
-            long count = -Thread.getAllStackTraces().keySet().stream().filter(thread -> thread.getName().startsWith(TASK)).count();
+            long count = -Thread.getAllStackTraces().keySet().stream()
+                    .filter(thread -> thread.getName().startsWith(TASK))
+                    .count();
             try (Stream<Path> threads = Files.list(Path.of("/proc/self/task"))) {
                 for (Path thread : threads.toList()) {
                     try {

@@ -108,7 +108,13 @@ public final class OnnxSuite implements Suite {
                 one.task));
         python.addAll(arguments);
         if (one.task.equals("sql")) { // PySpark 4.1 does not run on Java 25.
-            python.addAll(0, List.of("bash", "-c", ". \"$0\"/bin/lib/jdk.sh && find_jdk 17 && exec \"$@\"", checkout.toString()));
+            python.addAll(
+                    0,
+                    List.of(
+                            "bash",
+                            "-c",
+                            ". \"$0\"/bin/lib/jdk.sh && find_jdk 17 && exec \"$@\"",
+                            checkout.toString()));
         }
         String warmUp = run.quick() ? "0" : Double.toString(one.warmUp);
         try (Worker peer =
