@@ -26,6 +26,7 @@ import org.apache.spark.ml.linalg.Vector;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -107,6 +108,7 @@ class PipelineFunctionsTest {
     }
 
     @Test
+    @Tag("long")
     void aStageOfSqlNeedsItsColumnsNamedAndMustWorkRowByRow() throws IOException {
         PipelineModel pipeline = saved(
                 new SQLTransformer().setStatement("SELECT *, age * age AS square FROM __THIS__"),
@@ -124,6 +126,7 @@ class PipelineFunctionsTest {
     }
 
     @Test
+    @Tag("long")
     void aNetworkOnEmbeddingsIsAFunctionOfTheText() throws IOException {
         PipelineModel pipeline = saved(
                 new OnnxTransformer()
@@ -137,6 +140,7 @@ class PipelineFunctionsTest {
     }
 
     @Test
+    @Tag("long")
     void theLastStageMayHaveSeveralInputs() throws IOException {
         NetworkModel last;
         try (Model model = Model.create(

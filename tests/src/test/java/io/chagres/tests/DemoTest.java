@@ -111,7 +111,7 @@ class DemoTest {
     }
 
     @Test
-    @Tag("slow")
+    @Tag("long")
     void searchesAUsersTextsThroughSql() throws IOException {
         Files.writeString(
                 folder.resolve("my notes.txt"), "Taxes are due in April.\r\n\r\nThe puppy barks\r\nall night.\r\n");

@@ -75,7 +75,7 @@ public final class OnnxSuite implements Suite {
             Collections.shuffle(texts, new Random(1));
             Files.write(
                     workspace.folder().resolve("texts"),
-                    texts.subList(0, Math.min(texts.size(), run.quick() ? 40 : 1000)));
+                    texts.subList(0, Math.min(texts.size(), run.quick() ? 40 : 600)));
             for (Case one : CASES) {
                 if (run.wants(one.name)) {
                     race(run, one, workspace.folder());
