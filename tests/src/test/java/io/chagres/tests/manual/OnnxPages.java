@@ -15,6 +15,7 @@ import io.chagres.onnx.Tokenizer;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import io.chagres.testing.Project;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -25,7 +26,7 @@ import org.apache.spark.sql.SparkSession;
 final class OnnxPages {
     private OnnxPages() {}
 
-    static void main() {
+    static void main() throws IOException {
         try (SparkSession spark = SparkSession.builder()
                 .master("local[1]")
                 .config("spark.sql.extensions", "io.chagres.ml.ChagresExtensions")
