@@ -6,6 +6,10 @@
  * {@snippet :
  * import io.chagres.onnx.TextEmbedder;
  *
+ * double dot(float[] a, float[] b) {
+ *     return IntStream.range(0, a.length).mapToDouble(i -> a[i] * b[i]).sum();
+ * }
+ *
  * void main() {
  *     try (TextEmbedder model = TextEmbedder.load(Path.of("minilm"), Map.of("normalize", "true"))) {
  *         List<float[]> vectors = model.embed(List.of("A dog barks.", "The puppy is loud.", "Taxes are due."));
@@ -13,10 +17,6 @@
  *         boolean puppy = dot(vectors.get(0), vectors.get(1)) > dot(vectors.get(0), vectors.get(2));
  *         IO.println(puppy ? "the puppy is nearer" : "taxes are nearer"); // Prints: the puppy is nearer
  *     }
- * }
- *
- * double dot(float[] a, float[] b) {
- *     return IntStream.range(0, a.length).mapToDouble(i -> a[i] * b[i]).sum();
  * }
  * }
  *
