@@ -122,7 +122,7 @@ public final class Block {
 
     /** All of the block, unless it was adopted: only pages that we allocated are sure to stay the same until freed. */
     public @Nullable MemorySegment pinnable() {
-        return adopted == null ? memory.unguarded() : null;
+        return reusable ? memory.unguarded() : null;
     }
 
     void free() {
