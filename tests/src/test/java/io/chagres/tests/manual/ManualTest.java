@@ -100,14 +100,16 @@ class ManualTest {
     }
 
     @Test
-    @Tag("slow")
+    @Tag("long")
     void thePagesOnPretrainedModelsRun() throws IOException {
         Files.createSymbolicLink(folder.resolve("minilm"), Project.root().resolve("onnx/target/minilm"));
         Files.createSymbolicLink(
                 folder.resolve("decoder"), Project.root().resolve("onnx/src/test/resources/text/decoder"));
         assertKeepsItsPromises(
                 program("onnx"), Child.run(TIMEOUT, compiled(program("onnx"), List.of("-XX:TieredStopAtLevel=1"))));
-        assertThat(run(sparkFlags(), OnnxPages.class)).contains("complete(text)|", "features|", "[output_0, ", "done");
+        List<String> flags = sparkFlags();
+        flags.add("-Dchagres.test.root=" + Project.root());
+        assertThat(run(flags, OnnxPages.class)).contains("complete(text)|", "features|", "[output_0, ", "done");
     }
 
     @Test
