@@ -61,7 +61,7 @@ final class SortCases {
         for (String join : List.of("inner", "left", "full", "left anti")) {
             String on = table.pick(random, 2, "double|float|string|decimal.*|bigint").stream()
                     .map(column -> "a." + column + (random.nextBoolean() ? " = b." : " <=> b.") + column)
-                    .collect(Collectors.joining(" and "));
+                    .collect(Collectors.joining(" and ", "", join.equals("left anti") ? " and a.id < b.id" : ""));
             sql.sameRows(
                     "select /*+ merge(b) */ a.id, count(*) from %s a %s join (select * from %1$s where id > 99) b on %s group by 1"
                             .formatted(table.name(), join, on),

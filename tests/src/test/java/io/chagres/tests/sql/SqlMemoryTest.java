@@ -74,8 +74,8 @@ class SqlMemoryTest {
         try (SparkSession spark = SparkSession.builder().config(conf).getOrCreate()) {
             List<String> seen = spark.sql("select concat('a secret ', id) t from range(0, 3000, 1, 1) sort by t")
                     .toJavaRDD()
-                    .mapPartitions(rows ->
-                            List.of(rows.next().getString(0), openSpills()).iterator())
+                    .mapPartitions(rows -> List.of(rows.hasNext() ? rows.next().getString(0) : "", openSpills())
+                            .iterator())
                     .collect();
             assertThat(seen.get(0)).isEqualTo("a secret 0");
             assertThat(seen.get(1)).hasSizeGreaterThan(3000 * 32);
