@@ -17,7 +17,7 @@ final class Keys {
         for (int i = SMALLEST; i < size; i += Long.BYTES) {
             hash = mix(hash ^ Bytes.getLong(key, at + i));
         }
-        return (int) ((hash * MIXER) >>> 32);
+        return (int) ((mix(hash) * MIXER) >>> 32);
     }
 
     private static long mix(long word) {
