@@ -11,6 +11,7 @@ import japicmp.config.Options;
 import japicmp.filter.ClassFilter;
 import japicmp.model.AccessModifier;
 import japicmp.model.JApiClass;
+import japicmp.output.OutputFilter;
 import japicmp.output.stdout.StdoutOutputGenerator;
 import java.io.File;
 import java.io.IOException;
@@ -23,6 +24,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javassist.CtClass;
+import javassist.Modifier;
+import javassist.NotFoundException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -127,10 +131,25 @@ class CompatibilityTest {
                 .toList();
     }
 
+    /** Whether a program on the release could name the type. A member of a private interface is public only in name. */
+    private static boolean couldBeNamed(JApiClass type) {
+        try {
+            CtClass old = type.getOldClass().orElse(null);
+            while (old != null && old.getDeclaringClass() != null) {
+                old = old.getDeclaringClass();
+            }
+            return old != null && Modifier.isPublic(old.getModifiers());
+        } catch (NotFoundException e) {
+            throw new AssertionError(type.getFullyQualifiedName(), e);
+        }
+    }
+
     private static String breaks(List<JApiClass> compared) {
         List<JApiClass> broken = new ArrayList<>(compared);
-        broken.removeIf(type -> type.isBinaryCompatible() && type.isSourceCompatible());
         Options options = Options.newDefault();
+        options.setAccessModifier(AccessModifier.PROTECTED);
+        new OutputFilter(options).filter(broken); // Or a private member whose generics changed would count.
+        broken.removeIf(type -> !couldBeNamed(type) || (type.isBinaryCompatible() && type.isSourceCompatible()));
         options.setOutputOnlyModifications(true);
         return broken.isEmpty() ? "" : new StdoutOutputGenerator(options, broken).generate();
     }
