@@ -69,6 +69,7 @@ class RealLimitTest {
     /** The limit is on the cgroup around the process's own. The last run shows that the kernel does kill there. */
     @Test
     @Tag("slow")
+    @Tag("matrix")
     void inACgroupOfEitherVersionARunawayGetsOurErrorAndNotTheKernelsKill() {
         String script = """
                 run() { sh -c 'echo $$ > "$0/outer/inner/cgroup.procs" && exec "$@"' "$@" 2>&1; echo "exit $?"; }

@@ -16,6 +16,7 @@ class LabSuiteTest {
     }
 
     @Test
+    @Tag("matrix")
     void twoHostsSeeTheMarkingSurviveLossAndReportACutLink() {
         String output = Lab.runInPair(Duration.ofMinutes(10), Lab.java(List.of(), TwoHosts.class))
                 .ok();
