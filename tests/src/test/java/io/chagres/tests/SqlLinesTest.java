@@ -57,9 +57,8 @@ class SqlLinesTest {
     void tenTimesTheExecutorsMemoryTakesNoMoreDiskThanWithSparksOperators() throws Exception {
         try (Workspace workspace = Workspace.open()) {
             Map<String, String> report = new LocalCluster(workspace, Project.root())
-                    .executorMib(200)
-                    .conf(Map.of("spark.testing.reservedMemory", "60000000"))
-                    .submit(Duration.ofMinutes(20), Clusters.jar(), LargeSqlDriver.class.getName(), List.of());
+                    .executorMib(480)
+                    .submit(Duration.ofMinutes(40), Clusters.jar(), LargeSqlDriver.class.getName(), List.of());
             System.out.println(report);
             for (String job : List.of("sort", "aggregation")) {
                 assertThat(report.get(job + " true")).isNotNull().isEqualTo(report.get(job + " false"));

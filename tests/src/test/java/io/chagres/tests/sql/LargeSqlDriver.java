@@ -12,11 +12,11 @@ import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerStageCompleted;
 import org.apache.spark.sql.SparkSession;
 
-/** Sorts and aggregates 2 GB, with Spark's operators and with ours, and reports each result and the bytes that went to disk. */
+/** Sorts and aggregates 5 GB, with Spark's operators and with ours, and reports each result and the bytes that went to disk. */
 public final class LargeSqlDriver extends SparkListener {
     private static final String ROWS =
-            "(select xxhash64(id % 15000000) k, id, concat('https://shop.example/catalog/', hex(xxhash64(id % 15000000, 1)), repeat('.', 50)) url"
-                    + " from range(0, 16000000, 1, 4))";
+            "(select xxhash64(id % 36000000) k, id, concat('https://shop.example/catalog/', hex(xxhash64(id % 36000000, 1)), repeat('.', 50)) url"
+                    + " from range(0, 40000000, 1, 8))";
 
     private final AtomicLong disk = new AtomicLong();
 
@@ -29,7 +29,7 @@ public final class LargeSqlDriver extends SparkListener {
     private Map<String, String> run() throws IOException, TimeoutException {
         Map<String, String> queries = Map.of(
                 "sort",
-                        "select bit_xor(hash(*)) from (select *, lag(id) over (partition by k % 4 order by url, id) from "
+                        "select bit_xor(hash(*)) from (select *, lag(id) over (partition by k % 8 order by url, id) from "
                                 + ROWS + ")",
                 "aggregation",
                         "select bit_xor(hash(*)) from (select url, count(*), max(id) from " + ROWS + " group by url)");
