@@ -50,7 +50,7 @@ final class Installation {
         String version = org.apache.spark.package$.MODULE$.SPARK_VERSION();
         String why;
         if (SparkLine.className(version) == null) {
-            why = "it knows Spark " + String.join(", ", SparkLine.KNOWN) + ", and this is Spark " + version;
+            why = SparkLine.whyUnknown(version);
         } else if (!ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN)) {
             why = "this processor is big-endian";
         } else {

@@ -45,7 +45,7 @@ public final class Support {
     private @Nullable String loadLine(String version, boolean isDriver) {
         String name = SparkLine.className(version);
         if (name == null) {
-            return "it knows Spark " + String.join(", ", SparkLine.KNOWN) + ", and this is Spark " + version;
+            return SparkLine.whyUnknown(version);
         }
         String missing = isDriver ? firstMissing(List.of(name, Engine.class.getName())) : null;
         if (missing == null) {

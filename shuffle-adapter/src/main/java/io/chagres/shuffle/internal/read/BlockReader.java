@@ -7,9 +7,9 @@ import io.chagres.shuffle.internal.report.Counter;
 import io.chagres.shuffle.internal.report.Counters;
 import io.chagres.shuffle.internal.report.Topic;
 import io.chagres.shuffle.internal.resource.ShuffleTask;
+import io.chagres.shuffle.internal.resource.TaskEnd;
 import io.chagres.shuffle.internal.sort.RecordSorter;
 import io.chagres.shuffle.internal.spark.Scala;
-import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -20,12 +20,10 @@ import org.apache.spark.Aggregator;
 import org.apache.spark.InterruptibleIterator;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkEnv;
-import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.ShuffleReader;
 import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.ShuffleBlockId;
-import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.Product2;
@@ -71,7 +69,7 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
     public Iterator<Product2<K, C>> read() {
         task.counters().add(Counter.READERS, 1);
         try {
-            Blocks blocks = closedWithTask(task.context(), new Blocks(task));
+            Blocks blocks = TaskEnd.closes(task.context(), new Blocks(task));
             blocks.start(byLocation);
             return new InterruptibleIterator<>(task.context(), Scala.erased(finish(new Records(task, blocks))));
         } catch (IOException e) {
@@ -100,7 +98,7 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
                 sorted,
                 Scala.erased(dependency.aggregator().get()),
                 task.context().taskMemoryManager());
-        return new ClosingIterator<>(groups, closedWithTask(task.context(), groups.memory()));
+        return new ClosingIterator<>(groups, TaskEnd.closes(task.context(), groups.memory()));
     }
 
     private Iterator<?> combined(Iterator<Product2<@Nullable Object, @Nullable Object>> records) throws IOException {
@@ -122,7 +120,7 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
         if (!Combiner.suits(first._1(), shuffle.directTypes())) {
             return aggregator.combineValuesByKey(Scala.erased(Scala.prepend(first, records)), task.context());
         }
-        Combiner combiner = closedWithTask(
+        Combiner combiner = TaskEnd.closes(
                 task.context(),
                 new Combiner(
                         shuffle, shuffle.spiller(shuffle.resources().tableSpills()), Scala.erased(aggregator), null));
@@ -144,7 +142,7 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
     private SortedRecords sortDirect(
             Records records, Comparator<@Nullable Object> order, boolean scalarKeysOnly, BlockFormat spills)
             throws IOException {
-        RecordSorter sorter = closedWithTask(
+        RecordSorter sorter = TaskEnd.closes(
                 task.context(),
                 new RecordSorter(
                         shuffle.resources(), task.context().taskMemoryManager(), shuffle.spiller(spills), order));
@@ -174,17 +172,5 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
     /** A clock that stands still while the task waits for blocks. */
     private static long nanosNotReading(Counters counters) {
         return System.nanoTime() - counters.get(Counter.FETCH_WAIT_NANOS) - counters.get(Counter.FILE_READ_NANOS);
-    }
-
-    /** Static, so that the task's listener keeps no list of blocks. */
-    private static <T extends Closeable> T closedWithTask(TaskContext context, T resource) {
-        context.addTaskCompletionListener((TaskCompletionListener) ended -> {
-            try {
-                resource.close();
-            } catch (IOException e) {
-                throw Scala.undeclared(e);
-            }
-        });
-        return resource;
     }
 }

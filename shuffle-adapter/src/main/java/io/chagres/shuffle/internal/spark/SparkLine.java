@@ -31,6 +31,11 @@ public interface SparkLine {
         return SparkLine.class.getPackageName() + (line < KNOWN.indexOf("4.1") ? ".Spark35" : ".Spark41");
     }
 
+    /** Why Chagres steps aside on a version that has no {@link #className}. */
+    static String whyUnknown(String version) {
+        return "it knows Spark " + String.join(", ", KNOWN) + ", and this is Spark " + version;
+    }
+
     /** By name, so that nothing links against the calls of another line. */
     static SparkLine load(String version) throws ReflectiveOperationException {
         String name = className(version);

@@ -1,8 +1,8 @@
 package io.chagres.sql.internal.group;
 
+import io.chagres.shuffle.internal.resource.TaskEnd;
 import io.chagres.sql.internal.catalyst.Metrics;
 import io.chagres.sql.internal.row.RowBytes;
-import io.chagres.sql.internal.row.SqlTask;
 import java.io.Closeable;
 import java.io.IOException;
 import org.apache.spark.TaskContext;
@@ -46,7 +46,7 @@ public final class Aggregator implements Closeable {
         this.small = new SmallTable(context.taskMemoryManager(), layout.smallTableBytes());
         this.key = new UnsafeRow(layout.keyFields());
         this.buffer = new UnsafeRow(layout.bufferFields());
-        SqlTask.closeAtEnd(context, this);
+        TaskEnd.closes(context, this);
     }
 
     /** The buffer that an input row is to update in place, before the next call. The key is a projection's row. */

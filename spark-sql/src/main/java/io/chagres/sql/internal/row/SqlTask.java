@@ -5,13 +5,9 @@ import io.chagres.shuffle.internal.resource.OffHeap;
 import io.chagres.shuffle.internal.resource.Resources;
 import io.chagres.shuffle.internal.resource.SpillTracer;
 import io.chagres.shuffle.internal.resource.Spiller;
-import io.chagres.shuffle.internal.spark.Scala;
-import java.io.Closeable;
-import java.io.IOException;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.memory.TaskMemoryManager;
-import org.apache.spark.util.TaskCompletionListener;
 
 /** The running task, with its executor's memory and disk. */
 public record SqlTask(TaskContext context, Resources resources) {
@@ -27,15 +23,5 @@ public record SqlTask(TaskContext context, Resources resources) {
 
     public Spiller newSpiller() {
         return new Spiller(resources, context.taskMetrics(), resources.tableSpills());
-    }
-
-    public static void closeAtEnd(TaskContext context, Closeable resource) {
-        context.addTaskCompletionListener((TaskCompletionListener) ended -> {
-            try {
-                resource.close();
-            } catch (IOException e) {
-                throw Scala.undeclared(e);
-            }
-        });
     }
 }
