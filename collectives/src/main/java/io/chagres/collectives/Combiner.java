@@ -7,6 +7,7 @@ import io.chagres.tensor.DType;
 import io.chagres.tensor.internal.Loop;
 import io.chagres.tensor.internal.Loops;
 import io.chagres.tensor.internal.Op;
+import io.chagres.tensor.internal.Scan;
 import java.lang.foreign.MemorySegment;
 import java.util.EnumMap;
 import java.util.Map;
@@ -19,20 +20,15 @@ final class Combiner {
 
     private static final long TILE_BYTES = (long) TILE * Long.BYTES;
 
-    /** The folding kernels take multiples of the first number of bytes, and give the second. */
-    private static final int STRIPE_BYTES = 128;
-
-    private static final int FOLDED_BYTES = 32;
-
     /** The scratch memory that a combiner needs. */
-    static final long SCRATCH = 3 * TILE_BYTES + FOLDED_BYTES;
+    static final long SCRATCH = 3 * TILE_BYTES ;
 
     /** Hold operands that were widened from a narrow type. */
     private final MemorySegment left;
 
     private final MemorySegment right;
     private final MemorySegment divisors;
-    private final MemorySegment folded;
+    
 
     /** Finding a kernel may make an object, and a call should make none. */
     private final Map<DType, Map<Reduction, Kernels>> known = new EnumMap<>(DType.class);
@@ -49,7 +45,7 @@ final class Combiner {
             Loop widen,
             Loop narrow,
             @Nullable Loop divide,
-            @Nullable Loop fold) {
+            @Nullable Scan sum) {
         static Kernels of(DType type, Reduction reduction) {
             DType lane = Loops.lane(type);
             Op op = switch (reduction) {
@@ -65,7 +61,7 @@ final class Combiner {
                     Loops.cast(type, lane),
                     Loops.cast(lane, type),
                     lane.isFloating() ? Loops.of(Op.DIVIDE, lane) : null,
-                    lane.isFloating() ? Loops.stripe(Op.ADD, lane) : null);
+                    lane.isFloating() ? Loops.fold(Op.ADD, lane) : null);
         }
     }
 
@@ -73,7 +69,7 @@ final class Combiner {
         left = scratch.asSlice(0, TILE_BYTES);
         right = scratch.asSlice(TILE_BYTES, TILE_BYTES);
         divisors = scratch.asSlice(2 * TILE_BYTES, TILE_BYTES);
-        folded = scratch.asSlice(3 * TILE_BYTES, FOLDED_BYTES);
+        
         kernels = Kernels.of(DType.FLOAT32, reduction);
     }
 
@@ -89,7 +85,7 @@ final class Combiner {
             found = Kernels.of(type, way);
             ofType.put(way, found);
         }
-        return found;
+        
     }
 
     /** The bytes of one element. */
@@ -166,31 +162,23 @@ final class Combiner {
      * the sum of the elements, so most tiles need only that sum.
      */
     private void settleNans(Kernels of, MemorySegment values, long at, int count) {
-        Loop fold = of.fold;
-        if (fold == null) {
-            return;
+        Scan sum = of.sum;
+        if (sum != null && count > 0 && Double.isNaN(Double.longBitsToDouble(sum.run(values, at, count, 0)))) {
+            settle(values, at, count, of.lane.byteSize());
         }
-        int width = of.lane.byteSize();
-        int clean = count & -(STRIPE_BYTES / width);
-        if (clean > 0) {
-            apply(fold, folded, 0, values, at, clean);
-            clean = settle(folded, 0, FOLDED_BYTES / width, width) ? 0 : clean;
-        }
-        settle(values, at + (long) clean * width, count - clean, width);
     }
 
-    /** Returns whether there was a NaN. */
-    private static boolean settle(MemorySegment values, long start, int count, int width) {
-        boolean found = false;
+    private static void settle(MemorySegment values, long start, int count, int width) {
+        
         for (long at = start, end = start + (long) count * width; at < end; at += width) {
             if (width == Float.BYTES && Float.isNaN(values.get(JAVA_FLOAT_UNALIGNED, at))) {
                 values.set(JAVA_FLOAT_UNALIGNED, at, Float.NaN);
-                found = true;
+                
             } else if (width == Double.BYTES && Double.isNaN(values.get(JAVA_DOUBLE_UNALIGNED, at))) {
                 values.set(JAVA_DOUBLE_UNALIGNED, at, Double.NaN);
-                found = true;
+                
             }
         }
-        return found;
+        
     }
 }

@@ -3,6 +3,7 @@ package io.chagres.memory;
 import io.chagres.memory.internal.Allocator;
 import io.chagres.memory.internal.Block;
 import io.chagres.memory.internal.Lifetime;
+import io.chagres.memory.internal.Slab;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
@@ -139,6 +140,9 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
 
     private MemorySegment take(long size, long alignment, boolean zeroed) {
         lifetime.check("allocate");
+        if (Slab.suits(size, alignment) && this == AUTOMATIC) {
+            return Slab.cut(budget().account(), lifetime, size, zeroed);
+        }
         Block block = Allocator.allocate(budget().account(), size, alignment, zeroed);
         return lifetime.hold(block, -block.address() & (alignment - 1), size);
     }

@@ -10,8 +10,9 @@ final class Blocks {
     /** The most elements in a run that passes through tiles: a few of them fit the first-level cache. */
     static final int TILE = Scratch.TILE;
 
-    private static final int TRANSPOSED_COLUMNS = 256;
-    private static final int TRANSPOSED_ROWS = 128;
+    static final int TRANSPOSED_COLUMNS = Integer.getInteger("tc",256);
+    static final int TRANSPOSED_ROWS = Integer.getInteger("tr",256);
+
     private static final int ROWS = 32;
 
     /** Below this length, a run costs more to start than gathering its elements along the next axis does. */
@@ -20,6 +21,9 @@ final class Blocks {
     interface Visitor {
         /** One run, from the given element of each operand. */
         void visit(long[] offsets, int count);
+
+        /** Comes before the runs of each block. */
+        default void startBlock(long[] offsets, int runs, int count) {}
     }
 
     private final long[] origin;
@@ -82,6 +86,16 @@ final class Blocks {
         return strides[0][operand];
     }
 
+    /** The most runs in a block. */
+    int rows() {
+        return (int) Math.min(rows, lengths[1]);
+    }
+
+    /** The distance between the starts of an operand's runs in a block. */
+    long rowStep(int operand) {
+        return strides[1][operand];
+    }
+
     long count() {
         long count = Math.ceilDiv(lengths[0], columns) * Math.ceilDiv(lengths[1], rows);
         for (int axis = 2; axis < lengths.length; axis++) {
@@ -106,7 +120,9 @@ final class Blocks {
                 rest /= lengths[axis];
             }
             int count = (int) Math.min(columns, lengths[0] - column);
-            for (long left = Math.min(rows, lengths[1] - row); left > 0; left--) {
+            int runs = (int) Math.min(rows, lengths[1] - row);
+            visitor.startBlock(offsets, runs, count);
+            for (int left = runs; left > 0; left--) {
                 visitor.visit(offsets, count);
                 advance(offsets, 1, 1);
             }

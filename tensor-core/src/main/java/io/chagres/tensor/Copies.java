@@ -3,6 +3,7 @@ package io.chagres.tensor;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.internal.Moves;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** Copies, casts, and what to do when a source overlaps its target. */
 final class Copies {
@@ -85,22 +86,28 @@ final class Copies {
             return;
         }
         Blocks blocks = new Blocks(LONGEST_RUN, target.layout, source.layout);
-        Parallel.run(
-                blocks.count(),
-                target.size(),
-                0,
-                new Tensor[] {target, source},
-                (memory, _) -> (from, to) -> blocks.visit(
-                        from,
-                        to,
-                        (at, count) -> Moves.copy(
-                                width,
-                                memory[1],
-                                at[1] * width,
-                                blocks.step(1),
-                                memory[0],
-                                at[0] * width,
-                                blocks.step(0),
-                                count)));
+        Parallel.run(blocks.count(), target.size(), 0, new Tensor[] {target, source}, (memory, _) -> {
+            Copy copy = new Copy(blocks, width, memory[0], memory[1], blocks.step(0) == 1 ? Transposer.of(blocks, 1, source, memory[1]) : null);
+            return (from, to) -> blocks.visit(from, to, copy);
+        });
+    }
+
+    private record Copy(Blocks blocks, int width, MemorySegment target, MemorySegment source, @Nullable Transposer transposer)
+            implements Blocks.Visitor {
+        @Override
+        public void startBlock(long[] offsets, int runs, int count) {
+            if (transposer != null) {
+                transposer.load(offsets[1], runs, count);
+            }
+        }
+
+        @Override
+        public void visit(long[] offsets, int count) {
+            if (transposer != null) {
+                transposer.nextRun(target, offsets[0] * width, count);
+            } else {
+                Moves.copy(width, source, offsets[1] * width, blocks.step(1), target, offsets[0] * width, blocks.step(0), count);
+            }
+        }
     }
 }

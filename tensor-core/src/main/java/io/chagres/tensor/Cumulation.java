@@ -23,6 +23,7 @@ final class Cumulation {
     private final MemorySegment out;
     private final MemorySegment scratch;
     private final long totals;
+    private final Tile running;
 
     private Cumulation(boolean add, DType from, DType to, int tile, MemorySegment[] memory, MemorySegment scratch) {
         this.add = add;
@@ -34,6 +35,7 @@ final class Cumulation {
         this.out = memory[1];
         this.scratch = scratch;
         this.totals = Stage.bytes(tile);
+        this.running = new Tile(carried, tile);
     }
 
     static Tensor of(String operation, Tensor input, int givenAxis, boolean add) {
@@ -53,7 +55,7 @@ final class Cumulation {
         long inStep = input.layout.strides[axis];
         long outStep = result.layout.strides[axis];
         boolean across = outStep >= ACROSS_FROM;
-        int tile = (int) Math.min(Blocks.TILE, across ? outStep : length);
+        int tile = (int) (across ? Math.min(Blocks.TILE, outStep) : Math.min(Tile.LENGTH, length));
         long together = across ? tile : 1;
         Tensor[] tensors = {input, result};
         Parallel.run(Math.ceilDiv(lines, together), input.size(), 2 * Stage.bytes(tile), tensors, (memory, scratch) -> {
@@ -101,25 +103,35 @@ final class Cumulation {
     }
 
     private double carry(double before, int count) {
-        MemorySegment from = stage.memory.asSlice(stage.at, 8L * count);
-        MemorySegment to = scratch.asSlice(totals, 8L * count);
+        double[] values = running.reals();
+        MemorySegment.copy(stage.memory, JAVA_DOUBLE_UNALIGNED, stage.at, values, 0, count);
+        double total = carry(before, values, count);
+        MemorySegment.copy(values, 0, scratch, JAVA_DOUBLE_UNALIGNED, totals, count);
+        return total;
+    }
+
+    private double carry(double before, double[] values, int count) {
         double total = before;
         for (int i = 0; i < count; i++) {
-            double value = from.getAtIndex(JAVA_DOUBLE_UNALIGNED, i);
-            total = add ? total + value : total * value;
-            to.setAtIndex(JAVA_DOUBLE_UNALIGNED, i, total);
+            total = add ? total + values[i] : total * values[i];
+            values[i] = total;
         }
         return total;
     }
 
     private long carry(long before, int count) {
-        MemorySegment from = stage.memory.asSlice(stage.at, 8L * count);
-        MemorySegment to = scratch.asSlice(totals, 8L * count);
+        long[] values = running.integers();
+        MemorySegment.copy(stage.memory, JAVA_LONG_UNALIGNED, stage.at, values, 0, count);
+        long total = carry(before, values, count);
+        MemorySegment.copy(values, 0, scratch, JAVA_LONG_UNALIGNED, totals, count);
+        return total;
+    }
+
+    private long carry(long before, long[] values, int count) {
         long total = before;
         for (int i = 0; i < count; i++) {
-            long value = from.getAtIndex(JAVA_LONG_UNALIGNED, i);
-            total = add ? total + value : total * value;
-            to.setAtIndex(JAVA_LONG_UNALIGNED, i, total);
+            total = add ? total + values[i] : total * values[i];
+            values[i] = total;
         }
         return total;
     }

@@ -4,16 +4,17 @@ import io.chagres.memory.Scope;
 import io.chagres.tensor.internal.Loops;
 import io.chagres.tensor.internal.Moves;
 import io.chagres.tensor.internal.Op;
+import io.chagres.tensor.internal.Scan;
 import java.lang.foreign.MemorySegment;
 
 /** Where the largest or least value along an axis is. */
 final class Extremes {
-    private static final int PIECE = 64;
+    private static final int LEAST_STRIDE = 64;
     private static final int ACROSS_FROM = 1 << 14;
 
     private Extremes() {}
 
-    /** Finds the tile that holds the extreme with vector loops, and searches only that one. */
+    /** Finds the tile that holds the extreme, and searches only that one. */
     static Tensor position(String operation, Tensor input, int givenAxis, boolean largest) {
         int axis = Shapes.axis(operation, givenAxis, input.requireOpen(operation).layout.shape);
         long length = input.size(axis);
@@ -27,17 +28,17 @@ final class Extremes {
         if (input.size() >= ACROSS_FROM
                 && length <= Integer.MAX_VALUE
                 && axis < input.ndim() - 1
-                && Math.abs(input.layout.strides[axis]) >= PIECE) {
+                && Math.abs(input.layout.strides[axis]) >= LEAST_STRIDE) {
             across(input.detached(), axis, largest, result);
             return result;
         }
-        int tile = (int) Math.min(length, Blocks.TILE);
+        int tile = (int) Math.min(length, Scan.LONGEST);
         DType lane = Loops.lane(input.dtype());
         Tensor[] tensors = {input, result};
-        Parallel.run(result.size(), input.size(), Fold.SCRATCH + Stage.bytes(tile), tensors, (memory, scratch) -> {
-            Stage stage = new Stage(memory[0], input.dtype(), lane, tile, scratch, Fold.SCRATCH);
+        Parallel.run(result.size(), input.size(),  Stage.bytes(tile), tensors, (memory, scratch) -> {
+            Stage stage = new Stage(memory[0], input.dtype(), lane, tile, scratch, 0);
             Search search =
-                    new Search(stage, new Fold(largest ? Op.MAXIMUM : Op.MINIMUM, lane, scratch), lane, largest, tile);
+                    new Search(stage, new Fold(largest ? Op.MAXIMUM : Op.MINIMUM, lane), Loops.search(lane), lane, largest, tile);
             StridedIterator line = new StridedIterator(1, result.layout, input.layout.select(axis, 0));
             MemorySegment out = memory[1];
             return (from, to) -> {
@@ -69,7 +70,7 @@ final class Extremes {
         }
     }
 
-    private record Search(Stage stage, Fold fold, DType lane, boolean largest, int tile) {
+    private record Search(Stage stage, Fold fold, Scan search, DType lane, boolean largest, int tile) {
         long find(long start, long step, long length) {
             long best = 0;
             long bestTile = 0;
@@ -84,15 +85,8 @@ final class Extremes {
             }
             int count = (int) Math.min(tile, length - bestTile);
             stage.load(start + bestTile * step, step, count);
-            int i = 0;
-            while (i + PIECE < count
-                    && beats(best, fold.of(stage.memory, stage.at + (long) i * lane.byteSize(), PIECE))) {
-                i += PIECE;
-            }
-            while (i < count - 1 && beats(best, fold.read(stage.memory, stage.at + (long) i * lane.byteSize()))) {
-                i++;
-            }
-            return bestTile + i;
+            // Another thread may have written to the tensor meanwhile.
+            return bestTile + Math.min(search.run(stage.memory, stage.at, count, best), count - 1);
         }
 
         private boolean beats(long a, long b) {

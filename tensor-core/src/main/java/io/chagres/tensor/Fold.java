@@ -1,11 +1,9 @@
 package io.chagres.tensor;
 
-import io.chagres.tensor.internal.Loop;
 import io.chagres.tensor.internal.Loops;
-import io.chagres.tensor.internal.Moves;
 import io.chagres.tensor.internal.Op;
+import io.chagres.tensor.internal.Scan;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
 
 /**
@@ -13,14 +11,10 @@ import java.util.Arrays;
  * float64 or int64, and a value is a long: the bits of the double, or the integer. For one thread.
  */
 final class Fold {
-    /** What it uses at the start of the scratch space. */
-    static final int SCRATCH = 64;
-
     private final Op op;
     private final int width;
     private final boolean real;
-    private final Loop stripe;
-    private final MemorySegment scratch;
+    private final Scan scan;
 
     /** The folds of 2^k runs each, one for each bit of {@link #runs}, the largest first. */
     private long[] pending = new long[2];
@@ -28,45 +22,16 @@ final class Fold {
     private int depth;
     private long runs;
 
-    Fold(Op op, DType lane, MemorySegment scratch) {
+    Fold(Op op, DType lane) {
         this.op = op;
         this.width = lane.byteSize();
         this.real = lane.isFloating();
-        this.stripe = Loops.stripe(op, lane);
-        this.scratch = scratch;
+        this.scan = Loops.fold(op, lane);
     }
 
-    /** The fold of one run, which is not empty. */
+    /** The fold of one run, which has from 1 to {@link Scan#LONGEST} elements. */
     long of(MemorySegment memory, long at, int count) {
-        int striped = count & (width == 4 ? -32 : -16);
-        if (striped == 0) {
-            return onto(read(memory, at), memory, at + width, at + (long) count * width);
-        }
-        stripe.run(scratch, 0, memory, at, memory, at, memory, at, striped);
-        long lanes = onto(read(scratch, 0), scratch, width, 32);
-        return onto(lanes, memory, at + (long) striped * width, at + (long) count * width);
-    }
-
-    private long onto(long first, MemorySegment memory, long from, long to) {
-        if (real && width == 4 && op != Op.MULTIPLY) {
-            return Double.doubleToRawLongBits(
-                    ontoFloats(Double.longBitsToDouble(first), memory.asSlice(from, to - from)));
-        }
-        long value = first;
-        for (long at = from; at < to; at += width) {
-            value = combine(value, read(memory, at));
-        }
-        return value;
-    }
-
-    /** The same result, with the choices made once. */
-    private double ontoFloats(double first, MemorySegment floats) {
-        double value = first;
-        for (int i = 0, count = (int) floats.byteSize() / 4; i < count; i++) {
-            float next = floats.getAtIndex(ValueLayout.JAVA_FLOAT_UNALIGNED, i);
-            value = op == Op.ADD ? value + next : op == Op.MAXIMUM ? Math.max(value, next) : Math.min(value, next);
-        }
-        return value;
+        return scan.run(memory, at, count, 0);
     }
 
     void add(MemorySegment memory, long at, int count) {
@@ -93,11 +58,6 @@ final class Fold {
         }
         runs = 0;
         return value;
-    }
-
-    long read(MemorySegment memory, long at) {
-        long bits = Moves.get(width, memory, at);
-        return real && width == 4 ? Double.doubleToRawLongBits(Float.intBitsToFloat((int) bits)) : bits;
     }
 
     /** A value as its lane type stores it. */

@@ -3,7 +3,6 @@ package io.chagres.tensor;
 import io.chagres.ffi.blas.ThreadSetting;
 import io.chagres.memory.Scope;
 import io.chagres.memory.internal.Loan;
-import io.chagres.tensor.internal.Loops;
 import io.chagres.tensor.internal.Scratch;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -30,7 +29,7 @@ final class Parallel {
         }
         int threads = 1;
         if (elements >= Scratch.THREADED_FROM) {
-            Loops.hint();
+            
             threads = (int) Math.min(ThreadSetting.forCaller(), Math.min(units, elements / Scratch.BATCH));
         }
         if (threads == 1 && scratchBytes == 0) {

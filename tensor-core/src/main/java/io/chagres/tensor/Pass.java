@@ -4,6 +4,7 @@ import io.chagres.tensor.internal.Moves;
 import io.chagres.tensor.internal.Scratch;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One thread's share of running a {@link Program}. An operand with adjacent elements is used where it lies; any other is
@@ -21,6 +22,7 @@ final class Pass implements Blocks.Visitor {
     private final int[] widths;
     private final long[] gatheredFrom;
     private final int[] gathered;
+    private final @Nullable Transposer[] transposers;
 
     // By tile.
     private final MemorySegment[] segments;
@@ -34,6 +36,7 @@ final class Pass implements Blocks.Visitor {
         this.widths = new int[operands.length];
         this.gatheredFrom = new long[operands.length];
         this.gathered = new int[operands.length];
+        this.transposers = new Transposer[operands.length];
         this.segments = new MemorySegment[program.tiles];
         this.starts = new long[program.tiles];
         Arrays.fill(segments, scratch);
@@ -45,6 +48,8 @@ final class Pass implements Blocks.Visitor {
             widths[i] = operands[i].dtype().byteSize();
             if (blocks.step(i) == 1) {
                 segments[tileOf[i]] = memory[i];
+            } else if (i > 0) {
+                transposers[i] = Transposer.of(blocks, i, operands[i], memory[i]);
             }
         }
         for (Program.Constant constant : program.constants) {
@@ -81,11 +86,24 @@ final class Pass implements Blocks.Visitor {
     }
 
     @Override
+    public void startBlock(long[] offsets, int runs, int count) {
+        for (int i = 0; i < offsets.length; i++) {
+            Transposer transposer = transposers[i];
+            if (transposer != null) {
+                transposer.load(offsets[i], runs, count);
+            }
+        }
+    }
+
+    @Override
     public void visit(long[] offsets, int count) {
         for (int i = 0; i < offsets.length; i++) {
             long at = offsets[i] * widths[i];
+            Transposer transposer = transposers[i];
             if (blocks.step(i) == 1) {
                 starts[tileOf[i]] = at;
+            } else if (transposer != null) {
+                transposer.nextRun(segments[tileOf[i]], starts[tileOf[i]], count);
             } else if (i > 0 && (gatheredFrom[i] != at || gathered[i] < count)) {
                 Moves.copy(widths[i], memory[i], at, blocks.step(i), segments[tileOf[i]], starts[tileOf[i]], 1, count);
                 gatheredFrom[i] = at;

@@ -5,6 +5,7 @@ import io.chagres.tensor.internal.Loop;
 import io.chagres.tensor.internal.Loops;
 import io.chagres.tensor.internal.Moves;
 import io.chagres.tensor.internal.Op;
+import io.chagres.tensor.internal.Scan;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -57,14 +58,11 @@ final class Reducer {
     private void run() {
         Tensor[] tensors = {input, target};
         if (kept.size == 1 || foldsAlongMemory()) {
-            // Only rounding keeps a run short: extremes and integers have none.
-            boolean exact =
-                    op == Op.MAXIMUM || op == Op.MINIMUM || !target.dtype().isFloating();
-            int tile = (int) Math.min(exact ? COLUMNS : Blocks.TILE, folded.size);
+            int tile = (int) Math.min(Scan.LONGEST, folded.size);
             Parallel.run(
                     parts * kept.size,
                     input.size(),
-                    Fold.SCRATCH + Stage.bytes(tile),
+                     Stage.bytes(tile),
                     tensors,
                     (memory, scratch) -> along(tile, memory, scratch));
         } else {
@@ -95,14 +93,14 @@ final class Reducer {
 
     /** A unit is one part of one result. */
     private Parallel.Share along(int tile, MemorySegment[] memory, MemorySegment scratch) {
-        Stage stage = new Stage(memory[0], input.dtype(), target.dtype(), tile, scratch, Fold.SCRATCH);
-        Fold fold = new Fold(op, target.dtype(), scratch);
+        Stage stage = new Stage(memory[0], input.dtype(), target.dtype(), tile, scratch, 0);
+        Fold fold = new Fold(op, target.dtype());
         StridedIterator results = new StridedIterator(1, kept, outputs);
         boolean counts = op == Op.ADD
                 && input.dtype() == DType.BOOL
                 && target.dtype() == DType.INT64
                 && new StridedIterator(1, folded).step(0) == 1;
-        StridedIterator run = new StridedIterator(counts ? 1 << 16 : tile, folded);
+        StridedIterator run = new StridedIterator(counts ? 4 * Scan.LONGEST : tile, folded);
         return (from, to) -> {
             for (long unit = from; unit < to; ) {
                 long part = unit / kept.size;
@@ -113,7 +111,7 @@ final class Reducer {
                     for (run.range(first, length); run.next(); ) {
                         long start = results.offset(0) + run.offset(0) - kept.offset;
                         if (counts) {
-                            fold.add(Moves.countNonzero(memory[0], start, (int) run.count()));
+                            fold.add(Loops.countNonzero().run(memory[0], start, (int) run.count(), 0));
                         } else {
                             stage.load(start, run.step(0), (int) run.count());
                             fold.add(stage.memory, stage.at, (int) run.count());

@@ -200,11 +200,10 @@ final class Reductions {
         return dtype.isFloating() ? dtype : DType.INT64;
     }
 
-    /** The result's own block is the scratch space. */
     private static Tensor oneRun(Op op, Tensor input) {
         DType dtype = input.dtype();
-        Storage storage = Storage.allocate(Fold.SCRATCH, false);
-        Fold fold = new Fold(op, dtype, storage.bytes());
+        Storage storage = Storage.allocate(dtype.byteSize(), false);
+        Fold fold = new Fold(op, dtype);
         long value = fold.of(input.storage.bytes(), input.layout.offset * dtype.byteSize(), (int) input.size());
         Moves.set(dtype.byteSize(), storage.bytes(), 0, fold.stored(value));
         return new Tensor(storage, dtype, SCALAR, null);

@@ -108,9 +108,9 @@ final class Softmax {
     private static void byRows(Tensor input, Tensor result, int length, boolean logarithm) {
         int outer = input.ndim() - 1;
         int tile = Math.min(length, Blocks.TILE);
-        long bytes = Fold.SCRATCH + 2 * Stage.bytes(tile);
+        long bytes =  2 * Stage.bytes(tile);
         Parallel.run(input.size() / length, input.size(), bytes, new Tensor[] {input, result}, (memory, scratch) -> {
-            Stage stage = new Stage(memory[0], input.dtype(), result.dtype(), tile, scratch, Fold.SCRATCH);
+            Stage stage = new Stage(memory[0], input.dtype(), result.dtype(), tile, scratch, 0);
             Row row = new Row(stage, input.layout.strides[outer], length, result.dtype(), memory[1], scratch);
             StridedIterator starts = new StridedIterator(1, result.layout.leading(outer), input.layout.leading(outer));
             return (from, to) -> {
@@ -144,9 +144,9 @@ final class Softmax {
             this.width = lane.byteSize();
             this.out = out;
             this.scratch = scratch;
-            this.constant = Fold.SCRATCH + Stage.bytes(tile);
-            this.largest = new Fold(Op.MAXIMUM, lane, scratch);
-            this.total = new Fold(Op.ADD, lane, scratch);
+            this.constant =  Stage.bytes(tile);
+            this.largest = new Fold(Op.MAXIMUM, lane);
+            this.total = new Fold(Op.ADD, lane);
             this.subtract = Loops.of(Op.SUBTRACT, lane);
             this.exp = Loops.of(Op.EXP, lane);
             this.divide = Loops.of(Op.DIVIDE, lane);

@@ -1,6 +1,11 @@
 package io.chagres.tensor;
 
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
 import io.chagres.tensor.internal.HalfFloats;
+import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 
 /**
@@ -13,11 +18,13 @@ final class Tile {
 
     private static final double[] NO_REALS = {};
     private static final long[] NO_INTEGERS = {};
+    private static final float[] NO_FLOATS = {};
 
     private final boolean real;
     private final int capacity;
     private double[] reals = NO_REALS;
     private long[] integers = NO_INTEGERS;
+    private float[] floats = NO_FLOATS;
 
     /** A tile for computing in {@code type}, with room for {@code needed} elements if that is below the most. */
     Tile(DType type, long needed) {
@@ -78,13 +85,38 @@ final class Tile {
             if (!real) {
                 toReals(count, type);
             }
-            ElementLoops.realWriter(type).run(to.storage.bytes(), at, step, reals(), count);
+            if (type == DType.FLOAT32 && isBulk(step, count)) {
+                MemorySegment.copy(toFloats(reals(), count), 0, to.storage.bytes(), JAVA_FLOAT_UNALIGNED, at * Float.BYTES, count);
+            } else if (type == DType.FLOAT64 && isBulk(step, count)) {
+                MemorySegment.copy(reals(), 0, to.storage.bytes(), JAVA_DOUBLE_UNALIGNED, at * Double.BYTES, count);
+            } else {
+                ElementLoops.realWriter(type).run(to.storage.bytes(), at, step, reals(), count);
+            }
         } else {
             if (real) {
                 toIntegers(count, type);
             }
-            ElementLoops.integerWriter(type).run(to.storage.bytes(), at, step, integers(), count);
+            if (type == DType.INT64 && isBulk(step, count)) {
+                MemorySegment.copy(integers(), 0, to.storage.bytes(), JAVA_LONG_UNALIGNED, at * Long.BYTES, count);
+            } else {
+                ElementLoops.integerWriter(type).run(to.storage.bytes(), at, step, integers(), count);
+            }
         }
+    }
+
+    /** One copy is fast at once, where a loop over a segment is slow until it is optimized. */
+    private static boolean isBulk(long step, int count) {
+        return step == 1 && count >= 32;
+    }
+
+    private float[] toFloats(double[] values, int count) {
+        if (floats.length < capacity) {
+            floats = new float[capacity];
+        }
+        for (int i = 0; i < count; i++) {
+            floats[i] = (float) values[i];
+        }
+        return floats;
     }
 
     private void toReals(int count, DType destination) {

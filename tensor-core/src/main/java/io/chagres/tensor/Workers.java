@@ -1,6 +1,7 @@
 package io.chagres.tensor;
 
 import io.chagres.ffi.blas.ThreadSetting;
+import io.chagres.tensor.internal.Promotion;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Workers {
     private static final ThreadPoolExecutor POOL = pool(Math.max(ThreadSetting.get() - 1, 1));
+
+    
 
     private final long units;
     private final long batch;
@@ -52,24 +55,12 @@ final class Workers {
         new Workers(units, batch, shares).run(threads);
     }
 
+    /** While a loop is so young that helpers would slow it, the caller works alone. */
     private void run(int threads) {
-        Helper[] helpers = new Helper[threads - 1];
-        for (int i = 0; i < helpers.length; i++) {
-            helpers[i] = new Helper(i + 1);
-        }
-        try {
-            for (Helper helper : helpers) {
-                POOL.execute(helper);
-            }
-            work(0);
-        } finally {
-            for (Helper helper : helpers) {
-                if (helper.claimed.compareAndSet(false, true)) {
-                    POOL.remove(helper);
-                } else {
-                    finished.acquireUninterruptibly();
-                }
-            }
+        Parallel.Share own = shares.apply(0);
+        while (next.get() < units) {
+            together(threads, own);
+            work(own, true);
         }
         Throwable thrown = failure.get();
         if (thrown instanceof Error error) {
@@ -80,16 +71,45 @@ final class Workers {
         }
     }
 
-    private void work(int thread) {
+    private void together(int threads, Parallel.Share own) {
+        Helper[] helpers = new Helper[threads - 1];
+        for (int i = 0; i < helpers.length; i++) {
+            helpers[i] = new Helper(i + 1);
+        }
         try {
-            Parallel.Share share = shares.apply(thread);
+            for (Helper helper : helpers) {
+                POOL.execute(helper);
+            }
+            work(own, false);
+        } finally {
+            for (Helper helper : helpers) {
+                if (helper.claimed.compareAndSet(false, true)) {
+                    POOL.remove(helper);
+                } else {
+                    finished.acquireUninterruptibly();
+                }
+            }
+        }
+    }
+
+    /** Takes batches for as long as they run young loops, or for as long as they do not. */
+    private void work(Parallel.Share share, boolean whileYoung) {
+        try {
             for (long from = next.getAndAdd(batch); from < units; from = next.getAndAdd(batch)) {
+                long before = Promotion.youngRuns();
                 share.run(from, Math.min(from + batch, units));
+                if ((Promotion.youngRuns() != before) != whileYoung) {
+                    return;
+                }
             }
         } catch (RuntimeException | Error e) {
-            failure.compareAndSet(null, e);
-            next.set(units);
+            fail(e);
         }
+    }
+
+    private void fail(Throwable cause) {
+        failure.compareAndSet(null, cause);
+        next.set(units);
     }
 
     private final class Helper implements Runnable {
@@ -103,8 +123,13 @@ final class Workers {
         @Override
         public void run() {
             if (claimed.compareAndSet(false, true)) {
-                work(thread);
-                finished.release();
+                try {
+                    work(shares.apply(thread), false);
+                } catch (RuntimeException | Error e) {
+                    fail(e);
+                } finally {
+                    finished.release();
+                }
             }
         }
     }

@@ -34,11 +34,12 @@ class NumPyCasesTest {
             Map<String, Tensor> arrays =
                     Npz.read(Project.root().resolve("tensor-core/src/test/resources/numpy/" + file));
             assertThat(arrays.size()).isGreaterThan(1000);
-            assertThat(failures(arrays)).isEmpty();
+            assertThat(failures(arrays, 0)).isEmpty();
         }
     }
 
-    static List<String> failures(Map<String, Tensor> arrays) throws ReflectiveOperationException {
+    /** @param tolerance the relative error that a floating result may have on top of its operation's own */
+    static List<String> failures(Map<String, Tensor> arrays, double tolerance) throws ReflectiveOperationException {
         SplittableRandom random = new SplittableRandom(1);
         List<String> failures = new ArrayList<>();
         for (Map.Entry<String, Tensor> entry : arrays.entrySet()) {
@@ -50,7 +51,7 @@ class NumPyCasesTest {
                     List.<Function<String, Tensor>>of(arrays::get, name -> scattered(random, arrays.get(name)))) {
                 String flaw;
                 try (Scope temporary = Scope.open()) {
-                    flaw = compare(words.getFirst(), call(words, arrays.keySet(), inputs), entry.getValue());
+                    flaw = compare(words.getFirst(), call(words, arrays.keySet(), inputs), entry.getValue(), tolerance);
                 } catch (InvocationTargetException e) {
                     flaw = e.getCause().toString();
                 }
@@ -128,7 +129,7 @@ class NumPyCasesTest {
         };
     }
 
-    private static String compare(String operation, Tensor actual, Tensor expected) {
+    private static String compare(String operation, Tensor actual, Tensor expected, double tolerance) {
         if (actual.dtype() != expected.dtype() || !Arrays.equals(actual.shape(), expected.shape())) {
             return actual.dtype() + Arrays.toString(actual.shape()) + " for " + expected.dtype()
                     + Arrays.toString(expected.shape());
@@ -146,6 +147,7 @@ class NumPyCasesTest {
                             * epsilon
                             * (Math.abs(theirs[i]) + 0.1)
                     : operation.matches(INEXACT) ? 3 * epsilon * Math.abs(theirs[i]) : 0;
+            allowed += tolerance * (Math.abs(theirs[i]) + 1e-4);
             // Which zero is the larger, and the sign of a sum of zeros, are left open by the standard.
             boolean anyZero =
                     operation.matches("m..imum|.*sum|cumulativeSum|.*dot|unique.*|scatterAdd") && ours[i] == theirs[i];

@@ -14,6 +14,8 @@ import java.util.Map;
 
 /** Measures each case in every library in turn, so that the machine's moods fall on all alike. */
 public final class TensorSuite implements Suite {
+    static final String VECTOR_FLAG = "--add-modules=jdk.incubator.vector";
+
     private static final String FIRST = "first matmul of a fresh JVM";
 
     @Override
@@ -27,11 +29,12 @@ public final class TensorSuite implements Suite {
                 compare(run, cases, threads, suffix);
             }
         }
+        new ColdRace(run).run();
         if (run.wants(FIRST)) {
             double[] seconds = new double[run.quick() ? 2 : 5]; // The first may have to unpack the library.
             for (int i = 0; i < seconds.length; i++) {
                 long start = System.nanoTime();
-                try (Worker fresh = new Worker("Chagres", 1, java(FirstProduct.class))) {
+                try (Worker fresh = new Worker("Chagres", 1, java(FirstProduct.class.getName()))) {
                     fresh.await("done");
                     seconds[i] = (double) (System.nanoTime() - start) / 1e9;
                 }
@@ -45,15 +48,15 @@ public final class TensorSuite implements Suite {
         return values[(values.length - 1) / 2];
     }
 
-    private static List<String> java(Class<?> main, String... arguments) {
+    static List<String> java(String main, String... arguments) {
         List<String> command = new ArrayList<>(List.of(
                 Peers.JAVA,
                 "--enable-native-access=ALL-UNNAMED",
-                "--add-modules=jdk.incubator.vector",
+                VECTOR_FLAG,
                 "-Djmh.ignoreLock=true",
                 "-cp",
                 System.getProperty("java.class.path"),
-                main.getName()));
+                main));
         command.addAll(List.of(arguments));
         return command;
     }
@@ -63,7 +66,7 @@ public final class TensorSuite implements Suite {
         Peers available = new Peers(run.checkout());
         Map<String, List<String>> commands = available.commands();
         List<Worker> peers = new ArrayList<>();
-        try (Worker ours = new Worker("Chagres", threads, java(TensorBenchmark.class, available.values()))) {
+        try (Worker ours = new Worker("Chagres", threads, java(TensorBenchmark.class.getName(), available.values()))) {
             commands.forEach((name, command) -> start(name, threads, command, peers));
             ours.await("ready");
             for (Case each : cases) {

@@ -11,6 +11,7 @@ import java.util.concurrent.locks.LockSupport;
  */
 final class Garbage {
     private static final long FIRST_COLLECTION_AT = 1L << 30;
+    private static final long LEAST_WEIGHT = 16 << 10;
     private static final long PAUSE_NANOS = 2_000_000;
     private static final int PAUSES_BEFORE_GIVING_UP = 100;
 
@@ -28,11 +29,11 @@ final class Garbage {
             } catch (RuntimeException | Error e) { // The JDK's cleaner would drop it without a word.
                 Log.MEMORY.log(System.Logger.Level.ERROR, "Chagres: could not free memory that was collected", e);
             }
-            BYTES.addAndGet(-block.size());
+            BYTES.addAndGet(-weight(block));
             RELEASES.incrementAndGet();
         });
         long threshold = NEXT_COLLECTION_AT.get();
-        if (BYTES.addAndGet(block.size()) > threshold && NEXT_COLLECTION_AT.compareAndSet(threshold, Long.MAX_VALUE)) {
+        if (BYTES.addAndGet(weight(block)) > threshold && NEXT_COLLECTION_AT.compareAndSet(threshold, Long.MAX_VALUE)) {
             try {
                 collect();
             } finally {
@@ -40,6 +41,11 @@ final class Garbage {
             }
         }
         return view;
+    }
+
+    /** A small block counts for more than its bytes, since the cleaner's time and the heap go by the number of blocks. */
+    private static long weight(Block block) {
+        return Math.max(block.size(), LEAST_WEIGHT);
     }
 
     /** Runs the collector, waits until its cleaner falls quiet, and tells whether that freed anything. */

@@ -56,8 +56,8 @@ final class Angles {
         Reduced x = reduce(b, cosine ? "cos" : "sin");
         Term turns = (cosine ? x.k.add(1) : x.k).mul(0.25);
         Term part = turns.sub(turns.nearestSmall());
-        Term size = part.abs().is("==", 0.25).choose(x.cosine, x.sine);
-        Term value = part.add(-0.125).abs().is(">", 0.25).choose(size.neg(), size);
+        Term size = part.abs().is("==", 0.25).chooseAtRandom(x.cosine, x.sine);
+        Term value = part.add(-0.125).abs().is(">", 0.25).chooseAtRandom(size.neg(), size);
         return cosine ? value : b.x.is("==", 0).choose(b.x, value);
     }
 

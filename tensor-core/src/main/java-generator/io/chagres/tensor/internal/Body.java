@@ -68,8 +68,7 @@ final class Body {
      * goes through the scalar loop.
      */
     void unless(Term condition, String form) {
-        scalar.add("if (%s) { outRun.set(%s, i * %s, (%s) %s); continue; }"
-                .formatted(condition.scalarName, lane.layout(), lane.width, lane.primitive(), form));
+        scalar.add("if (%s) return (%s) %s;".formatted(condition.scalarName, lane.primitive(), form));
         vector.add(
                 "if (%1$s.anyTrue()) { TWIN(out, o + i * %2$s, a, p + i * %2$s, b, q + i * %2$s, c, r, LANES); continue; }"
                         .formatted(condition.vectorName, lane.width));
@@ -191,6 +190,18 @@ final class Body {
 
         Term choose(Term ifTrue, Term ifFalse) {
             return let("$0 ? $1 : $2", "$2.blend($1, $0)", this, ifTrue, ifFalse);
+        }
+
+        /** Like {@link #choose}, for a condition that goes either way at random. Integers are chosen with no branch. */
+        Term chooseAtRandom(Term ifTrue, Term ifFalse) {
+            String toBits = single() ? "Float.floatToRawIntBits" : "Double.doubleToRawLongBits";
+            String toReal = single() ? "Float.intBitsToFloat" : "Double.longBitsToDouble";
+            return let(
+                    "%2$s(%1$s($2) ^ (%1$s($1) ^ %1$s($2)) & ($0 ? -1 : 0))".formatted(toBits, toReal),
+                    "$2.blend($1, $0)",
+                    this,
+                    ifTrue,
+                    ifFalse);
         }
 
         /** x plus the next terms of a series in odd powers, where term n has the power 2n + 1. */

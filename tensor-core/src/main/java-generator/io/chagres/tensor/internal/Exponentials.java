@@ -58,7 +58,7 @@ final class Exponentials {
 
     static Term sigmoid(Body b) {
         Term small = exp(b, b.x.abs().neg());
-        return b.x.is(">=", 0).choose(b.constant(1), small).div(small.add(1));
+        return b.x.is(">=", 0).chooseAtRandom(b.constant(1), small).div(small.add(1));
     }
 
     static Term expm1(Body b) {
@@ -105,6 +105,6 @@ final class Exponentials {
             }
         }
         Term near = size.oddSeries(n -> terms[n], terms.length - 1);
-        return size.is("<", 0.55).choose(near, far).withSignOf(b.x);
+        return size.is("<", 0.55).chooseAtRandom(near, far).withSignOf(b.x);
     }
 }

@@ -18,16 +18,16 @@ final class Formulas {
             case NEGATIVE -> x.neg();
             case ABS -> x.abs();
             case SQUARE -> x.mul(x);
-            case RELU -> b.let("Math.max(x, 0)", "$0.blend($1, $0.compare(LE, $1))", x, b.constant(0));
+            case RELU -> b.let(b.lane.real() ? "Branchless.relu(x)" : "Math.max(x, 0)", "$0.blend($1, $0.compare(LE, $1))", x, b.constant(0));
             case SIGN -> x.is(">", 0).choose(b.constant(1), x.is("<", 0).choose(b.constant(-1), x.abs()));
             case EQUAL -> x.is("==", y);
             case NOT_EQUAL -> x.is("!=", y);
-            case LESS -> x.is("<", y);
+            case LESS -> b.lane.real() ? b.let("Branchless.less(x, y)", "x.compare(LT, y)") : x.is("<", y);
             case LESS_EQUAL -> x.is("<=", y);
-            case GREATER -> x.is(">", y);
+            case GREATER -> b.lane.real() ? b.let("Branchless.less(y, x)", "x.compare(GT, y)") : x.is(">", y);
             case GREATER_EQUAL -> x.is(">=", y);
             case ISNAN -> x.is("!=", x);
-            case WHERE -> x.is("!=", 0).choose(y, b.z);
+            case WHERE -> b.let("Branchless.where(x, y, z)", "z.blend(y, x.compare(NE, $0))", b.constant(0));
             case POW -> b.plain("ScalarMath.pow(x, y)");
 
             default -> b.lane.real() ? ofReals(op, b) : ofIntegers(op, b);

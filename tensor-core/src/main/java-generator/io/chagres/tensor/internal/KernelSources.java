@@ -1,6 +1,5 @@
 package io.chagres.tensor.internal;
 
-import io.chagres.tensor.DType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -8,6 +7,8 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Writes the sources of the loops under a given folder. The build runs it before it compiles the module. */
@@ -19,26 +20,64 @@ public final class KernelSources {
             import static java.lang.foreign.ValueLayout.*;
             """;
 
+    static final String VECTOR_IMPORTS = """
+            import static jdk.incubator.vector.VectorOperators.*;
+
+            import jdk.incubator.vector.*;
+            import java.nio.ByteOrder;
+            """;
+
+    private static final Pattern WORD = Pattern.compile("\\b[A-Z][A-Z_]+\\b");
+
     private KernelSources() {}
 
+    /** A class of static members. */
+    static String file(String name, boolean vector, String members) {
+        return HEADER + (vector ? VECTOR_IMPORTS : "\n") + """
+                import io.chagres.tensor.DType;
+                import java.lang.foreign.MemorySegment;
+
+                final class %1$s {
+                    private %1$s() {}
+
+                %2$s}
+                """.formatted(name, members);
+    }
+
+    /** The method that finds what belongs to an operation. */
+    static String table(String type, CharSequence cases) {
+        return """
+                    static %s of(Op op) {
+                        return switch (op) {
+                %s            default -> throw new AssertionError(op);
+                        };
+                    }
+                """.formatted(type, cases);
+    }
+
+    /** Replaces each whole word in capitals that has an entry. */
+    static String fill(String template, Map<String, String> words) {
+        return WORD.matcher(template)
+                .replaceAll(word -> Matcher.quoteReplacement(words.getOrDefault(word.group(), word.group())));
+    }
+
     static Map<String, String> all() {
-        Map<String, String> files = new TreeMap<>();
+        Map<String, String> files = new TreeMap<>(ScanSource.filesOfBytes());
         for (Lane lane : Lane.values()) {
-            for (boolean vector : new boolean[] {false, true}) {
-                LoopSource source = new LoopSource(lane, vector);
-                files.put(source.name(), source.text());
-                if (lane.real()) {
+            files.putAll(LoopSource.files(lane));
+            files.putAll(ScanSource.files(lane));
+            if (lane.real()) {
+                files.put(TieredRowSource.name(lane), TieredRowSource.text(lane));
+                for (boolean vector : new boolean[] {false, true}) {
                     RowSource rows = new RowSource(lane, vector);
                     files.put(rows.name(), rows.text());
                 }
             }
         }
-        for (DType from : DType.values()) {
-            files.put(CastSource.name(from), CastSource.text(from));
-        }
         files.put("RowLoops", RowSource.interfaceText());
+        files.put("Casts", CastSource.text());
         files.put("VectorCasts", VectorCastSource.text());
-        files.put("NarrowLoops", NarrowSource.text());
+        files.putAll(NarrowSource.files());
         files.replaceAll((_, text) -> text.replace("\nfinal class", "\n@SuppressWarnings(\"cast\")\nfinal class"));
         return files;
     }

@@ -1,20 +1,51 @@
 package io.chagres.tensor.internal;
 
-import java.util.Locale;
+import io.chagres.tensor.DType;
+import java.util.List;
 
 /** The four types that loops compute in, as the generator spells them. */
 enum Lane {
-    FLOAT("Float", 4),
-    DOUBLE("Double", 8),
-    INT("Int", 4),
-    LONG("Long", 8);
+    FLOAT("Float", DType.FLOAT32),
+    DOUBLE("Double", DType.FLOAT64),
+    INT("Int", DType.INT32),
+    LONG("Long", DType.INT64);
 
     final String title;
+    final DType dtype;
     final int width;
 
-    Lane(String title, int width) {
+    Lane(String title, DType dtype) {
         this.title = title;
-        this.width = width;
+        this.dtype = dtype;
+        this.width = dtype.byteSize();
+    }
+
+    String box() {
+        return this == INT ? "Integer" : title;
+    }
+
+    /** The integer type of the same width. */
+    Lane bits() {
+        return width == 4 ? INT : LONG;
+    }
+
+    /** What a class of vector loops starts with. Constant number i is {@code Ki}. */
+    String vectorFields(List<String> constants) {
+        StringBuilder fields = new StringBuilder("""
+                    private static final VectorSpecies<%2$s> S = %1$sVector.SPECIES_PREFERRED.vectorBitSize() > 512
+                            ? %1$sVector.SPECIES_512 : %1$sVector.SPECIES_PREFERRED;
+                    private static final int LANES = S.length();
+                    private static final ByteOrder ORDER = ByteOrder.nativeOrder();
+                """.formatted(title, box()));
+        for (int i = 0; i < constants.size(); i++) {
+            fields.append("    private static final %1$sVector K%2$s = %1$sVector.broadcast(S, %3$s);\n"
+                    .formatted(title, i, constants.get(i)));
+        }
+        return fields.toString();
+    }
+
+    String loadVector(String memory, String at) {
+        return "%sVector.fromMemorySegment(S, %s, %s, ORDER)".formatted(title, memory, at);
     }
 
     boolean real() {
@@ -22,11 +53,11 @@ enum Lane {
     }
 
     String primitive() {
-        return title.toLowerCase(Locale.ROOT);
+        return PlainLoop.primitive(dtype);
     }
 
     String layout() {
-        return "JAVA_" + name() + "_UNALIGNED";
+        return PlainLoop.layout(dtype);
     }
 
     String literal(double value) {

@@ -1,95 +1,65 @@
 package io.chagres.tensor.internal;
 
+import io.chagres.tensor.DType;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
 
-/** The source of the scalar or the vector loops of one type. */
+/** The source of the elementwise loops of one type: a class of plain ones, and a class of their vector twins. */
 final class LoopSource {
-    static final String PARAMETERS = "(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q,"
-            + " MemorySegment c, long r, int n)";
-
-    static final String VECTOR_IMPORTS = """
-            import static jdk.incubator.vector.VectorOperators.*;
-
-            import jdk.incubator.vector.*;
-            import java.nio.ByteOrder;
-            """;
-
     private final Lane lane;
-    private final boolean vector;
+    private final String plainName;
+    private final String vectorName;
     private final List<String> constants = new ArrayList<>();
+    private final StringBuilder cases = new StringBuilder();
+    private final StringBuilder classes = new StringBuilder();
     private final StringBuilder methods = new StringBuilder();
-    private final StringBuilder loops = new StringBuilder();
-    private final StringBuilder stripes = new StringBuilder();
 
-    LoopSource(Lane lane, boolean vector) {
+    private LoopSource(Lane lane) {
         this.lane = lane;
-        this.vector = vector;
+        this.plainName = lane.title + "Loops";
+        this.vectorName = "Vector" + plainName;
     }
 
-    String name() {
-        return (vector ? "Vector" : "Scalar") + lane.title + "Loops";
+    /** By the names of the classes. */
+    static Map<String, String> files(Lane lane) {
+        return new LoopSource(lane).files();
     }
 
-    String text() {
+    private Map<String, String> files() {
         for (Op op : Op.values()) {
             Body body = new Body(lane, constants);
             Body.Term result = Formulas.of(op, body);
-            if (result != null && (body.vectorized || !vector)) {
-                loops.append("            case %s -> %s::%s;\n".formatted(op, name(), op.operation()));
-                elementwise(op.operation(), op, body, result);
+            if (result != null) {
+                cases.append("            case %s -> %s.LOOP;\n".formatted(op, PlainLoop.capitalized(op.operation())));
+                add(op.operation(), op, body, result);
             }
         }
         if (lane == Lane.DOUBLE) {
             Body body = new Body(lane, constants);
-            elementwise("powOfFloats", Op.POW, body, Logarithms.powOfFloats(body));
+            add("powOfFloats", Op.POW, body, Logarithms.powOfFloats(body));
         }
-        stripe(Op.ADD, "ADD", "(%s + %s)");
-        stripe(Op.MULTIPLY, "MUL", "(%s * %s)");
-        stripe(Op.MAXIMUM, "MAX", "Math.max(%s, %s)");
-        stripe(Op.MINIMUM, "MIN", "Math.min(%s, %s)");
-        String otherwise = vector ? "Scalar" + lane.title + "Loops.loop(op)" : "throw new AssertionError(op)";
-        return KernelSources.HEADER
-                + (vector ? VECTOR_IMPORTS : "\n")
-                + "import java.lang.foreign.MemorySegment;\n\nfinal class " + name() + " {\n" + fields()
-                + "    private " + name() + "() {}\n" + table("loop", loops, otherwise)
-                + table("stripe", stripes, "throw new AssertionError(op)") + methods + "}\n";
+        return Map.of(
+                plainName,
+                KernelSources.file(plainName, false, KernelSources.table("TieredLoop", cases) + classes),
+                vectorName,
+                KernelSources.file(vectorName, true, lane.vectorFields(constants) + methods));
     }
 
-    static String table(String name, CharSequence cases, String otherwise) {
-        return "\n    static Loop " + name + "(Op op) {\n        return switch (op) {\n" + cases
-                + "            default -> " + otherwise + ";\n        };\n    }\n";
-    }
-
-    private String fields() {
-        if (!vector) {
-            return "";
+    private void add(String name, Op op, Body body, Body.Term result) {
+        boolean test = op.rule() == Op.Rule.TEST;
+        classes.append(new PlainLoop(
+                        PlainLoop.capitalized(name),
+                        test ? DType.BOOL : lane.dtype,
+                        lane.dtype,
+                        op.arity(),
+                        body.scalar,
+                        test ? "Branchless.toByte(" + result.scalarName + ")" : result.scalarName,
+                        body.vectorized ? vectorName + "::" + name : "null")
+                .text());
+        if (body.vectorized) {
+            vectorLoop(name, op, body, result);
         }
-        StringBuilder fields = new StringBuilder("""
-                    private static final VectorSpecies<%2$s> S = %1$sVector.SPECIES_PREFERRED.vectorBitSize() >= 256
-                            ? %1$sVector.SPECIES_256 : %1$sVector.SPECIES_128;
-                    private static final int STEP = S.vectorByteSize();
-                    private static final int LANES = S.length();
-                    private static final ByteOrder ORDER = ByteOrder.nativeOrder();
-                """.formatted(lane.title, lane == Lane.INT ? "Integer" : lane.title));
-        for (int i = 0; i < constants.size(); i++) {
-            fields.append("    private static final %1$sVector K%2$s = %1$sVector.broadcast(S, %3$s);\n"
-                    .formatted(lane.title, i, constants.get(i)));
-        }
-        return fields + "\n";
-    }
-
-    private String load(String memory, String at) {
-        return vector
-                ? "%sVector.fromMemorySegment(S, %s, %s, ORDER)".formatted(lane.title, memory, at)
-                : "%s.get(%s, %s)".formatted(memory, lane.layout(), at);
-    }
-
-    private String store(String value, String at) {
-        return vector
-                ? "%s.intoMemorySegment(outRun, %s, ORDER);".formatted(value, at)
-                : "outRun.set(%s, %s, %s);".formatted(lane.layout(), at, value);
     }
 
     /**
@@ -104,69 +74,34 @@ final class LoopSource {
         methods.append("    ".repeat(depth)).append(text).append('\n');
     }
 
-    private void elementwise(String name, Op op, Body body, Body.Term result) {
+    private void vectorLoop(String name, Op op, Body body, Body.Term result) {
         boolean test = op.rule() == Op.Rule.TEST;
         String scale = " * " + lane.width;
+        String twin = plainName + "." + PlainLoop.capitalized(name) + ".LOOP.overMemory";
         methods.append('\n');
-        line(1, "static void " + name + PARAMETERS + " {");
-        if (vector) {
-            // A test writes eight bytes whatever the number of lanes, so it stops that far from the end.
-            line(2, "int end = " + (test ? "n & -8" : "n & -LANES") + ";");
-            if (test) {
-                line(2, "end = Math.max(end - (8 - LANES), 0);");
-            }
-        }
+        line(1, "static void " + name + PlainLoop.PARAMETERS + " {");
+        // A test writes at least eight bytes whatever the number of lanes, so it stops that far from the end.
+        line(2, "int end = " + (test ? "LANES >= 8 ? n & -LANES : Math.max((n & -8) - (8 - LANES), 0);" : "n & -LANES;"));
         slice("out", "o", test ? "n" : "(long) n" + scale);
         for (int i = 0; i < op.arity(); i++) {
             slice("abc".substring(i, i + 1), "pqr".substring(i, i + 1), "(long) n" + scale);
         }
-        line(2, vector ? "for (long i = 0; i < end; i += LANES) {" : "for (long i = 0; i < n; i++) {");
+        line(2, "for (long i = 0; i < end; i += LANES) {");
         for (int i = 0; i < op.arity(); i++) {
-            line(3, "var " + "xyz".charAt(i) + " = " + load("abc".charAt(i) + "Run", "i" + scale) + ";");
+            line(3, "var " + "xyz".charAt(i) + " = " + lane.loadVector("abc".charAt(i) + "Run", "i" + scale) + ";");
         }
-        (vector ? body.vector : body.scalar)
-                .forEach(step -> line(3, step.replace("TWIN", "Scalar" + lane.title + "Loops." + name)));
-        String value = vector ? result.vectorName : result.scalarName;
-        if (!test) {
-            line(3, store(value, "i" + scale));
-        } else if (vector) {
-            line(3, "outRun.set(JAVA_LONG_UNALIGNED, i, ScalarMath.bitsToBytes(" + value + ".toLong()));");
+        body.vector.forEach(step -> line(3, step.replace("TWIN", twin)));
+        if (test) {
+            line(3, "long bits = " + result.vectorName + ".toLong();");
+            line(3, "outRun.set(JAVA_LONG_UNALIGNED, i, ScalarMath.bitsToBytes(bits & 0xff));");
+            line(3, "if (LANES > 8) outRun.set(JAVA_LONG_UNALIGNED, i + 8, ScalarMath.bitsToBytes(bits >>> 8));");
         } else {
-            line(3, "outRun.set(JAVA_BYTE, i, (byte) (" + value + " ? 1 : 0));");
+            line(3, result.vectorName + ".intoMemorySegment(outRun, i" + scale + ", ORDER);");
         }
         line(2, "}");
-        if (vector) {
-            line(2, "if (end < n) {");
-            line(3, "long done = (long) end" + scale + ";");
-            line(
-                    3,
-                    "Scalar%sLoops.%s(out, o + %s, a, p + done, b, q + done, c, r + done, n - end);"
-                            .formatted(lane.title, name, test ? "end" : "done"));
-            line(2, "}");
-        }
-        line(1, "}");
-    }
-
-    /** Each of the 32 bytes' lanes is folded in the same order, however wide a step is. */
-    private void stripe(Op op, String operator, String scalarForm) {
-        String form = vector ? "%s.lanewise(" + operator + ", %s)" : scalarForm;
-        String name = op.name().toLowerCase(Locale.ROOT) + "Stripe";
-        stripes.append("            case %s -> %s::%s;\n".formatted(op, name(), name));
-        methods.append('\n');
-        line(1, "static void " + name + PARAMETERS + " {");
-        line(2, "long bytes = (long) n * " + lane.width + ";");
-        slice("out", "o", "32");
-        slice("a", "p", "bytes");
-        line(2, "for (int lane = 0; lane < 32; lane += " + (vector ? "STEP" : lane.width) + ") {");
-        for (int i = 0; i < 4; i++) {
-            line(3, "var s" + i + " = " + load("aRun", "lane + " + 32 * i) + ";");
-        }
-        line(3, "for (long i = 128; i < bytes; i += 128) {");
-        for (int i = 0; i < 4; i++) {
-            line(4, "s" + i + " = " + String.format(form, "s" + i, load("aRun", "i + lane + " + 32 * i)) + ";");
-        }
-        line(3, "}");
-        line(3, store(String.format(form, String.format(form, "s0", "s1"), String.format(form, "s2", "s3")), "lane"));
+        line(2, "if (end < n) {");
+        line(3, "long done = (long) end" + scale + ";");
+        line(3, "%s(out, o + %s, a, p + done, b, q + done, c, r + done, n - end);".formatted(twin, test ? "end" : "done"));
         line(2, "}");
         line(1, "}");
     }

@@ -7,8 +7,9 @@ import static io.chagres.tensor.DType.UINT8;
 
 import io.chagres.tensor.DType;
 import java.util.List;
+import java.util.Map;
 
-/** The source of vector loops that compute in 8 or 16 bits, where widening would give the same result. */
+/** The source of loops that compute in 8 or 16 bits, where widening would give the same result. */
 final class NarrowSource {
     private NarrowSource() {}
 
@@ -18,8 +19,9 @@ final class NarrowSource {
             return new Form("x.lanewise(" + operator + ", y)", scalar);
         }
 
+        /** The scalar form has the truth in its highest bit. */
         static Form truth(String mask, String scalar) {
-            return new Form("ZERO.blend(ONE, " + mask + ")", scalar + " ? 1 : 0");
+            return new Form("ZERO.blend(ONE, " + mask + ")", "(" + scalar + ") >>> 31");
         }
     }
 
@@ -28,11 +30,11 @@ final class NarrowSource {
         if (type == BOOL) { // In wrapped memory, any byte but 0 is true.
             return switch (op) {
                 case LOGICAL_AND, BITWISE_AND ->
-                    Form.truth("x.compare(NE, ZERO).and(y.compare(NE, ZERO))", "x != 0 && y != 0");
-                case LOGICAL_OR, BITWISE_OR -> Form.truth("x.lanewise(OR, y).compare(NE, ZERO)", "(x | y) != 0");
+                    Form.truth("x.compare(NE, ZERO).and(y.compare(NE, ZERO))", "(x | -x) & (y | -y)");
+                case LOGICAL_OR, BITWISE_OR -> Form.truth("x.lanewise(OR, y).compare(NE, ZERO)", "x | -x | y | -y");
                 case LOGICAL_XOR, BITWISE_XOR ->
-                    Form.truth("x.compare(EQ, ZERO).xor(y.compare(EQ, ZERO))", "(x == 0) != (y == 0)");
-                case LOGICAL_NOT -> Form.truth("x.compare(EQ, ZERO)", "x == 0");
+                    Form.truth("x.compare(EQ, ZERO).xor(y.compare(EQ, ZERO))", "(x | -x) ^ (y | -y)");
+                case LOGICAL_NOT -> Form.truth("x.compare(EQ, ZERO)", "~(x | -x)");
                 default -> null;
             };
         }
@@ -51,25 +53,34 @@ final class NarrowSource {
         };
     }
 
-    static String text() {
+    /** By the names of the classes. */
+    static Map<String, String> files() {
         StringBuilder cases = new StringBuilder();
+        StringBuilder classes = new StringBuilder();
         StringBuilder methods = new StringBuilder();
         for (DType type : List.of(BOOL, UINT8, INT8, INT16)) {
             cases.append("            case %s -> switch (op) {\n".formatted(type.name()));
             for (Op op : Op.values()) {
-                if (form(op, type) != null) {
+                Form form = form(op, type);
+                if (form != null) {
                     String name = op.operation() + type.name();
-                    cases.append("                case %s -> NarrowLoops::%s;\n".formatted(op, name));
+                    String title = PlainLoop.capitalized(name);
+                    String value = "(" + PlainLoop.primitive(type) + ") (" + form.scalar + ")";
+                    cases.append("                case %s -> %s.LOOP;\n".formatted(op, title));
+                    classes.append(new PlainLoop(title, type, type, 2, List.of(), value, "VectorNarrowLoops::" + name).text());
                     methods.append(method(name, op, type));
                 }
             }
             cases.append("                default -> null;\n            };\n");
         }
-        return KernelSources.HEADER + LoopSource.VECTOR_IMPORTS + """
-                import io.chagres.tensor.DType;
-                import java.lang.foreign.MemorySegment;
-
-                final class NarrowLoops {
+        String table = """
+                    static TieredLoop of(Op op, DType type) {
+                        return switch (type) {
+                %s            default -> null;
+                        };
+                    }
+                """.formatted(cases);
+        String fields = """
                     private static final VectorSpecies<Byte> BYTES =
                             ByteVector.SPECIES_PREFERRED.vectorBitSize() >= 256 ? ByteVector.SPECIES_256 : ByteVector.SPECIES_128;
                     private static final VectorSpecies<Short> SHORTS = BYTES.withLanes(short.class);
@@ -77,16 +88,10 @@ final class NarrowSource {
                     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
                     private static final ByteVector ZERO = ByteVector.zero(BYTES);
                     private static final ByteVector ONE = ByteVector.broadcast(BYTES, (byte) 1);
-
-                    private NarrowLoops() {}
-
-                    static Loop loop(Op op, DType type) {
-                        return switch (type) {
-                %s            default -> null;
-                        };
-                    }
-                %s}
-                """.formatted(cases, methods);
+                """;
+        return Map.of(
+                "NarrowLoops", KernelSources.file("NarrowLoops", false, table + classes),
+                "VectorNarrowLoops", KernelSources.file("VectorNarrowLoops", true, fields + methods));
     }
 
     private static String method(String name, Op op, DType type) {
@@ -104,20 +109,16 @@ final class NarrowSource {
                             var y = %4$s, bRun, i, ORDER);
                             %5$s.intoMemorySegment(outRun, i, ORDER);
                         }
-                        for (long i = end; i < bytes; i += %3$s) {
-                            var x = aRun.get(%7$s, i);
-                            var y = bRun.get(%7$s, i);
-                            outRun.set(%7$s, i, (%8$s) (%6$s));
+                        if (end < bytes) {
+                            NarrowLoops.%6$s.LOOP.overMemory(out, o + end, a, p + end, b, q + end, c, r, (int) (bytes - end) / %3$s);
                         }
                     }
                 """.formatted(
                         name,
-                        LoopSource.PARAMETERS,
+                        PlainLoop.PARAMETERS,
                         type.byteSize(),
                         load,
                         form(op, type).vector,
-                        form(op, type).scalar,
-                        type == INT16 ? "JAVA_SHORT_UNALIGNED" : "JAVA_BYTE",
-                        type == INT16 ? "short" : "byte");
+                        PlainLoop.capitalized(name));
     }
 }

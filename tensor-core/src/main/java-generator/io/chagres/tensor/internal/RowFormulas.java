@@ -61,6 +61,18 @@ final class RowFormulas {
                     v -> v.apply("taken")
                             .is("==", v.apply("tap"))
                             .choose(v.apply("out").add(v.apply("a")), v.apply("out"))),
+            one("moveMean", "+out a #share", v -> towards(v, v.apply("a"))),
+            one("moveMeanSquare", "+out a #share", v -> towards(v, v.apply("a").mul(v.apply("a")))),
+            one(
+                    "adamStep",
+                    "+out mean square #rate #epsilon #kept",
+                    v -> v.apply("out")
+                            .mul(v.apply("kept"))
+                            .sub(v.apply("mean").mul(v.apply("rate")).div(v.apply("square").sqrt().add(v.apply("epsilon"))))),
+            new Formula("momentumStep", "+out +velocity a #momentum #rate", v -> {
+                Term velocity = v.apply("velocity").mul(v.apply("momentum")).add(v.apply("a"));
+                return List.of(v.apply("out").sub(velocity.mul(v.apply("rate"))), velocity);
+            }),
             new Formula("takeLargest", "+out +taken a #tap", v -> {
                 Term a = v.apply("a");
                 Term wins = a.is(">=", v.apply("out")).or(a.is("!=", a));
@@ -71,6 +83,11 @@ final class RowFormulas {
 
     private static Formula one(String name, String operands, Function<Function<String, Term>, Term> result) {
         return new Formula(name, operands, v -> List.of(result.apply(v)));
+    }
+
+    /** A running mean, moved its share of the way to a new value. */
+    private static Term towards(Function<String, Term> v, Term value) {
+        return value.sub(v.apply("out")).mul(v.apply("share")).add(v.apply("out"));
     }
 
     private static Term centred(Function<String, Term> v) {

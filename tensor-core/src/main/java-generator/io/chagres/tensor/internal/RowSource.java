@@ -12,7 +12,7 @@ import java.util.stream.Stream;
  * with a constant step, the compiler would spend longer on entering an unrolled loop than the loop takes.
  */
 final class RowSource {
-    private static final String DOT = "void dot(int rows, int columns, Span out, Span a, Span b, double factor)";
+    static final String DOT = "void dot(int rows, int columns, Span out, Span a, Span b, double factor)";
     private static final String HEADER = KernelSources.HEADER + "\n";
 
     /** A row's products are summed in 16 lanes however wide a vector is, so that the bits are the same. */
@@ -48,7 +48,7 @@ final class RowSource {
                 }
             """;
 
-    private record Operand(char kind, String name) {
+    record Operand(char kind, String name) {
         static List<Operand> of(Formula formula) {
             return Stream.of(formula.operands().split(" "))
                     .map(word -> Character.isLetter(word.charAt(0))
@@ -80,10 +80,15 @@ final class RowSource {
                 + "    " + DOT + ";\n}\n";
     }
 
-    private static String signature(Formula formula) {
+    static String signature(Formula formula) {
         return Operand.of(formula).stream()
                 .map(operand -> (operand.is("#") ? "double " : "Span ") + operand.name)
                 .collect(Collectors.joining(", ", "void " + formula.name() + "(int rows, int columns, ", ")"));
+    }
+
+    /** Writes a formula's steps into the body. An operand's value is in the variable of its name and "Value". */
+    static List<Body.Term> results(Formula formula, Body body) {
+        return formula.results().apply(name -> body.let(name + "Value", name + "Value"));
     }
 
     String name() {
@@ -104,31 +109,18 @@ final class RowSource {
                         vector ? "sum.intoArray(lanes, (int) (lane / WIDTH))" : "lanes[(int) (lane / WIDTH)] = sum")
                 .replace("PRIMITIVE", lane.primitive())
                 .replace("LAYOUT", lane.layout()));
-        StringBuilder fields = new StringBuilder();
-        if (vector) {
-            fields.append("""
-                        private static final VectorSpecies<%1$s> S = %1$sVector.SPECIES_PREFERRED.vectorBitSize() > 512
-                                ? %1$sVector.SPECIES_512 : %1$sVector.SPECIES_PREFERRED;
-                        private static final ByteOrder ORDER = ByteOrder.nativeOrder();
-                    """.formatted(lane.title));
-            for (int i = 0; i < constants.size(); i++) {
-                fields.append("    private static final %sVector K%s = %s;\n"
-                        .formatted(lane.title, i, spread(constants.get(i))));
-            }
-        }
         return HEADER
-                + (vector ? LoopSource.VECTOR_IMPORTS : "")
+                + (vector ? KernelSources.VECTOR_IMPORTS : "")
                 + """
 
                 final class %1$s implements RowLoops {
                 %2$s    private static final int WIDTH = %3$s;
-                    private static final int LANES = %4$s;
                     static final RowLoops INSTANCE = new %1$s();
 
                     private long step = LANES * WIDTH;
                     private long stripe = 16 * WIDTH;
-                %5$s}
-                """.formatted(name(), fields, lane.width, vector ? "S.length()" : "1", methods);
+                %4$s}
+                """.formatted(name(), vector ? lane.vectorFields(constants) : "    private static final int LANES = 1;\n", lane.width, methods);
     }
 
     private String spread(String number) {
@@ -138,7 +130,7 @@ final class RowSource {
 
     private String load(String memory, String at) {
         return vector
-                ? "%sVector.fromMemorySegment(S, %s, %s, ORDER)".formatted(lane.title, memory, at)
+                ? lane.loadVector(memory, at)
                 : "%s.get(%s, %s)".formatted(memory, lane.layout(), at);
     }
 
@@ -153,7 +145,7 @@ final class RowSource {
     private void loop(Formula formula) {
         List<Operand> operands = Operand.of(formula);
         Body body = new Body(lane, constants);
-        List<Body.Term> results = formula.results().apply(name -> body.let(name + "Value", name + "Value"));
+        List<Body.Term> results = results(formula, body);
         methods.append("\n    @Override\n");
         line(1, "public " + signature(formula) + " {");
         line(2, "int whole = columns & -LANES;");

@@ -84,38 +84,35 @@ final class VectorCastSource {
                 };
     }
 
-    static String text() {
-        StringBuilder cases = new StringBuilder();
-        StringBuilder methods = new StringBuilder();
-        for (DType from : DType.values()) {
-            for (DType to : DType.values()) {
-                int lanes = Math.max(from.byteSize(), to.byteSize()) == 8 ? 4 : 8;
-                if (from != to && read(from, lanes) != null && convert(from, to) != null) {
-                    String name = from + "To" + to.name();
-                    cases.append("        if (from == DType.%s && to == DType.%s) return VectorCasts::%s;\n"
-                            .formatted(from.name(), to.name(), name));
-                    methods.append(method(name, from, to, lanes));
-                }
-            }
-        }
-        return KernelSources.HEADER + LoopSource.VECTOR_IMPORTS + """
-                import io.chagres.tensor.DType;
-                import java.lang.foreign.MemorySegment;
+    private static int lanes(DType from, DType to) {
+        return Math.max(from.byteSize(), to.byteSize()) == 8 ? 4 : 8;
+    }
 
-                final class VectorCasts {
+    private static boolean exists(DType from, DType to) {
+        return from != to && read(from, lanes(from, to)) != null && convert(from, to) != null;
+    }
+
+    /** An expression for the vector loop, or for null. */
+    static String twin(DType from, DType to) {
+        return exists(from, to) ? "VectorCasts.FIT ? VectorCasts::" + from + "To" + to.name() + " : null" : "null";
+    }
+
+    static String text() {
+        StringBuilder members = new StringBuilder("""
                     static final boolean FIT = IntVector.SPECIES_PREFERRED.vectorBitSize() >= 256;
 
                     private static final VectorSpecies<Integer> I8 = IntVector.SPECIES_256;
                     private static final VectorSpecies<Float> F8 = FloatVector.SPECIES_256;
                     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
-
-                    private VectorCasts() {}
-
-                    static Loop of(DType from, DType to) {
-                %s        return null;
-                    }
-                %s}
-                """.formatted(cases, methods);
+                """);
+        for (DType from : DType.values()) {
+            for (DType to : DType.values()) {
+                if (exists(from, to)) {
+                    members.append(method(from + "To" + to.name(), from, to, lanes(from, to)));
+                }
+            }
+        }
+        return KernelSources.file("VectorCasts", true, members.toString());
     }
 
     private static String method(String name, DType from, DType to, int lanes) {
@@ -130,17 +127,16 @@ final class VectorCastSource {
                         for (long i = 0; i < end; i += %3$s) {
                 %6$s        }
                         if (end < n) {
-                            %7$s.%8$s(out, o + (long) end * %5$s, a, p + (long) end * %4$s, b, q, c, r, n - end);
+                            Casts.%7$s.LOOP.overMemory(out, o + (long) end * %5$s, a, p + (long) end * %4$s, b, q, c, r, n - end);
                         }
                     }
                 """.formatted(
                         name,
-                        LoopSource.PARAMETERS,
+                        PlainLoop.PARAMETERS,
                         lanes,
                         from.byteSize(),
                         to.byteSize(),
                         body.indent(12),
-                        CastSource.name(from),
-                        to);
+                        CastSource.name(from, to));
     }
 }

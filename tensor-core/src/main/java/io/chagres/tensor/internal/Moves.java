@@ -6,9 +6,16 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 
 /** Moves elements as bits, by their width alone. Offsets are in bytes and steps in elements. Loops work on fresh slices, whose fields the compiler can keep in registers. */
 public final class Moves {
+    /** From this many elements on, work goes through {@link HeapTiles}. */
+    private static final int SHORTEST_BULK = 16;
+
+    /** With steps within a cache line, copying the elements in between costs next to nothing. */
+    private static final int LONGEST_BULK_STEP = 16;
+
     private Moves() {}
 
     public static void copy(
@@ -17,6 +24,8 @@ public final class Moves {
             MemorySegment.copy(from, p, to, o, (long) n * width);
         } else if (toStep == 1 && fromStep == 0) {
             fill(width, get(width, from, p), to, o, n);
+        } else if (toStep == 1 && width == 4 && n >= SHORTEST_BULK && fromStep > 0 && fromStep <= LONGEST_BULK_STEP) {
+            nearbyInts(from, p, (int) fromStep, to, o, n);
         } else if (width == 4) {
             ints(from, p, 4 * fromStep, to, o, 4 * toStep, n);
         } else if (width == 8) {
@@ -25,6 +34,22 @@ public final class Moves {
             for (long i = 0; i < n; i++) {
                 set(width, to, o + i * toStep * width, get(width, from, p + i * fromStep * width));
             }
+        }
+    }
+
+    private static void nearbyInts(MemorySegment from, long p, int step, MemorySegment to, long o, int n) {
+        HeapTiles tiles = HeapTiles.ofThisThread();
+        for (int done = 0, most = HeapTiles.LONGEST / step; done < n; done += most) {
+            int count = Math.min(most, n - done);
+            int[] values = (int[]) tiles.load(Carrier.INT, 0, from, p + 4L * done * step, (count - 1) * step + 1);
+            compact(values, step, count);
+            Carrier.INT.store(values, to, o + 4L * done, count);
+        }
+    }
+
+    private static void compact(int[] values, int step, int count) {
+        for (int i = 0; i < count; i++) {
+            values[i] = values[i * step];
         }
     }
 
@@ -60,21 +85,6 @@ public final class Moves {
         }
     }
 
-    /** Counts bytes, eight at a time. */
-    public static long countNonzero(MemorySegment from, long p, int n) {
-        MemorySegment source = from.asSlice(p, n);
-        long low = 0x7f7f7f7f7f7f7f7fL;
-        long count = 0;
-        for (int i = 0; i < n >> 3; i++) {
-            long word = source.getAtIndex(JAVA_LONG_UNALIGNED, i);
-            count += Long.bitCount((((word & low) + low) | word) & ~low);
-        }
-        for (int i = n & -8; i < n; i++) {
-            count += source.get(JAVA_BYTE, i) != 0 ? 1 : 0;
-        }
-        return count;
-    }
-
     /** Repeats the lowest {@code width} bytes of {@code bits}. */
     public static void fill(int width, long bits, MemorySegment to, long o, int n) {
         long word = bits & (-1L >>> (64 - 8 * width));
@@ -83,9 +93,17 @@ public final class Moves {
         }
         long bytes = (long) n * width;
         long words = bytes >> 3;
-        MemorySegment target = to.asSlice(o, bytes);
-        for (long i = 0; i < words; i++) {
-            target.set(JAVA_LONG_UNALIGNED, 8 * i, word);
+        if (words >= SHORTEST_BULK) {
+            int each = (int) Math.min(words, Scratch.TILE);
+            long[] tile = (long[]) HeapTiles.ofThisThread().get(Carrier.LONG, 0, each);
+            Arrays.fill(tile, 0, each, word);
+            for (long done = 0; done < words; done += each) {
+                Carrier.LONG.store(tile, to, o + 8 * done, (int) Math.min(each, words - done));
+            }
+        } else {
+            for (long i = 0; i < words; i++) {
+                to.set(JAVA_LONG_UNALIGNED, o + 8 * i, word);
+            }
         }
         for (long i = 8 * words; i < bytes; i += width) {
             set(width, to, o + i, bits);

@@ -12,6 +12,24 @@ final class ScalarMath {
                 & 0x0101010101010101L;
     }
 
+    /**
+     * The largest or least of some floats, as the bits of a double, from the extremes of their bits as integers. Among
+     * positive floats the bits rise with the value, and among negative ones they fall.
+     */
+    static long extreme(boolean largest, int high, int low, int unsignedHigh) {
+        return extreme(largest, Float.intBitsToFloat(high), Float.intBitsToFloat(low), Float.intBitsToFloat(unsignedHigh));
+    }
+
+    /** The same for doubles. */
+    static long extreme(boolean largest, long high, long low, long unsignedHigh) {
+        return extreme(
+                largest, Double.longBitsToDouble(high), Double.longBitsToDouble(low), Double.longBitsToDouble(unsignedHigh));
+    }
+
+    private static long extreme(boolean largest, double a, double b, double c) {
+        return Double.doubleToLongBits(largest ? Math.max(Math.max(a, b), c) : Math.min(Math.min(a, b), c));
+    }
+
     static double pow(double x, double y) {
         return x == 1 || (x == -1 && Double.isInfinite(y)) ? 1 : Math.pow(x, y);
     }

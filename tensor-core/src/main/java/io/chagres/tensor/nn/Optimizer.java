@@ -4,7 +4,6 @@ import io.chagres.ffi.blas.ThreadSetting;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Expression;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Loops;
 import io.chagres.tensor.internal.Scratch;
 import io.chagres.tensor.internal.Updates;
 import java.io.Serializable;
@@ -125,8 +124,7 @@ public final class Optimizer implements Serializable {
         double now = rate * schedule.factor(step);
         require(now >= 0 && Double.isFinite(now), "the scheduled learning rate", now, "0 or more");
         // The fused loops are a few times as fast as the expressions, but use one thread.
-        boolean fused = Loops.areVectorized()
-                && weights.dtype() == DType.FLOAT32
+        boolean fused = weights.dtype() == DType.FLOAT32
                 && (weights.size() < 1 << 20 || ThreadSetting.forCaller() <= 4);
         Runnable clip = clipping(gradient, largest);
         Scratch.ahead(weights.size(), () -> {

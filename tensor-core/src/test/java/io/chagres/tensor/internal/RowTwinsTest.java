@@ -11,25 +11,27 @@ import java.util.List;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 
-/** Each vector loop over rows gives the bits of its scalar twin, and writes nothing else. */
+/** Each form of a loop over rows gives the bits of the scalar one, and writes nothing else. */
 class RowTwinsTest {
     private static final int ROWS = 3;
-    private static final int STRIDE = 71;
+    private static final int STRIDE = 1103;
 
     @Test
     void atAwkwardLengths() throws ReflectiveOperationException {
         for (DType dtype : List.of(DType.FLOAT32, DType.FLOAT64)) {
             for (Method loop : RowLoops.class.getMethods()) {
-                for (int columns : new int[] {0, 1, 15, 16, 17, 67}) {
-                    assertThat(run(loop, dtype, columns, true))
-                            .as("%s of %d", loop.getName(), columns)
-                            .isEqualTo(run(loop, dtype, columns, false));
+                for (int columns : new int[] {0, 1, 15, 16, 17, 67, 1100}) {
+                    boolean single = dtype == DType.FLOAT32;
+                    double[] expected = run(loop, dtype, columns, single ? ScalarFloatRows.INSTANCE : ScalarDoubleRows.INSTANCE);
+                    for (RowLoops form : List.of(single ? VectorFloatRows.INSTANCE : VectorDoubleRows.INSTANCE, Loops.rows(dtype))) {
+                        assertThat(run(loop, dtype, columns, form)).as("%s of %d", loop.getName(), columns).isEqualTo(expected);
+                    }
                 }
             }
         }
     }
 
-    private static double[] run(Method loop, DType dtype, int columns, boolean vectors)
+    private static double[] run(Method loop, DType dtype, int columns, RowLoops form)
             throws ReflectiveOperationException {
         try (Scope scope = Scope.open()) {
             Tensor all = Tensor.normal(dtype, new SplittableRandom(1), loop.getParameterCount(), ROWS, STRIDE)
@@ -45,7 +47,7 @@ class RowTwinsTest {
                             ? new Span(all.segment(), (long) i * ROWS * STRIDE + 1, STRIDE)
                             : (Object) (-1.0);
             });
-            loop.invoke(Loops.rows(dtype, vectors), arguments);
+            loop.invoke(form, arguments);
             return all.toDoubleArray();
         }
     }

@@ -4,13 +4,18 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -28,37 +33,78 @@ class TwinsTest {
     @ParameterizedTest
     @EnumSource
     void vectorAndScalarLoopsAgreeAtAwkwardLengthsAndStayInBounds(Lane lane) {
-        DType dtype = List.of(DType.FLOAT32, DType.FLOAT64, DType.INT32, DType.INT64)
-                .get(List.of(Lane.values()).indexOf(lane));
+        DType dtype = lane.dtype;
         SplittableRandom random = new SplittableRandom(1);
         for (Op op : Op.values()) {
             Body body = new Body(lane, new ArrayList<>());
-            if (Formulas.of(op, body) != null && body.vectorized) {
-                for (int n : new int[] {0, 1, 7, 8, 9, 15, 16, 33, 150}) {
+            if (Formulas.of(op, body) != null && !(op == Op.POW && !lane.real())) {
+                for (int n : new int[] {0, 1, 7, 8, 9, 15, 16, 17, 33, 150}) {
                     compare(
                             op,
-                            Loops.of(op, dtype, true),
-                            Loops.of(op, dtype, false),
+                            forms(Loops.forms(op, dtype)),
                             op.rule() == Op.Rule.TEST ? DType.BOOL : dtype,
                             n,
-                            n,
-                            values(dtype, random),
+ values(dtype, random),
                             values(dtype, random));
                 }
             }
         }
-        for (Op op : List.of(Op.ADD, Op.MULTIPLY, Op.MAXIMUM, Op.MINIMUM)) {
-            Tensor x = Tensor.of(random.doubles(200, -9, 9).toArray()).astype(dtype);
-            compare(
-                    op,
-                    Loops.stripe(op, dtype, true),
-                    Loops.stripe(op, dtype, false),
-                    dtype,
-                    96,
-                    32 / lane.width,
-                    x,
-                    x);
         }
+
+    /** All that a loop may run as. The last is the one that chooses among the others. */
+    private static List<Loop> forms(TieredLoop loop) {
+        return Stream.<Loop>of(loop.vectorTwin(), loop::overMemory, loop::overTile, loop).filter(Objects::nonNull).toList();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void vectorAndPlainScansAgreeWithEachOtherAndWithTheDefinition(Lane lane) {
+        SplittableRandom random = new SplittableRandom(1);
+        for (int n : new int[] {1, 2, 15, 16, 17, 31, 32, 33, 199, 511, 512, 513, 1500, Scan.LONGEST}) {
+            for (int turn = 0; turn < 12; turn++) {
+                Tensor x = Tensor.of(random.doubles(n + 1, turn % 3 == 1 ? 0.5 : -1.5, turn % 3 == 2 ? -0.5 : 1.5).toArray())
+                        .multiply(lane.real() ? 1 : 1000)
+                        .astype(lane.dtype);
+                double[] odd = {Double.NaN, Double.longBitsToDouble(-1), Double.NEGATIVE_INFINITY, 0.0, -0.0, 0.0};
+                if (turn >= 6 && lane.real()) {
+                    x.setDouble(odd[turn - 6], 1 + random.nextInt(n));
+                }
+                double[] values = x.narrow(0, 1, n).toDoubleArray();
+                double sought = values[random.nextInt(n)];
+                assertThat(scan(Op.MAXIMUM, lane, x, 0)).isEqualTo(Double.valueOf(Arrays.stream(values).max().orElseThrow()));
+                assertThat(scan(Op.MINIMUM, lane, x, 0)).isEqualTo(Double.valueOf(Arrays.stream(values).min().orElseThrow()));
+                assertThat(scan(Op.ADD, lane, x, 0)).isCloseTo(Arrays.stream(values).sum(), within(1e-6 * n));
+                assertThat(scan(Op.EQUAL, lane, x, sought).intValue())
+                        .isEqualTo(IntStream.range(0, n)
+                                .filter(i -> values[i] == sought || (Double.isNaN(values[i]) && Double.isNaN(sought)))
+                                .findFirst()
+                                .orElseThrow());
+                assertThat(scan(Op.EQUAL, lane, x, 77_777).intValue()).isEqualTo(n);
+                Double _ = scan(Op.MULTIPLY, lane, x, 0);
+            }
+        }
+    }
+
+    /** Scans all but the first element in both forms, which must agree. */
+    private static Double scan(Op op, Lane lane, Tensor x, double sought) {
+        TieredScan scan = Loops.scanForms(op, lane.dtype);
+        long bits = lane.real() ? Double.doubleToRawLongBits(sought) : (long) sought;
+        long plain = scan.overTile(x.segment(), lane.width, (int) x.size() - 1, bits);
+        long vector = scan.vectorTwin().run(x.segment(), lane.width, (int) x.size() - 1, bits);
+        if (lane.real() && op != Op.EQUAL) {
+            assertThat(Double.valueOf(Double.longBitsToDouble(vector))).isEqualTo(Double.valueOf(Double.longBitsToDouble(plain)));
+            return Double.longBitsToDouble(plain);
+        }
+        assertThat(vector).as("%s", op).isEqualTo(plain);
+        return (double) plain;
+    }
+
+    @Test
+    void bothFormsCountEveryByteButZero() {
+        MemorySegment bytes = Tensor.arange(DType.INT32, 0, 1000, 1).astype(DType.INT8).segment();
+        TieredScan scan = ByteScans.Nonzero.SCAN;
+        assertThat(scan.overTile(bytes, 1, 999, 0)).isEqualTo(996);
+        assertThat(scan.vectorTwin().run(bytes, 1, 999, 0)).isEqualTo(996);
     }
 
     @ParameterizedTest
@@ -76,15 +122,13 @@ class TwinsTest {
         }
         for (DType to : DType.values()) {
             List<MemorySegment> outcomes = new ArrayList<>();
-            for (boolean vectors : new boolean[] {true, false}) {
+            for (Loop loop : forms(Casts.of(from, to))) {
                 outcomes.add(Tensor.zeros(DType.INT64, n + 8).segment().fill((byte) 77));
-                Loops.cast(from, to, vectors).run(outcomes.getLast(), 3, in, 0, in, 0, in, 0, n);
-            }
-            assertThat(outcomes.getFirst().mismatch(outcomes.getLast()))
-                    .as("to %s", to)
-                    .isEqualTo(-1);
-        }
-    }
+                loop.run(outcomes.getLast(), 3, in, 0, in, 0, in, 0, n);
+                assertThat(outcomes.getFirst().mismatch(outcomes.getLast())).as("to %s", to).isEqualTo(-1);
+}
+}
+}
 
     @Test
     void narrowLoopsGiveWhatWideningDoes() {
@@ -92,12 +136,12 @@ class TwinsTest {
         int compared = 0;
         for (DType type : DType.values()) {
             for (Op op : Op.values()) {
-                Loop narrow = Loops.narrow(op, type);
+                TieredLoop narrow = NarrowLoops.of(op, type);
                 if (narrow != null) {
                     Tensor a = Tensor.of(random.longs(200)
                             .map(bits -> bits & random.nextLong() & random.nextLong())
                             .toArray());
-                    compare(op, narrow, widening(op, type), type, 150, 150, a, a);
+                    compare(op, Stream.concat(forms(narrow).stream(), Stream.of(widening(op, type))).toList(), type, 150, a, a);
                     compared++;
                 }
             }
@@ -109,23 +153,23 @@ class TwinsTest {
         return (out, o, a, p, b, q, _, _, n) -> {
             MemorySegment x = Tensor.zeros(DType.INT32, n).segment();
             MemorySegment y = Tensor.zeros(DType.INT32, n).segment();
-            Loops.cast(type, DType.INT32, false).run(x, 0, a, p, a, p, a, p, n);
-            Loops.cast(type, DType.INT32, false).run(y, 0, b, q, b, q, b, q, n);
-            Loops.of(op, DType.INT32, false).run(x, 0, x, 0, y, 0, x, 0, n);
-            Loops.cast(DType.INT32, type, false).run(out, o, x, 0, x, 0, x, 0, n);
+            Loops.cast(type, DType.INT32).run(x, 0, a, p, a, p, a, p, n);
+            Loops.cast(type, DType.INT32).run(y, 0, b, q, b, q, b, q, n);
+            Loops.of(op, DType.INT32).run(x, 0, x, 0, y, 0, x, 0, n);
+            Loops.cast(DType.INT32, type).run(out, o, x, 0, x, 0, x, 0, n);
         };
     }
 
-    private static void compare(Op op, Loop vector, Loop scalar, DType result, int n, int written, Tensor a, Tensor b) {
+    private static void compare(Op op, List<Loop> forms, DType result, int n, Tensor a, Tensor b) {
         List<double[]> outcomes = new ArrayList<>();
-        for (Loop loop : List.of(vector, scalar)) {
+        for (Loop loop : forms) {
             MemorySegment out = Tensor.zeros(DType.INT8, 2000).segment().fill((byte) 77);
             loop.run(out, 3, a.segment(), 8, b.segment(), 16, a.segment(), 0, n);
-            MemorySegment inside = out.asSlice(3, (long) written * result.byteSize());
-            outcomes.add(Tensor.wrap(inside, result, written).toDoubleArray());
+            MemorySegment inside = out.asSlice(3, (long) n * result.byteSize());
+            outcomes.add(Tensor.wrap(inside, result, n).toDoubleArray());
             inside.fill((byte) 77);
             assertThat(out.toArray(JAVA_BYTE)).as("%s of %s", op, n).containsOnly(77);
         }
-        assertThat(outcomes.getFirst()).as("%s of %s", op, n).isEqualTo(outcomes.getLast());
+        outcomes.forEach(outcome -> assertThat(outcome).as("%s of %s", op, n).isEqualTo(outcomes.getFirst()));
     }
 }

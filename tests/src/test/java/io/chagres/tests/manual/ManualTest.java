@@ -152,6 +152,11 @@ class ManualTest {
     }
 
     @Test
+    void theRecipeForArrowRuns() {
+        assertThat(run(sparkFlags(), ArrowPages.class)).contains("done");
+    }
+
+    @Test
     @Tag("slow")
     void theFragmentsOnSparkRun() {
         assertThat(run(sparkFlags(), SparkPages.class)).contains("epoch 1: loss", "|prediction|", "done");
