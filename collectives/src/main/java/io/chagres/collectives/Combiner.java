@@ -21,14 +21,13 @@ final class Combiner {
     private static final long TILE_BYTES = (long) TILE * Long.BYTES;
 
     /** The scratch memory that a combiner needs. */
-    static final long SCRATCH = 3 * TILE_BYTES ;
+    static final long SCRATCH = 3 * TILE_BYTES;
 
     /** Hold operands that were widened from a narrow type. */
     private final MemorySegment left;
 
     private final MemorySegment right;
     private final MemorySegment divisors;
-    
 
     /** Finding a kernel may make an object, and a call should make none. */
     private final Map<DType, Map<Reduction, Kernels>> known = new EnumMap<>(DType.class);
@@ -69,7 +68,7 @@ final class Combiner {
         left = scratch.asSlice(0, TILE_BYTES);
         right = scratch.asSlice(TILE_BYTES, TILE_BYTES);
         divisors = scratch.asSlice(2 * TILE_BYTES, TILE_BYTES);
-        
+
         kernels = Kernels.of(DType.FLOAT32, reduction);
     }
 
@@ -85,7 +84,6 @@ final class Combiner {
             found = Kernels.of(type, way);
             ofType.put(way, found);
         }
-        
     }
 
     /** The bytes of one element. */
@@ -169,16 +167,14 @@ final class Combiner {
     }
 
     private static void settle(MemorySegment values, long start, int count, int width) {
-        
+
         for (long at = start, end = start + (long) count * width; at < end; at += width) {
             if (width == Float.BYTES && Float.isNaN(values.get(JAVA_FLOAT_UNALIGNED, at))) {
                 values.set(JAVA_FLOAT_UNALIGNED, at, Float.NaN);
-                
+
             } else if (width == Double.BYTES && Double.isNaN(values.get(JAVA_DOUBLE_UNALIGNED, at))) {
                 values.set(JAVA_DOUBLE_UNALIGNED, at, Double.NaN);
-                
             }
         }
-        
     }
 }

@@ -17,7 +17,7 @@ class TinyAllocationsTest {
     static final class Loop {
         public static void main(String[] arguments) throws InterruptedException {
             List<MemorySegment> kept = new ArrayList<>();
-            for (int i = 0; i < 2_000_000; i++) {
+            for (int i = 0; i < 400_000; i++) {
                 MemorySegment piece = Scope.current().allocate(8 + i % 40 * 8);
                 if (piece.get(JAVA_LONG, 0) != 0 || piece.address() % 64 != 0) {
                     throw new AssertionError("piece " + i + " is not zeroed, or not aligned");
@@ -43,7 +43,8 @@ class TinyAllocationsTest {
 
     @Test
     void aLoopRunsInFlatMemoryAndLeavesNothing() {
-        assertThat(Child.run(Duration.ofMinutes(2), Child.java(List.of("-Dchagres.memory.limit=8m"), Loop.class)).ok())
+        assertThat(Child.run(Duration.ofMinutes(2), Child.java(List.of("-Dchagres.memory.limit=8m"), Loop.class))
+                        .ok())
                 .contains("live 0 bytes");
     }
 

@@ -36,7 +36,7 @@ final class BlasMatmul implements MatmulKernel {
             memory = new MemorySegment[] {borrow(a), borrow(b), borrow(product)};
         }
         Cblas.multiply(
-                product.dtype() == DType.FLOAT64 ? Precision.DOUBLE : Precision.SINGLE,
+                precision(product),
                 matrix(a, memory[0], aOffset),
                 matrix(b, memory[1], bOffset),
                 matrix(product, memory[2], productOffset));
@@ -52,7 +52,11 @@ final class BlasMatmul implements MatmulKernel {
         return loan.segment();
     }
 
-    private static Matrix matrix(Tensor tensor, MemorySegment data, long offset) {
+    static Precision precision(Tensor tensor) {
+        return tensor.dtype() == DType.FLOAT64 ? Precision.DOUBLE : Precision.SINGLE;
+    }
+
+    static Matrix matrix(Tensor tensor, MemorySegment data, long offset) {
         Layout layout = tensor.layout;
         int rows = layout.rank() - 2;
         return new Matrix(

@@ -10,8 +10,8 @@ final class Blocks {
     /** The most elements in a run that passes through tiles: a few of them fit the first-level cache. */
     static final int TILE = Scratch.TILE;
 
-    static final int TRANSPOSED_COLUMNS = Integer.getInteger("tc",256);
-    static final int TRANSPOSED_ROWS = Integer.getInteger("tr",256);
+    static final int TRANSPOSED_COLUMNS = 512;
+    static final int TRANSPOSED_ROWS = 128;
 
     private static final int ROWS = 32;
 

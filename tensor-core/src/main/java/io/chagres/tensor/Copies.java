@@ -87,13 +87,22 @@ final class Copies {
         }
         Blocks blocks = new Blocks(LONGEST_RUN, target.layout, source.layout);
         Parallel.run(blocks.count(), target.size(), 0, new Tensor[] {target, source}, (memory, _) -> {
-            Copy copy = new Copy(blocks, width, memory[0], memory[1], blocks.step(0) == 1 ? Transposer.of(blocks, 1, source, memory[1]) : null);
+            Copy copy = new Copy(
+                    blocks,
+                    width,
+                    memory[0],
+                    memory[1],
+                    blocks.step(0) == 1 ? Transposer.of(blocks, 1, source, memory[1]) : null);
             return (from, to) -> blocks.visit(from, to, copy);
         });
     }
 
-    private record Copy(Blocks blocks, int width, MemorySegment target, MemorySegment source, @Nullable Transposer transposer)
-            implements Blocks.Visitor {
+    private record Copy(
+            Blocks blocks,
+            int width,
+            MemorySegment target,
+            MemorySegment source,
+            @Nullable Transposer transposer) implements Blocks.Visitor {
         @Override
         public void startBlock(long[] offsets, int runs, int count) {
             if (transposer != null) {
@@ -106,7 +115,15 @@ final class Copies {
             if (transposer != null) {
                 transposer.nextRun(target, offsets[0] * width, count);
             } else {
-                Moves.copy(width, source, offsets[1] * width, blocks.step(1), target, offsets[0] * width, blocks.step(0), count);
+                Moves.copy(
+                        width,
+                        source,
+                        offsets[1] * width,
+                        blocks.step(1),
+                        target,
+                        offsets[0] * width,
+                        blocks.step(0),
+                        count);
             }
         }
     }

@@ -35,10 +35,10 @@ final class Extremes {
         int tile = (int) Math.min(length, Scan.LONGEST);
         DType lane = Loops.lane(input.dtype());
         Tensor[] tensors = {input, result};
-        Parallel.run(result.size(), input.size(),  Stage.bytes(tile), tensors, (memory, scratch) -> {
+        Parallel.run(result.size(), input.size(), Stage.bytes(tile), tensors, (memory, scratch) -> {
             Stage stage = new Stage(memory[0], input.dtype(), lane, tile, scratch, 0);
-            Search search =
-                    new Search(stage, new Fold(largest ? Op.MAXIMUM : Op.MINIMUM, lane), Loops.search(lane), lane, largest, tile);
+            Search search = new Search(
+                    stage, new Fold(largest ? Op.MAXIMUM : Op.MINIMUM, lane), Loops.search(lane), lane, largest, tile);
             StridedIterator line = new StridedIterator(1, result.layout, input.layout.select(axis, 0));
             MemorySegment out = memory[1];
             return (from, to) -> {

@@ -91,7 +91,9 @@ final class Matmul {
     private static void runOnBlas(Tensor a, Tensor b, Tensor result) {
         DType working = result.dtype() == DType.FLOAT64 ? DType.FLOAT64 : DType.FLOAT32;
         if (result.dtype() == working && BlasMatmul.takes(a, working) && BlasMatmul.takes(b, working)) {
-            run(a, b, result, BlasMatmul::new);
+            if (result.ndim() > 2 || !Panels.multiply(a, b, result)) {
+                run(a, b, result, BlasMatmul::new);
+            }
             return;
         }
         try (Scope temporary = Scope.open()) {

@@ -23,23 +23,32 @@ final class Parallel {
 
     /** The outcome must not depend on which thread does which unit. */
     static void run(long units, long elements, long scratchBytes, Tensor[] tensors, Task task) {
+        run(units, elements, scratchBytes, tensors, false, task);
+    }
+
+    /** For native calls. The memory is on loan even to one thread, so that another may close a shared scope meanwhile. */
+    static void runOnLoan(long units, long elements, Tensor[] tensors, Task task) {
+        run(units, elements, 0, tensors, true, task);
+    }
+
+    private static void run(long units, long elements, long scratchBytes, Tensor[] tensors, boolean onLoan, Task task) {
         MemorySegment[] memory = new MemorySegment[tensors.length];
         for (int i = 0; i < memory.length; i++) {
             memory[i] = tensors[i].storage.bytes();
         }
         int threads = 1;
         if (elements >= Scratch.THREADED_FROM) {
-            
+
             threads = (int) Math.min(ThreadSetting.forCaller(), Math.min(units, elements / Scratch.BATCH));
         }
-        if (threads == 1 && scratchBytes == 0) {
+        if (threads == 1 && scratchBytes == 0 && !onLoan) {
             task.start(memory, MemorySegment.NULL).run(0, units);
             return;
         }
         try (Scope temporary = Scope.open()) {
             long each = scratchBytes + 63 & -64;
             MemorySegment scratch = Scratch.take(temporary, threads * each);
-            if (threads == 1
+            if ((threads == 1 && !onLoan)
                     || !runShared(
                             threads,
                             units,

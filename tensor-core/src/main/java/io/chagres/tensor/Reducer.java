@@ -62,7 +62,7 @@ final class Reducer {
             Parallel.run(
                     parts * kept.size,
                     input.size(),
-                     Stage.bytes(tile),
+                    Stage.bytes(tile),
                     tensors,
                     (memory, scratch) -> along(tile, memory, scratch));
         } else {

@@ -108,7 +108,7 @@ final class Softmax {
     private static void byRows(Tensor input, Tensor result, int length, boolean logarithm) {
         int outer = input.ndim() - 1;
         int tile = Math.min(length, Blocks.TILE);
-        long bytes =  2 * Stage.bytes(tile);
+        long bytes = 2 * Stage.bytes(tile);
         Parallel.run(input.size() / length, input.size(), bytes, new Tensor[] {input, result}, (memory, scratch) -> {
             Stage stage = new Stage(memory[0], input.dtype(), result.dtype(), tile, scratch, 0);
             Row row = new Row(stage, input.layout.strides[outer], length, result.dtype(), memory[1], scratch);
@@ -144,7 +144,7 @@ final class Softmax {
             this.width = lane.byteSize();
             this.out = out;
             this.scratch = scratch;
-            this.constant =  Stage.bytes(tile);
+            this.constant = Stage.bytes(tile);
             this.largest = new Fold(Op.MAXIMUM, lane);
             this.total = new Fold(Op.ADD, lane);
             this.subtract = Loops.of(Op.SUBTRACT, lane);

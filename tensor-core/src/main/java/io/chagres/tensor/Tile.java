@@ -86,7 +86,8 @@ final class Tile {
                 toReals(count, type);
             }
             if (type == DType.FLOAT32 && isBulk(step, count)) {
-                MemorySegment.copy(toFloats(reals(), count), 0, to.storage.bytes(), JAVA_FLOAT_UNALIGNED, at * Float.BYTES, count);
+                MemorySegment.copy(
+                        toFloats(reals(), count), 0, to.storage.bytes(), JAVA_FLOAT_UNALIGNED, at * Float.BYTES, count);
             } else if (type == DType.FLOAT64 && isBulk(step, count)) {
                 MemorySegment.copy(reals(), 0, to.storage.bytes(), JAVA_DOUBLE_UNALIGNED, at * Double.BYTES, count);
             } else {

@@ -19,8 +19,6 @@ import org.jspecify.annotations.Nullable;
 final class Workers {
     private static final ThreadPoolExecutor POOL = pool(Math.max(ThreadSetting.get() - 1, 1));
 
-    
-
     private final long units;
     private final long batch;
     private final IntFunction<Parallel.Share> shares;

@@ -26,7 +26,8 @@ final class ColdRace {
     private record Turn(double time, double result) {}
 
     /** @param whole whether the time is that of the process, and not the one that it prints */
-    private record Pair(String name, String peer, double target, boolean whole, List<String> ours, List<String> theirs) {}
+    private record Pair(
+            String name, String peer, double target, boolean whole, List<String> ours, List<String> theirs) {}
 
     private final Suite.Run run;
     private final String python = Objects.requireNonNullElse(System.getenv("CHAGRES_BENCH_PYTHON"), "python3");
@@ -59,7 +60,8 @@ final class ColdRace {
         if (!vectors) {
             java.remove(TensorSuite.VECTOR_FLAG);
         }
-        String script = run.checkout().resolve("benchmarks/src/peers/tensor/cold.py").toString();
+        String script =
+                run.checkout().resolve("benchmarks/src/peers/tensor/cold.py").toString();
         return new Pair("cold: " + name, peer, target, false, java, List.of(python, script, task, values));
     }
 
@@ -113,6 +115,7 @@ final class ColdRace {
         }
         double elapsed = (double) (System.nanoTime() - start) / 1e6;
         List<String> words = List.of(output.split("\\s+", -1));
-        return new Turn(whole ? elapsed : Double.parseDouble(words.get(words.size() - 2)), Double.parseDouble(words.getLast()));
+        return new Turn(
+                whole ? elapsed : Double.parseDouble(words.get(words.size() - 2)), Double.parseDouble(words.getLast()));
     }
 }

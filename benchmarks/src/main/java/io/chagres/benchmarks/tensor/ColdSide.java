@@ -57,7 +57,8 @@ final class ColdSide {
     private static void steps(Tensor x) {
         Tensor batch = x.narrow(0, 0, 128).narrow(1, 0, 784).multiply(0.001);
         Tensor labels = Tensor.arange(DType.INT64, 0, 128, 1).remainder(10);
-        try (Model model = Model.create(Layers.sequential(Layers.dense(784, 256), Layers.relu(), Layers.dense(256, 10)), 1);
+        try (Model model = Model.create(
+                        Layers.sequential(Layers.dense(784, 256), Layers.relu(), Layers.dense(256, 10)), 1);
                 Trainer trainer = Trainer.open(model, Loss.crossEntropy(), Optimizer.adamW(1e-5), 1)) {
             double loss = 0;
             long start = System.nanoTime();

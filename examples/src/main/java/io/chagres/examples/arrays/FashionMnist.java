@@ -14,7 +14,10 @@ final class FashionMnist {
 
     /** One row of 784 pixels, from 0 to 1, for each picture. */
     static Tensor pictures(String folder, String part) throws IOException {
-        return read(folder, part + "-images-idx3-ubyte.gz", 16).reshape(-1, 784).astype(DType.FLOAT32).divideInPlace(255);
+        return read(folder, part + "-images-idx3-ubyte.gz", 16)
+                .reshape(-1, 784)
+                .astype(DType.FLOAT32)
+                .divideInPlace(255);
     }
 
     static Tensor labels(String folder, String part) throws IOException {

@@ -26,6 +26,7 @@ public final class KMeans {
 
     /** The squared distances, less each picture's own squared length. */
     private static Tensor distances(Tensor x, Tensor centres) {
-        return centres.vecdot(centres).subtract(x.matmul(centres.matrixTranspose()).multiply(2));
+        return centres.vecdot(centres)
+                .subtract(x.matmul(centres.matrixTranspose()).multiply(2));
     }
 }

@@ -23,9 +23,14 @@ public final class NearestNeighbours {
         for (long first = 0; first < test.size(0); first += BATCH) {
             try (Scope batch = Scope.open()) {
                 Tensor nearness = test.slice(0, first, first + BATCH, 1).matmul(train.matrixTranspose());
-                Tensor nearest = nearness.subtractInPlace(halfSquares).topK(5, 1).indices();
-                Tensor votes = labels.take(nearest, 0).expandDims(2).equal(classes).sum(1);
-                right += votes.argmax(1).equal(answers.slice(0, first, first + BATCH, 1)).sum().getLong();
+                Tensor nearest =
+                        nearness.subtractInPlace(halfSquares).topK(5, 1).indices();
+                Tensor votes =
+                        labels.take(nearest, 0).expandDims(2).equal(classes).sum(1);
+                right += votes.argmax(1)
+                        .equal(answers.slice(0, first, first + BATCH, 1))
+                        .sum()
+                        .getLong();
             }
         }
         IO.println("accuracy " + (double) right / (double) test.size(0));

@@ -18,6 +18,7 @@ public final class Pca {
         Tensor components = Linalg.eigh(covariance).eigenvectors().flip(1).narrow(1, 0, COMPONENTS);
         Tensor projected = x.matmul(components);
 
-        IO.println("share of the variance " + projected.var(0).sum().divide(Linalg.trace(covariance)).item());
+        IO.println("share of the variance "
+                + projected.var(0).sum().divide(Linalg.trace(covariance)).item());
     }
 }

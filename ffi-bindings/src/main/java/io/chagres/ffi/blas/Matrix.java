@@ -11,6 +11,16 @@ import java.lang.foreign.MemorySegment;
  */
 public record Matrix(MemorySegment data, long offset, long rows, long columns, long rowStride, long columnStride) {
 
+    /** That many rows, from the given one on. */
+    public Matrix rows(long first, long count) {
+        return new Matrix(data, offset + first * rowStride, count, columns, rowStride, columnStride);
+    }
+
+    /** That many columns, from the given one on. */
+    public Matrix columns(long first, long count) {
+        return new Matrix(data, offset + first * columnStride, rows, count, rowStride, columnStride);
+    }
+
     public Matrix transposed() {
         return new Matrix(data, offset, columns, rows, columnStride, rowStride);
     }

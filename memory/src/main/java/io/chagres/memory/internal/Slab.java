@@ -26,7 +26,11 @@ public final class Slab {
     }
 
     public static boolean suits(long size, long alignment) {
-        return size >= 0 && size <= LARGEST && Long.bitCount(alignment) == 1 && alignment > 0 && alignment <= NativeMemory.ALIGNMENT;
+        return size >= 0
+                && size <= LARGEST
+                && Long.bitCount(alignment) == 1
+                && alignment > 0
+                && alignment <= NativeMemory.ALIGNMENT;
     }
 
     /**

@@ -18,7 +18,12 @@ final class Formulas {
             case NEGATIVE -> x.neg();
             case ABS -> x.abs();
             case SQUARE -> x.mul(x);
-            case RELU -> b.let(b.lane.real() ? "Branchless.relu(x)" : "Math.max(x, 0)", "$0.blend($1, $0.compare(LE, $1))", x, b.constant(0));
+            case RELU ->
+                b.let(
+                        b.lane.real() ? "Branchless.relu(x)" : "Math.max(x, 0)",
+                        "$0.blend($1, $0.compare(LE, $1))",
+                        x,
+                        b.constant(0));
             case SIGN -> x.is(">", 0).choose(b.constant(1), x.is("<", 0).choose(b.constant(-1), x.abs()));
             case EQUAL -> x.is("==", y);
             case NOT_EQUAL -> x.is("!=", y);

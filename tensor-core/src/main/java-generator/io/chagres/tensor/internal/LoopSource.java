@@ -81,7 +81,10 @@ final class LoopSource {
         methods.append('\n');
         line(1, "static void " + name + PlainLoop.PARAMETERS + " {");
         // A test writes at least eight bytes whatever the number of lanes, so it stops that far from the end.
-        line(2, "int end = " + (test ? "LANES >= 8 ? n & -LANES : Math.max((n & -8) - (8 - LANES), 0);" : "n & -LANES;"));
+        line(
+                2,
+                "int end = "
+                        + (test ? "LANES >= 8 ? n & -LANES : Math.max((n & -8) - (8 - LANES), 0);" : "n & -LANES;"));
         slice("out", "o", test ? "n" : "(long) n" + scale);
         for (int i = 0; i < op.arity(); i++) {
             slice("abc".substring(i, i + 1), "pqr".substring(i, i + 1), "(long) n" + scale);
@@ -101,7 +104,10 @@ final class LoopSource {
         line(2, "}");
         line(2, "if (end < n) {");
         line(3, "long done = (long) end" + scale + ";");
-        line(3, "%s(out, o + %s, a, p + done, b, q + done, c, r + done, n - end);".formatted(twin, test ? "end" : "done"));
+        line(
+                3,
+                "%s(out, o + %s, a, p + done, b, q + done, c, r + done, n - end);"
+                        .formatted(twin, test ? "end" : "done"));
         line(2, "}");
         line(1, "}");
     }

@@ -67,7 +67,8 @@ final class NarrowSource {
                     String title = PlainLoop.capitalized(name);
                     String value = "(" + PlainLoop.primitive(type) + ") (" + form.scalar + ")";
                     cases.append("                case %s -> %s.LOOP;\n".formatted(op, title));
-                    classes.append(new PlainLoop(title, type, type, 2, List.of(), value, "VectorNarrowLoops::" + name).text());
+                    classes.append(
+                            new PlainLoop(title, type, type, 2, List.of(), value, "VectorNarrowLoops::" + name).text());
                     methods.append(method(name, op, type));
                 }
             }
@@ -114,11 +115,6 @@ final class NarrowSource {
                         }
                     }
                 """.formatted(
-                        name,
-                        PlainLoop.PARAMETERS,
-                        type.byteSize(),
-                        load,
-                        form(op, type).vector,
-                        PlainLoop.capitalized(name));
+                name, PlainLoop.PARAMETERS, type.byteSize(), load, form(op, type).vector, PlainLoop.capitalized(name));
     }
 }

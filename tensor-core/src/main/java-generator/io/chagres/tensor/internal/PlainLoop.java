@@ -12,7 +12,8 @@ import java.util.stream.IntStream;
  * @param statements compute {@code value} from the operands {@code x}, {@code y} and {@code z}
  * @param twin an expression for the vector loop, or for null
  */
-record PlainLoop(String name, DType result, DType operands, int arity, List<String> statements, String value, String twin) {
+record PlainLoop(
+        String name, DType result, DType operands, int arity, List<String> statements, String value, String twin) {
     static final String PARAMETERS = "(MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q,"
             + " MemorySegment c, long r, int n)";
 

@@ -68,7 +68,9 @@ final class RowFormulas {
                     "+out mean square #rate #epsilon #kept",
                     v -> v.apply("out")
                             .mul(v.apply("kept"))
-                            .sub(v.apply("mean").mul(v.apply("rate")).div(v.apply("square").sqrt().add(v.apply("epsilon"))))),
+                            .sub(v.apply("mean")
+                                    .mul(v.apply("rate"))
+                                    .div(v.apply("square").sqrt().add(v.apply("epsilon"))))),
             new Formula("momentumStep", "+out +velocity a #momentum #rate", v -> {
                 Term velocity = v.apply("velocity").mul(v.apply("momentum")).add(v.apply("a"));
                 return List.of(v.apply("out").sub(velocity.mul(v.apply("rate"))), velocity);

@@ -120,7 +120,11 @@ final class RowSource {
                     private long step = LANES * WIDTH;
                     private long stripe = 16 * WIDTH;
                 %4$s}
-                """.formatted(name(), vector ? lane.vectorFields(constants) : "    private static final int LANES = 1;\n", lane.width, methods);
+                """.formatted(
+                                name(),
+                                vector ? lane.vectorFields(constants) : "    private static final int LANES = 1;\n",
+                                lane.width,
+                                methods);
     }
 
     private String spread(String number) {
@@ -129,9 +133,7 @@ final class RowSource {
     }
 
     private String load(String memory, String at) {
-        return vector
-                ? lane.loadVector(memory, at)
-                : "%s.get(%s, %s)".formatted(memory, lane.layout(), at);
+        return vector ? lane.loadVector(memory, at) : "%s.get(%s, %s)".formatted(memory, lane.layout(), at);
     }
 
     private void each(List<Operand> operands, String kinds, int depth, String form) {

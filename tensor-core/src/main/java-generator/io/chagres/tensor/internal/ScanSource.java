@@ -238,7 +238,8 @@ final class ScanSource {
                     private static final VectorSpecies<%2$s> NARROW = S.vectorBitSize() >= 256 ? %1$sVector.SPECIES_256 : S;
                     private static final VectorSpecies<%3$s> BITS = S.withLanes(%4$s.class);
                     private static long stripe = 128;
-                """.formatted(lane.title, lane.box(), lane.bits().box(), lane.bits().primitive());
+                """.formatted(
+                        lane.title, lane.box(), lane.bits().box(), lane.bits().primitive());
         return source.files(KernelSources.table("TieredScan", source.cases), lane.vectorFields(List.of()) + fields);
     }
 
@@ -263,7 +264,8 @@ final class ScanSource {
     private void arithmetic(Lane lane, Op op, String sign, String operator, String identity) {
         int quarter = 32 / lane.width;
         String eachLane = IntStream.range(0, quarter)
-                .mapToObj(i -> "    if (NARROW.length() > %1$d) total = total %2$s blocks.lane(%1$d);\n".formatted(i, sign))
+                .mapToObj(i ->
+                        "    if (NARROW.length() > %1$d) total = total %2$s blocks.lane(%1$d);\n".formatted(i, sign))
                 .collect(Collectors.joining());
         add(
                 op,
@@ -286,16 +288,26 @@ final class ScanSource {
                 lane.real() ? PLAIN_EXTREME : PLAIN_EXACT,
                 lane.real() ? VECTOR_BITS : VECTOR_EXACT,
                 Map.of(
-                        "STEP", "Math." + function + "(total, next)",
-                        "OPERATOR", function.toUpperCase(Locale.ROOT),
-                        "IDENTITY", lane.box() + "." + identity,
-                        "BOX", lane.bits().box(),
-                        "WHOLE", lane.bits().primitive(),
-                        "WHOLE_VECTOR", lane.bits().title + "Vector",
-                        "WHOLE_LAYOUT", lane.bits().layout(),
-                        "FUNCTION", function,
-                        "LOSES", op == Op.MAXIMUM ? "<" : ">",
-                        "LARGEST", Boolean.toString(op == Op.MAXIMUM)));
+                        "STEP",
+                        "Math." + function + "(total, next)",
+                        "OPERATOR",
+                        function.toUpperCase(Locale.ROOT),
+                        "IDENTITY",
+                        lane.box() + "." + identity,
+                        "BOX",
+                        lane.bits().box(),
+                        "WHOLE",
+                        lane.bits().primitive(),
+                        "WHOLE_VECTOR",
+                        lane.bits().title + "Vector",
+                        "WHOLE_LAYOUT",
+                        lane.bits().layout(),
+                        "FUNCTION",
+                        function,
+                        "LOSES",
+                        op == Op.MAXIMUM ? "<" : ">",
+                        "LARGEST",
+                        Boolean.toString(op == Op.MAXIMUM)));
     }
 
     private void add(Op op, DType read, String plain, String vector, Map<String, String> words) {

@@ -73,8 +73,9 @@ final class TieredRowSource {
     }
 
     static String text(Lane lane) {
-        String loops = RowFormulas.ALL.stream().map(formula -> loop(lane, formula)).collect(Collectors.joining())
-                + DOT.replace("SIGNATURE", RowSource.DOT);
+        String loops =
+                RowFormulas.ALL.stream().map(formula -> loop(lane, formula)).collect(Collectors.joining())
+                        + DOT.replace("SIGNATURE", RowSource.DOT);
         return KernelSources.HEADER + """
 
                 final class %1$s implements RowLoops {
@@ -98,7 +99,8 @@ final class TieredRowSource {
         for (Operand one : spans) {
             before.add("var %s = (%s[]) arrays[%d];".formatted(one.name(), lane.primitive(), spans.indexOf(one)));
             if (!one.is(">")) {
-                (one.is(":") ? before : inside).add("var %1$sValue = %1$s[%2$s];".formatted(one.name(), one.is(":") ? 0 : "i"));
+                (one.is(":") ? before : inside)
+                        .add("var %1$sValue = %1$s[%2$s];".formatted(one.name(), one.is(":") ? 0 : "i"));
             }
         }
         inside.addAll(body.scalar);
@@ -117,7 +119,11 @@ final class TieredRowSource {
         words.put("OPERATIONS", Integer.toString(body.scalar.size()));
         words.put(
                 "UNPACKED",
-                list(operands, one -> one.is("#") ? "numbers[" + numbers.indexOf(one) + "]" : "spans[" + spans.indexOf(one) + "]"));
+                list(
+                        operands,
+                        one -> one.is("#")
+                                ? "numbers[" + numbers.indexOf(one) + "]"
+                                : "spans[" + spans.indexOf(one) + "]"));
         return KernelSources.fill(LOOP, words);
     }
 

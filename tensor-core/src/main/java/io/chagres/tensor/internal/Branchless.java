@@ -31,7 +31,8 @@ final class Branchless {
     }
 
     static float where(float truth, float x, float y) {
-        return Float.intBitsToFloat(where(Float.floatToRawIntBits(truth) << 1, Float.floatToRawIntBits(x), Float.floatToRawIntBits(y)));
+        return Float.intBitsToFloat(
+                where(Float.floatToRawIntBits(truth) << 1, Float.floatToRawIntBits(x), Float.floatToRawIntBits(y)));
     }
 
     static int where(int truth, int x, int y) {
@@ -54,7 +55,8 @@ final class Branchless {
     }
 
     static double where(double truth, double x, double y) {
-        return Double.longBitsToDouble(where(Double.doubleToRawLongBits(truth) << 1, Double.doubleToRawLongBits(x), Double.doubleToRawLongBits(y)));
+        return Double.longBitsToDouble(where(
+                Double.doubleToRawLongBits(truth) << 1, Double.doubleToRawLongBits(x), Double.doubleToRawLongBits(y)));
     }
 
     static long where(long truth, long x, long y) {

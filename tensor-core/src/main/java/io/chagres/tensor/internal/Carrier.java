@@ -16,72 +16,72 @@ import java.lang.reflect.Array;
 /** The primitive type in which Java holds elements, with the copies between native memory and its arrays. */
 @SuppressWarnings("RedundantCast") // The casts tell the JIT the type of array, which removes most of a copy's checks.
 enum Carrier {
-BYTE(1, byte.class) {
-            @Override
-            void copyIn(MemorySegment from, long at, Object array, int count) {
-                MemorySegment.copy(from, JAVA_BYTE, at, (byte[]) array, 0, count);
-            }
+    BYTE(1, byte.class) {
+        @Override
+        void copyIn(MemorySegment from, long at, Object array, int count) {
+            MemorySegment.copy(from, JAVA_BYTE, at, (byte[]) array, 0, count);
+        }
 
-            @Override
-            void copyOut(MemorySegment to, long at, Object array, int count) {
-                MemorySegment.copy((byte[]) array, 0, to, JAVA_BYTE, at, count);
-            }
-        },
-SHORT(2, short.class) {
-            @Override
-            void copyIn(MemorySegment from, long at, Object array, int count) {
-                MemorySegment.copy(from, JAVA_SHORT_UNALIGNED, at, (short[]) array, 0, count);
-            }
+        @Override
+        void copyOut(MemorySegment to, long at, Object array, int count) {
+            MemorySegment.copy((byte[]) array, 0, to, JAVA_BYTE, at, count);
+        }
+    },
+    SHORT(2, short.class) {
+        @Override
+        void copyIn(MemorySegment from, long at, Object array, int count) {
+            MemorySegment.copy(from, JAVA_SHORT_UNALIGNED, at, (short[]) array, 0, count);
+        }
 
-            @Override
-            void copyOut(MemorySegment to, long at, Object array, int count) {
-                MemorySegment.copy((short[]) array, 0, to, JAVA_SHORT_UNALIGNED, at, count);
-            }
-        },
-INT(4, int.class) {
-            @Override
-            void copyIn(MemorySegment from, long at, Object array, int count) {
-                MemorySegment.copy(from, JAVA_INT_UNALIGNED, at, (int[]) array, 0, count);
-            }
+        @Override
+        void copyOut(MemorySegment to, long at, Object array, int count) {
+            MemorySegment.copy((short[]) array, 0, to, JAVA_SHORT_UNALIGNED, at, count);
+        }
+    },
+    INT(4, int.class) {
+        @Override
+        void copyIn(MemorySegment from, long at, Object array, int count) {
+            MemorySegment.copy(from, JAVA_INT_UNALIGNED, at, (int[]) array, 0, count);
+        }
 
-            @Override
-            void copyOut(MemorySegment to, long at, Object array, int count) {
-                MemorySegment.copy((int[]) array, 0, to, JAVA_INT_UNALIGNED, at, count);
-            }
-        },
-LONG(8, long.class) {
-            @Override
-            void copyIn(MemorySegment from, long at, Object array, int count) {
-                MemorySegment.copy(from, JAVA_LONG_UNALIGNED, at, (long[]) array, 0, count);
-            }
+        @Override
+        void copyOut(MemorySegment to, long at, Object array, int count) {
+            MemorySegment.copy((int[]) array, 0, to, JAVA_INT_UNALIGNED, at, count);
+        }
+    },
+    LONG(8, long.class) {
+        @Override
+        void copyIn(MemorySegment from, long at, Object array, int count) {
+            MemorySegment.copy(from, JAVA_LONG_UNALIGNED, at, (long[]) array, 0, count);
+        }
 
-            @Override
-            void copyOut(MemorySegment to, long at, Object array, int count) {
-                MemorySegment.copy((long[]) array, 0, to, JAVA_LONG_UNALIGNED, at, count);
-            }
-        },
-FLOAT(4, float.class) {
-            @Override
-            void copyIn(MemorySegment from, long at, Object array, int count) {
-                MemorySegment.copy(from, JAVA_FLOAT_UNALIGNED, at, (float[]) array, 0, count);
-            }
+        @Override
+        void copyOut(MemorySegment to, long at, Object array, int count) {
+            MemorySegment.copy((long[]) array, 0, to, JAVA_LONG_UNALIGNED, at, count);
+        }
+    },
+    FLOAT(4, float.class) {
+        @Override
+        void copyIn(MemorySegment from, long at, Object array, int count) {
+            MemorySegment.copy(from, JAVA_FLOAT_UNALIGNED, at, (float[]) array, 0, count);
+        }
 
-            @Override
-            void copyOut(MemorySegment to, long at, Object array, int count) {
-                MemorySegment.copy((float[]) array, 0, to, JAVA_FLOAT_UNALIGNED, at, count);
-            }
-        },
-DOUBLE(8, double.class) {
-            @Override
-            void copyIn(MemorySegment from, long at, Object array, int count) {
-                MemorySegment.copy(from, JAVA_DOUBLE_UNALIGNED, at, (double[]) array, 0, count);
-            }
+        @Override
+        void copyOut(MemorySegment to, long at, Object array, int count) {
+            MemorySegment.copy((float[]) array, 0, to, JAVA_FLOAT_UNALIGNED, at, count);
+        }
+    },
+    DOUBLE(8, double.class) {
+        @Override
+        void copyIn(MemorySegment from, long at, Object array, int count) {
+            MemorySegment.copy(from, JAVA_DOUBLE_UNALIGNED, at, (double[]) array, 0, count);
+        }
 
-            @Override
-            void copyOut(MemorySegment to, long at, Object array, int count) {
-                MemorySegment.copy((double[]) array, 0, to, JAVA_DOUBLE_UNALIGNED, at, count);
-            }
-        };
+        @Override
+        void copyOut(MemorySegment to, long at, Object array, int count) {
+            MemorySegment.copy((double[]) array, 0, to, JAVA_DOUBLE_UNALIGNED, at, count);
+        }
+    };
 
     /**
      * The copies are called through handles that are not constants, so that the JIT compiles each once. It would otherwise
@@ -104,7 +104,8 @@ DOUBLE(8, double.class) {
                     .findVirtual(
                             Carrier.class,
                             name,
-                            MethodType.methodType(void.class, MemorySegment.class, long.class, Object.class, int.class));
+                            MethodType.methodType(
+                                    void.class, MemorySegment.class, long.class, Object.class, int.class));
         } catch (ReflectiveOperationException e) {
             throw new LinkageError(name, e);
         }

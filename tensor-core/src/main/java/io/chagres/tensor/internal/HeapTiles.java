@@ -1,6 +1,7 @@
 package io.chagres.tensor.internal;
 
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 
 /**
  * A thread's arrays for plain loops, which copy a run in, compute, and copy it out. A loop over an array is fast as soon as
@@ -8,16 +9,17 @@ import java.lang.foreign.MemorySegment;
  */
 final class HeapTiles {
     /** The most operands of a loop, its results included. */
-    static final int SLOTS = 6;
+    private static final int SLOTS = 8;
 
     /** The most elements that a loop takes at a time. The fewer the calls, the less the code around the loops matters. */
     static final int LONGEST = 4096;
 
     private static final ThreadLocal<HeapTiles> OF_THREAD = new ThreadLocal<>();
-    private static final Object[] NONE = {};
+    
 
-    private final Object[][] arrays = {NONE, NONE, NONE, NONE, NONE, NONE};
-    private final int[][] lengths = new int[arrays.length][SLOTS];
+    // By carrier, and then by slot.
+    private final Object[] arrays = new Object[Carrier.values().length * SLOTS];
+    private final int[] lengths = new int[arrays.length];
 
     private HeapTiles() {}
 
@@ -30,22 +32,16 @@ final class HeapTiles {
         return tiles;
     }
 
-    /** An array of at least that length. It holds whatever was last put there. */
+    /** An array of at least that length, which is 1 or more. It holds whatever was last put there. */
+    @SuppressWarnings("EnumOrdinal") // The index never leaves this object.
     Object get(Carrier carrier, int slot, int length) {
-        int kind = carrier.ordinal();
-        if (lengths[kind][slot] < length) {
-            grow(carrier, slot, length);
+        int index = carrier.ordinal() * SLOTS + Objects.checkIndex(slot, SLOTS);
+        if (lengths[index] < length) {
+            int rounded = Integer.highestOneBit(2 * length - 1);
+            arrays[index] = carrier.newArray(rounded);
+            lengths[index] = rounded;
         }
-        return arrays[kind][slot];
-    }
-
-    private void grow(Carrier carrier, int slot, int length) {
-        int kind = carrier.ordinal();
-        if (arrays[kind] == NONE) {
-            arrays[kind] = new Object[SLOTS];
-        }
-        lengths[kind][slot] = Integer.highestOneBit(2 * length - 1);
-        arrays[kind][slot] = carrier.newArray(lengths[kind][slot]);
+        return arrays[index];
     }
 
     Object load(Carrier carrier, int slot, MemorySegment from, long at, int count) {

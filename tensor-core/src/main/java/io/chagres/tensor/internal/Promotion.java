@@ -26,7 +26,7 @@ public final class Promotion {
     private static final long YOUNG = 10_000_000L * STEPS_PER_NANO;
 
     private static final long DESERVING = 50_000_000L * STEPS_PER_NANO;
-    
+
     private static final int FAST_TRIALS = 4;
     private static final int FIRST_CALL = 16;
     private static final int FIRST_ELEMENTS = 1 << 16;
@@ -121,7 +121,9 @@ public final class Promotion {
     void tried(long elements, long nanos) {
         long took = nanos * STEPS_PER_NANO;
         spentOnTrials += took * (1 + trials++ / 2048); // A twin that never gets fast is tried ever more rarely.
-        if (elements >= 16 && took <= FAST_SLACK * (elements + 2 * ELEMENTS_PER_CALL) * steps && ++fastTrials >= FAST_TRIALS) {
+        if (elements >= 16
+                && took <= FAST_SLACK * (elements + 2 * ELEMENTS_PER_CALL) * steps
+                && ++fastTrials >= FAST_TRIALS) {
             promoted = true;
             deserving = YOUNG;
         }

@@ -17,13 +17,17 @@ final class ScalarMath {
      * positive floats the bits rise with the value, and among negative ones they fall.
      */
     static long extreme(boolean largest, int high, int low, int unsignedHigh) {
-        return extreme(largest, Float.intBitsToFloat(high), Float.intBitsToFloat(low), Float.intBitsToFloat(unsignedHigh));
+        return extreme(
+                largest, Float.intBitsToFloat(high), Float.intBitsToFloat(low), Float.intBitsToFloat(unsignedHigh));
     }
 
     /** The same for doubles. */
     static long extreme(boolean largest, long high, long low, long unsignedHigh) {
         return extreme(
-                largest, Double.longBitsToDouble(high), Double.longBitsToDouble(low), Double.longBitsToDouble(unsignedHigh));
+                largest,
+                Double.longBitsToDouble(high),
+                Double.longBitsToDouble(low),
+                Double.longBitsToDouble(unsignedHigh));
     }
 
     private static long extreme(boolean largest, double a, double b, double c) {

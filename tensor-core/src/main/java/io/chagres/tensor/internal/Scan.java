@@ -10,6 +10,8 @@ public interface Scan {
     int LONGEST = 4096;
 
     /**
+     * Scans one run.
+     *
      * @param p where the elements start, in bytes
      * @param n how many there are: at least one
      * @param sought the value that a search looks for. Other scans ignore it

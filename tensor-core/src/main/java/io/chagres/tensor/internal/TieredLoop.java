@@ -8,14 +8,11 @@ abstract class TieredLoop implements Loop {
     /** Fewer elements are not worth copying to the heap, and fill no vector. */
     static final int SHORTEST_TILE = 16;
 
-    
-
     private final Carrier result;
     private final Carrier operands;
     private final int arity;
     private final Promotion promotion;
     private @Nullable Loop twin;
-    
 
     TieredLoop(Carrier result, Carrier operands, int arity, int operations) {
         this.result = result;
@@ -28,7 +25,15 @@ abstract class TieredLoop implements Loop {
 
     /** For the few elements of a short call, or of a vector loop's tail. */
     abstract void overMemory(
-            MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n);
+            MemorySegment out,
+            long o,
+            MemorySegment a,
+            long p,
+            MemorySegment b,
+            long q,
+            MemorySegment c,
+            long r,
+            int n);
 
     /** Null if the formula has no vector form. It loads the Vector API. */
     abstract @Nullable Loop vectorTwin();
@@ -41,7 +46,15 @@ abstract class TieredLoop implements Loop {
 
     @Override
     public final void run(
-            MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+            MemorySegment out,
+            long o,
+            MemorySegment a,
+            long p,
+            MemorySegment b,
+            long q,
+            MemorySegment c,
+            long r,
+            int n) {
         Loop vector = twin;
         if (vector != null && promotion.isPromoted()) {
             vector.run(out, o, a, p, b, q, c, r, n);
@@ -64,7 +77,15 @@ abstract class TieredLoop implements Loop {
 
     /** Returns how many elements it has computed. */
     private int trial(
-            MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+            MemorySegment out,
+            long o,
+            MemorySegment a,
+            long p,
+            MemorySegment b,
+            long q,
+            MemorySegment c,
+            long r,
+            int n) {
         Loop vector = twin != null ? twin : vectorTwin();
         if (vector == null) {
             promotion.stayPlain();
@@ -78,8 +99,17 @@ abstract class TieredLoop implements Loop {
         return count;
     }
 
+    /** For at least one element. */
     final void overTile(
-            MemorySegment out, long o, MemorySegment a, long p, MemorySegment b, long q, MemorySegment c, long r, int n) {
+            MemorySegment out,
+            long o,
+            MemorySegment a,
+            long p,
+            MemorySegment b,
+            long q,
+            MemorySegment c,
+            long r,
+            int n) {
         HeapTiles tiles = HeapTiles.ofThisThread();
         Object x = tiles.load(operands, 1, a, p, n);
         Object y = arity > 1 ? tiles.load(operands, 2, b, q, n) : x;

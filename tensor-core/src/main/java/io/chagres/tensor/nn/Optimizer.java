@@ -124,8 +124,8 @@ public final class Optimizer implements Serializable {
         double now = rate * schedule.factor(step);
         require(now >= 0 && Double.isFinite(now), "the scheduled learning rate", now, "0 or more");
         // The fused loops are a few times as fast as the expressions, but use one thread.
-        boolean fused = weights.dtype() == DType.FLOAT32
-                && (weights.size() < 1 << 20 || ThreadSetting.forCaller() <= 4);
+        boolean fused =
+                weights.dtype() == DType.FLOAT32 && (weights.size() < 1 << 20 || ThreadSetting.forCaller() <= 4);
         Runnable clip = clipping(gradient, largest);
         Scratch.ahead(weights.size(), () -> {
             clip.run();

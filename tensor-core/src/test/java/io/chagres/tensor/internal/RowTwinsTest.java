@@ -22,9 +22,13 @@ class RowTwinsTest {
             for (Method loop : RowLoops.class.getMethods()) {
                 for (int columns : new int[] {0, 1, 15, 16, 17, 67, 1100}) {
                     boolean single = dtype == DType.FLOAT32;
-                    double[] expected = run(loop, dtype, columns, single ? ScalarFloatRows.INSTANCE : ScalarDoubleRows.INSTANCE);
-                    for (RowLoops form : List.of(single ? VectorFloatRows.INSTANCE : VectorDoubleRows.INSTANCE, Loops.rows(dtype))) {
-                        assertThat(run(loop, dtype, columns, form)).as("%s of %d", loop.getName(), columns).isEqualTo(expected);
+                    double[] expected =
+                            run(loop, dtype, columns, single ? ScalarFloatRows.INSTANCE : ScalarDoubleRows.INSTANCE);
+                    for (RowLoops form :
+                            List.of(single ? VectorFloatRows.INSTANCE : VectorDoubleRows.INSTANCE, Loops.rows(dtype))) {
+                        assertThat(run(loop, dtype, columns, form))
+                                .as("%s of %d", loop.getName(), columns)
+                                .isEqualTo(expected);
                     }
                 }
             }

@@ -24,6 +24,12 @@ class SameBitsTest {
                     throw new AssertionError("the bits changed with " + round + " rounds left");
                 }
             }
+            Tensor row = x.select(0, 0);
+            for (int call = 0; call < Integer.getInteger("calls", 0); call++) {
+                try (Scope scope = Scope.open()) {
+                    Tensor _ = row.tanh();
+                }
+            }
             System.out.println("checksum " + cold);
         }
 
@@ -59,17 +65,29 @@ class SameBitsTest {
 
     @Test
     void withoutTheVectorModuleThereIsOneHintAndTheSameBits() {
-        String scalar = run(1, "-Dchagres.threads=1");
+        String scalar = run(1, "-Dchagres.threads=1", "-Dcalls=20000");
         assertThat(scalar).containsOnlyOnce("--add-modules jdk.incubator.vector");
         assertThat(run(0, "--add-modules=jdk.incubator.vector", "-Dchagres.threads=3"))
                 .doesNotContain("scalar loops")
                 .endsWith(scalar.substring(scalar.indexOf("checksum")));
     }
 
-    /** Compiling in the foreground makes sure that the later rounds run optimized code. */
+    @Test
+    void aShortProgramLoadsNoVectorLoop() {
+        assertThat(run(0, "--add-modules=jdk.incubator.vector", "-Xlog:class+load"))
+                .contains("internal.FloatLoops")
+                .doesNotContain("jdk.incubator.vector.FloatVector");
+    }
+
+    /** Compiling in the foreground makes sure that the later rounds run optimized code, in trials and after them. */
     @Test
     @Tag("slow")
     void coldAndWarmBitsAreEqual() {
-        assertThat(run(40, "--add-modules=jdk.incubator.vector", "-Xbatch")).contains("checksum");
+        assertThat(run(150, "--add-modules=jdk.incubator.vector", "-Xbatch", "-Xlog:class+load"))
+                .contains(
+                        "internal.VectorFloatLoops",
+                        "internal.VectorDoubleLoops",
+                        "internal.VectorFloatScans",
+                        "checksum");
     }
 }

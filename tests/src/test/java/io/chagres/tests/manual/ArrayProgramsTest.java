@@ -32,24 +32,27 @@ class ArrayProgramsTest {
         assertThat(ours).isCloseTo(expected, within(1e-3 * expected));
         String python = System.getenv().getOrDefault("PYSPARK_PYTHON", "python3");
         Project.require(
-                Child.run(TIMEOUT, List.of("sh", "-c", "\"$0\" -c 'import numpy' && echo found", python)).output().contains("found"),
+                Child.run(TIMEOUT, List.of("sh", "-c", "\"$0\" -c 'import numpy' && echo found", python))
+                        .output()
+                        .contains("found"),
                 "this test needs PYSPARK_PYTHON to name a Python that has numpy");
-        String script = Project.root().resolve("examples/src/numpy/" + twin + ".py").toString();
+        String script =
+                Project.root().resolve("examples/src/numpy/" + twin + ".py").toString();
         assertThat(ours).isCloseTo(result(List.of(python, "-B", script, data)), within(1e-3 * expected));
     }
 
     @Test
     void kMeans() {
-        compare(KMeans.class, "kmeans", 1111);
+        compare(KMeans.class, "kmeans", 32.5225);
     }
 
     @Test
     void pca() {
-        compare(Pca.class, "pca", 2222);
+        compare(Pca.class, "pca", 0.86269);
     }
 
     @Test
     void nearestNeighbours() {
-        compare(NearestNeighbours.class, "neighbours", 3333);
+        compare(NearestNeighbours.class, "neighbours", 0.8554);
     }
 }

@@ -38,16 +38,19 @@ public final class ArrowPages {
 
     static Float4Vector asVector(String name, BufferAllocator allocator, Supplier<Tensor> compute) {
         Scope owner = Scope.openDetached(name, Scope.current().budget());
-        try (Scope.Entry entry = owner.enter(); Scope temporary = Scope.open()) {
+        try (Scope.Entry entry = owner.enter();
+                Scope temporary = Scope.open()) {
             MemorySegment bytes = temporary.keep(compute.get().segment());
-            try (ArrowBuf data = allocator.wrapForeignAllocation(new ForeignAllocation(bytes.byteSize(), bytes.address()) {
-                @Override
-                protected void release0() {
-                    owner.close();
-                }
-            })) {
+            try (ArrowBuf data =
+                    allocator.wrapForeignAllocation(new ForeignAllocation(bytes.byteSize(), bytes.address()) {
+                        @Override
+                        protected void release0() {
+                            owner.close();
+                        }
+                    })) {
                 Float4Vector vector = new Float4Vector(name, allocator);
-                vector.loadFieldBuffers(new ArrowFieldNode(bytes.byteSize() / 4, 0), List.of(allocator.getEmpty(), data));
+                vector.loadFieldBuffers(
+                        new ArrowFieldNode(bytes.byteSize() / 4, 0), List.of(allocator.getEmpty(), data));
                 return vector;
             }
         } catch (RuntimeException e) {
@@ -57,7 +60,8 @@ public final class ArrowPages {
     }
 
     static void main() {
-        try (BufferAllocator allocator = new RootAllocator(); Budget budget = Budget.root().child("arrow", 1 << 20)) {
+        try (BufferAllocator allocator = new RootAllocator();
+                Budget budget = Budget.root().child("arrow", 1 << 20)) {
             Float4Vector roots;
             Tensor tensor;
             long[] address = new long[1];

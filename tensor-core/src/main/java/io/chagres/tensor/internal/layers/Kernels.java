@@ -7,6 +7,7 @@ import io.chagres.ffi.blas.Precision;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import io.chagres.tensor.internal.Core;
+import io.chagres.tensor.internal.DirectProducts;
 import io.chagres.tensor.internal.Loop;
 import io.chagres.tensor.internal.Loops;
 import io.chagres.tensor.internal.Op;
@@ -15,7 +16,6 @@ import io.chagres.tensor.internal.Scratch;
 import io.chagres.tensor.internal.Span;
 import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
-import java.util.Set;
 
 /** The loops and the matrix product for one floating type. Each runs on the calling thread. */
 record Kernels(DType dtype, RowLoops rows) {
@@ -28,14 +28,6 @@ record Kernels(DType dtype, RowLoops rows) {
 
     /** About how many values the partial sums of a gradient may have in all. */
     private static final long MOST_PARTIAL_SUMS = 1 << 22;
-
-    /** OpenBLAS's kernels for AVX-512 multiply up to this many terms without first copying the factors. */
-    private static final long MOST_DIRECT = 1_000_000;
-
-    private static final class Direct {
-        static final boolean EXISTS = BlasLibrary.isLoaded()
-                && Set.of("SkylakeX", "Cooperlake", "SapphireRapids").contains(BlasLibrary.kernel());
-    }
 
     static Kernels of(Tensor tensor) {
         return new Kernels(tensor.dtype(), Loops.rows(tensor.dtype()));
@@ -97,41 +89,21 @@ record Kernels(DType dtype, RowLoops rows) {
     /** For factors that are in the cache, where a few direct products take half as long as one that copies them. */
     private void cachedProduct(Span out, Matrix a, Matrix b, boolean add) {
         long longest = Math.max(a.rows(), Math.max(a.columns(), b.columns()));
-        long each = MOST_DIRECT / (a.rows() * a.columns() * b.columns() / longest) & -64;
-        if (!Direct.EXISTS || each == 0 || each >= longest) {
+        long each = DirectProducts.longestSide((double) a.rows() * a.columns() * b.columns() / longest);
+        if (each == 0 || each >= longest) {
             product(out, 1, a, b, add);
             return;
         }
         for (long first = 0; first < longest; first += each) {
             long count = Math.min(each, longest - first);
             if (longest == a.rows()) {
-                product(out.row(first), 1, rowsOf(a, first, count), b, add);
+                product(out.row(first), 1, a.rows(first, count), b, add);
             } else if (longest == b.columns()) {
-                product(
-                        out.skip(first),
-                        1,
-                        a,
-                        rowsOf(b.transposed(), first, count).transposed(),
-                        add);
+                product(out.skip(first), 1, a, b.columns(first, count), add);
             } else {
-                product(
-                        out,
-                        1,
-                        rowsOf(a.transposed(), first, count).transposed(),
-                        rowsOf(b, first, count),
-                        add || first > 0);
+                product(out, 1, a.columns(first, count), b.rows(first, count), add || first > 0);
             }
         }
-    }
-
-    private static Matrix rowsOf(Matrix all, long first, long count) {
-        return new Matrix(
-                all.data(),
-                all.offset() + first * all.rowStride(),
-                count,
-                all.columns(),
-                all.rowStride(),
-                all.columnStride());
     }
 
     void product(Span out, double factor, Matrix a, Matrix b, boolean add) {
