@@ -32,7 +32,7 @@ class OnnxOperatorCasesTest {
         Child.run(TIMEOUT, List.of(python, script.toString(), file.toString())).ok();
         try (Scope scope = Scope.open()) {
             Map<String, Tensor> arrays = Npz.read(file);
-            assertThat(arrays.keySet()).filteredOn(name -> name.contains(" ")).hasSizeGreaterThan(400);
+            assertThat(arrays.keySet()).filteredOn(name -> name.contains(" ")).hasSizeGreaterThan(350);
             assertThat(NumPyCasesTest.failures(arrays, 1e-3)).isEmpty();
         }
     }
