@@ -209,6 +209,7 @@ def model_cases(minilm: Path) -> Json:
 def main() -> None:
     train()
     quantize_dynamic(OUTPUT / "classifier/model.onnx", OUTPUT / "classifier/quantized.onnx")
+    quantize_dynamic(OUTPUT / "decoder/no-cache.onnx", OUTPUT / "decoder/quantized.onnx")
     for name, cases in (("tokenizer", tokenizer_cases), ("model", model_cases)):
         (OUTPUT / f"{name}-cases.json").write_text(json.dumps(cases(Path(sys.argv[1])), separators=(",", ":")) + "\n")
 

@@ -2,7 +2,6 @@ package io.chagres.onnx;
 
 import io.chagres.onnx.internal.json.Json;
 import io.chagres.onnx.internal.runtime.Limits;
-import io.chagres.onnx.internal.runtime.Session;
 import io.chagres.onnx.internal.text.Encoder;
 import io.chagres.onnx.internal.text.Pooling;
 import java.nio.file.Path;
@@ -17,21 +16,18 @@ import java.util.stream.IntStream;
  * softmax of the logits. It is the sigmoid if there is one label or {@code problem_type} allows several at once, and the
  * logit itself if that is {@code regression}.
  */
-public final class TextClassifier implements TextModel {
+public final class TextClassifier extends LoadedText implements TextModel {
     /** A label, and the model's confidence in it. */
     public record Label(String label, double score) {}
 
-    private final Session session;
-    private final Tokenizer tokenizer;
     private final Encoder encoder;
     private final List<String> labels;
     private final String problem;
 
     TextClassifier(TextParts parts) {
+        super(parts.session(), parts.truncating());
         parts.require(TextParts.CLASSIFY, List.of());
-        session = parts.session();
-        tokenizer = parts.truncating();
-        encoder = parts.encoder(parts.output("logits", 2, "logits for each text"), Pooling.CLS, tokenizer);
+        encoder = parts.encoder(parts.output("logits", 2, "logits for each text"), Pooling.CLS, tokenizer());
         Json config = parts.folder().config();
         problem = config.get("problem_type")
                 .choice("single_label_classification", "multi_label_classification", "regression");
@@ -43,7 +39,7 @@ public final class TextClassifier implements TextModel {
         labels = IntStream.range(0, encoder.width())
                 .mapToObj(id -> names.isNull()
                         ? "LABEL_" + id
-                        : names.get(Integer.toString(id)).text())
+                        : names.get(Integer.toString(id)).textOrNumber())
                 .toList();
     }
 
@@ -74,10 +70,8 @@ public final class TextClassifier implements TextModel {
 
     /** Like {@link #classify(List)}, with a deadline for all of it or a way to cancel. */
     public List<Label> classify(List<String> texts, RunOptions options) {
-        session.requireOpen("classify");
         Limits limits = options.start();
-        List<Encoder.Tokens> tokens =
-                texts.stream().map(text -> TextParts.tokens(tokenizer, text)).toList();
+        List<Encoder.Tokens> tokens = prepare("classify", texts, text -> TextParts.tokens(tokenizer(), text));
         List<float[]> logits = encoder.encode(tokens, limits);
         return IntStream.range(0, texts.size())
                 .mapToObj(i -> tokens.get(i).ids().length == 0
@@ -104,17 +98,7 @@ public final class TextClassifier implements TextModel {
     }
 
     @Override
-    public Tokenizer tokenizer() {
-        return tokenizer;
-    }
-
-    @Override
     public boolean isBatched() {
         return encoder.isBatched();
-    }
-
-    @Override
-    public void close() {
-        session.close();
     }
 }

@@ -3,7 +3,6 @@ package io.chagres.onnx;
 import io.chagres.onnx.internal.json.Json;
 import io.chagres.onnx.internal.runtime.Limits;
 import io.chagres.onnx.internal.runtime.Port;
-import io.chagres.onnx.internal.runtime.Session;
 import io.chagres.onnx.internal.text.Encoder;
 import io.chagres.onnx.internal.text.Options;
 import io.chagres.onnx.internal.text.Pooling;
@@ -18,22 +17,22 @@ import java.util.Optional;
  *
  * <p>A vector is the mean of the tokens' vectors, unless the folder has the files of Sentence Transformers, or these options
  * say otherwise: {@code pooling} ({@code mean}, {@code cls}, {@code max} or {@code last}) and {@code normalize} (to length 1).
+ * Where neither names a pooling, a model's output {@code sentence_embedding} is taken as it is.
  */
-public final class TextEmbedder implements TextModel {
-    private final Session session;
-    private final Tokenizer tokenizer;
+public final class TextEmbedder extends LoadedText implements TextModel {
     private final Encoder encoder;
+    private final String prompt;
     private final boolean lowercase;
     private final boolean normalize;
 
     TextEmbedder(TextParts parts) {
+        super(parts.session(), parts.truncating());
         parts.require(TextParts.EMBED, Options.EMBEDDING);
         List<Json> modules = parts.folder().modules().items();
-        session = parts.session();
-        tokenizer = parts.truncating();
+        prompt = parts.folder().sentencePrompt();
         lowercase = parts.folder().lowercasesSentences();
         normalize = parts.options().flag("normalize").orElse(modules.stream().anyMatch(one -> is(one, "Normalize")));
-        encoder = parts.encoder(output(parts, modules), Pooling.of(parts.options(), parts.folder()), tokenizer);
+        encoder = parts.encoder(output(parts, modules), Pooling.of(parts.options(), parts.folder()), tokenizer());
     }
 
     private static boolean is(Json module, String kinds) {
@@ -45,12 +44,16 @@ public final class TextEmbedder implements TextModel {
             Optional<Json> other = modules.stream()
                     .filter(module -> !is(module, "Transformer|Pooling|Normalize"))
                     .findFirst();
+            Optional<Port> pooled = parts.output(port -> port.name.equals("sentence_embedding"));
             if (other.isPresent()) {
-                return parts.output(port -> port.name.equals("sentence_embedding"))
-                        .orElseThrow(() -> other.get()
-                                .get("type")
-                                .unsupported("Transformer, Pooling and Normalize. Export the model with its output"
-                                        + " sentence_embedding, which covers every module"));
+                return pooled.orElseThrow(() -> other.get()
+                        .get("type")
+                        .unsupported("Transformer, Pooling and Normalize. Export the model with its output"
+                                + " sentence_embedding, which covers every module"));
+            }
+            // Optimum builds the modules into the model, and does not write their files.
+            if (pooled.isPresent() && parts.folder().pooling().isNull()) {
+                return pooled.get();
             }
             if (parts.output(port -> port.rank() != 2).isEmpty()) {
                 return parts.output("sentence_embedding", 2, "a vector for each text");
@@ -86,17 +89,17 @@ public final class TextEmbedder implements TextModel {
 
     /** Like {@link #embed(List)}, with a deadline for all of it or a way to cancel. */
     public List<float[]> embed(List<String> texts, RunOptions options) {
-        session.requireOpen("embed");
         Limits limits = options.start();
-        List<float[]> vectors = encoder.encode(
-                texts.stream()
-                        .map(text -> TextParts.tokens(tokenizer, lowercase ? text.toLowerCase(Locale.ROOT) : text))
-                        .toList(),
-                limits);
+        List<float[]> vectors = encoder.encode(prepare("embed", texts, this::tokens), limits);
         if (normalize) {
             vectors.forEach(TextEmbedder::normalize);
         }
         return vectors;
+    }
+
+    private Encoder.Tokens tokens(String text) {
+        String whole = prompt.concat(text);
+        return TextParts.tokens(tokenizer(), lowercase ? whole.toLowerCase(Locale.ROOT) : whole);
     }
 
     private static void normalize(float[] vector) {
@@ -111,17 +114,7 @@ public final class TextEmbedder implements TextModel {
     }
 
     @Override
-    public Tokenizer tokenizer() {
-        return tokenizer;
-    }
-
-    @Override
     public boolean isBatched() {
         return encoder.isBatched();
-    }
-
-    @Override
-    public void close() {
-        session.close();
     }
 }

@@ -2,7 +2,6 @@ package io.chagres.onnx;
 
 import io.chagres.onnx.internal.json.Json;
 import io.chagres.onnx.internal.runtime.Limits;
-import io.chagres.onnx.internal.runtime.Session;
 import io.chagres.onnx.internal.text.Decoder;
 import io.chagres.onnx.internal.text.Folder;
 import io.chagres.onnx.internal.text.Options;
@@ -22,7 +21,7 @@ import java.util.stream.Stream;
  * with commas between) and {@code stop} (one text) set the {@linkplain #defaults defaults}. Here {@code maxLength} counts the
  * prompt and the new tokens together.
  */
-public final class TextGenerator implements TextModel {
+public final class TextGenerator extends LoadedText implements TextModel {
     private static final int USUAL_NEW_TOKENS = 64;
 
     /** For a folder that names no stop token. */
@@ -38,17 +37,14 @@ public final class TextGenerator implements TextModel {
      */
     public record Completion(String text, List<Integer> tokens, boolean stopped) {}
 
-    private final Session session;
-    private final Tokenizer tokenizer;
     private final GenerationOptions defaults;
     private final int context;
     private final int[] start;
     private final Decoder decoder;
 
     TextGenerator(TextParts parts) {
+        super(parts.session(), parts.tokenizer().withoutTruncation());
         parts.require(TextParts.GENERATE, Options.GENERATION);
-        session = parts.session();
-        tokenizer = parts.tokenizer().withoutTruncation();
         Options options = parts.options();
         defaults = new GenerationOptions(
                 options.count("maxNewTokens", 1, Integer.MAX_VALUE).orElse(USUAL_NEW_TOKENS),
@@ -62,7 +58,14 @@ public final class TextGenerator implements TextModel {
         context = options.count("maxLength", 2, positions).orElse(positions);
         Json first = parts.folder().generation("bos_token_id");
         start = first.isNull() || first.number() < 0 ? new int[0] : new int[] {first.count()};
-        decoder = new Decoder(session, parts.output("logits", 3, "logits for each token"), context, parts.lastId());
+        decoder = new Decoder(
+                parts.session(),
+                parts.output("logits", 3, "logits for each token"),
+                new Decoder.Facts(
+                        context,
+                        parts.lastId(),
+                        parts.folder().architecture().matches(".*(ForCausalLM|LMHeadModel)"),
+                        parts.folder().rescalesPositions() ? Integer.MAX_VALUE : Decoder.USUAL_PIECE));
     }
 
     private static List<Integer> stopTokens(Folder folder, Tokenizer tokenizer) {
@@ -110,16 +113,14 @@ public final class TextGenerator implements TextModel {
 
     /** Like {@link #generate(List, GenerationOptions)}, with a deadline for all of it or a way to cancel. */
     public List<Completion> generate(List<String> prompts, GenerationOptions how, RunOptions options) {
-        session.requireOpen("generate");
         Limits limits = options.start();
-        List<Growing> texts =
-                prompts.stream().map(prompt -> new Growing(ids(prompt), how)).toList();
+        List<Growing> texts = prepare("generate", prompts, prompt -> new Growing(ids(prompt), how));
         decoder.complete(texts.stream().filter(text -> text.prompt.length > 0).toList(), limits);
         return texts.stream().map(Growing::completion).toList();
     }
 
     private int[] ids(String prompt) {
-        int[] ids = tokenizer.encode(prompt).ids();
+        int[] ids = tokenizer().encode(prompt).ids();
         if (ids.length >= context) {
             throw new IllegalArgumentException("generate: a prompt has " + ids.length + " tokens, but the model takes "
                     + context + " with the new ones. Shorten it.");
@@ -153,7 +154,7 @@ public final class TextGenerator implements TextModel {
         @Override
         public int next(float[] logits) {
             int token = sampler.pick(logits);
-            stopped = how.stopTokens().contains(token);
+            stopped = how.stopTokens().contains(token) || isSpecialStop(token);
             if (!stopped) {
                 tokens.add(token);
                 stopped = !how.stopTexts().isEmpty() && how.stopTexts().stream().anyMatch(text()::contains);
@@ -161,8 +162,18 @@ public final class TextGenerator implements TextModel {
             return stopped || tokens.size() == room() ? Decoder.END : token;
         }
 
+        /** A special token is not part of the text, where the other stop texts are looked for. */
+        private boolean isSpecialStop(int id) {
+            return tokenizer()
+                    .token(id)
+                    .filter(how.stopTexts()::contains)
+                    .filter(tokenizer()::isSpecial)
+                    .isPresent();
+        }
+
         private String text() {
-            return tokenizer.decode(tokens.stream().mapToInt(Integer::intValue).toArray());
+            return tokenizer()
+                    .decode(tokens.stream().mapToInt(Integer::intValue).toArray());
         }
 
         Completion completion() {
@@ -177,17 +188,7 @@ public final class TextGenerator implements TextModel {
     }
 
     @Override
-    public Tokenizer tokenizer() {
-        return tokenizer;
-    }
-
-    @Override
     public boolean isBatched() {
         return decoder.isBatched();
-    }
-
-    @Override
-    public void close() {
-        session.close();
     }
 }

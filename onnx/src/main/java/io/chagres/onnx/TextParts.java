@@ -47,7 +47,8 @@ record TextParts(Folder folder, Options options, Tokenizer tokenizer, Session se
         return chosenTask().orElseGet(() -> {
             String architecture = folder.architecture();
             Optional<Port> logits = output(port -> port.name.equals("logits"));
-            if (!folder.modules().isNull() && logits.isEmpty()) {
+            Optional<Port> hidden = output(port -> port.name.equals("last_hidden_state"));
+            if ((!folder.modules().isNull() || hidden.isPresent()) && logits.isEmpty()) {
                 return EMBED;
             }
             if (architecture.endsWith("ForSequenceClassification")
@@ -103,11 +104,11 @@ record TextParts(Folder folder, Options options, Tokenizer tokenizer, Session se
     /** The tokenizer, with the limit on length that an encoder of this folder has. */
     Tokenizer truncating() {
         int longest = Encoder.longest(session);
-        int limit = options.count(
-                        "maxLength", 1, Math.min(longest, folder.context().orElse(Integer.MAX_VALUE)))
+        int context = folder.context().orElse(Integer.MAX_VALUE);
+        int limit = options.count("maxLength", 1, Math.min(longest, context))
                 .or(folder::sentenceLength)
-                .orElseGet(() ->
-                        tokenizer.maxLength().orElseGet(() -> folder.context().orElse(USUAL_LENGTH)));
+                .orElseGet(() -> Math.min(
+                        context, tokenizer.maxLength().orElse(folder.context().orElse(USUAL_LENGTH))));
         return tokenizer.withTruncation(Math.min(limit, longest));
     }
 

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -107,6 +108,59 @@ class EncodersTest {
                 assertThat(labels.get(i).score())
                         .isCloseTo(best / Arrays.stream(weights).sum(), within(1e-4));
             }
+        }
+    }
+
+    private float[] embed(String text, String... options) {
+        Map<String, String> all = new HashMap<>(Map.of("model", "sentence.onnx"));
+        for (int i = 0; i < options.length; i += 2) {
+            all.put(options[i], options[i + 1]);
+        }
+        try (TextEmbedder model = TextEmbedder.load(folder, all)) {
+            return model.embed(text);
+        }
+    }
+
+    @Test
+    void aModelsOwnPoolingCountsUnlessTheFolderOrAnOptionNamesOne() throws IOException {
+        Fixtures.copied(CLASSIFIER, folder);
+        float[] mean = embed("the work", "pooling", "mean");
+        assertThat(embed("the work"))
+                .isEqualTo(embed("the work", "pooling", "cls"))
+                .isNotEqualTo(mean);
+        put(folder, "1_Pooling/config.json", "{'pooling_mode_mean_tokens': true}");
+        assertThat(embed("the work")).isEqualTo(mean);
+    }
+
+    @Test
+    void theDefaultPromptComesBeforeEachText() throws IOException {
+        String prompts = "{'prompts': {'query': 'any ', 'passage': 'no '}, 'default_prompt_name': %s}";
+        put(Fixtures.copied(CLASSIFIER, folder), "config_sentence_transformers.json", prompts.formatted("null"));
+        float[] expected = embed("any work");
+        put(folder, "config_sentence_transformers.json", prompts.formatted("'query'"));
+        assertThat(embed("work")).isEqualTo(expected);
+        put(folder, "1_Pooling/config.json", "{'include_prompt': false}");
+        assertThatThrownBy(() -> embed("work")).hasMessageContaining("include_prompt is 'false'");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{'model_type': 'roberta', 'max_position_embeddings': 98, 'id2label': {'0': 1, '1': 2, '2': 3}}",
+                "{'model_type': 'bert', 'max_position_embeddings': 96}"
+            })
+    void aLongTextIsCutToThePositionsThatTheModelHas(String config) throws IOException {
+        put(Fixtures.copied(CLASSIFIER, folder), "config.json", config);
+        put(folder, "tokenizer_config.json", "{'model_max_length': 1000000000000000019884624838656}");
+        Path tokenizer = folder.resolve("tokenizer.json");
+        Files.writeString(
+                tokenizer,
+                Files.readString(tokenizer).replace("\"truncation\":null", "\"truncation\":{\"max_length\":512}"));
+        try (TextClassifier model = TextClassifier.load(folder)) {
+            assertThat(model.classify("a ".repeat(1_000_000))).isEqualTo(model.classify("a ".repeat(94)));
+            assertThat(model.tokenizer().maxLength()).hasValue(96);
+            assertThatThrownBy(() -> model.classify(Arrays.asList("a", null)))
+                    .hasMessage("classify: the text at index 1 is null");
         }
     }
 

@@ -145,6 +145,10 @@ public final class Json {
         return value == null ? otherwise : text();
     }
 
+    public String textOrNumber() {
+        return value instanceof Number number ? number.toString() : text();
+    }
+
     public boolean flag(boolean otherwise) {
         return value == null ? otherwise : as(Boolean.class, "true or false");
     }

@@ -7,12 +7,10 @@ import io.chagres.onnx.internal.runtime.Port;
 import io.chagres.onnx.internal.runtime.Session;
 import io.chagres.onnx.internal.text.TokenInputs.Role;
 import io.chagres.onnx.internal.text.TokenInputs.Row;
-import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -21,20 +19,32 @@ import java.util.stream.Stream;
  * Runs a model that predicts the next token, step by step. Any thread may call.
  *
  * <p>Prompts share a batch if they are padded to the same length. A prompt's padding depends on nothing but itself, so
- * neither does any bit of its logits. Trials at loading find out whether this model allows padding and batches at all.
+ * neither does any bit of its logits. Trials at loading find out whether this model allows padding, batches,
+ * and a prompt in several pieces.
  */
 public final class Decoder {
     /** What a sequence answers when it is complete. */
     public static final int END = -1;
 
+    /** A step gives logits for each of its tokens, which take 0.6 MB each at a vocabulary of 150,000. */
+    public static final int USUAL_PIECE = 256;
+
+    private static final int WHOLE = Integer.MAX_VALUE;
     private static final int PAD_TO = 8;
     private static final int MOST_ROWS = 16;
 
-    /** The first step gives logits for every token of the batch, which take 0.6 MB each at a vocabulary of 150,000. */
-    private static final int MOST_TOKENS = 512;
+    /** Prompts of several pieces therefore run alone, which ONNX Runtime's fused attention requires. */
+    private static final int MOST_TOKENS = 2 * USUAL_PIECE;
 
-    private static final String BRANCH = "use_cache_branch";
-    private static final String LOGITS_KEPT = "num_logits_to_keep";
+    /**
+     * What the folder says of a model.
+     *
+     * @param context the most tokens that it takes
+     * @param lastId the highest id of an ordinary token
+     * @param causal whether it is known to be a decoder
+     * @param piece the most tokens of a prompt in one step, if the model can add several to its cache; 8 or more
+     */
+    public record Facts(int context, int lastId, boolean causal, int piece) {}
 
     /** A text that grows. One thread asks it. */
     public interface Sequence {
@@ -50,54 +60,53 @@ public final class Decoder {
     private final Session session;
     private final TokenInputs inputs;
     private final List<Cache> caches;
-    private final List<Port> switches;
     private final int[] outputs;
     private final int context;
+    private final int piece;
     private final boolean padded;
     private final boolean batched;
 
-    /**
-     * Tries the model, so that a mistake shows now.
-     *
-     * @param context the most tokens that it takes
-     * @param lastId the highest id of an ordinary token
-     */
-    public Decoder(Session session, Port logits, int context, int lastId) {
+    /** Tries the model, so that a mistake shows now. */
+    public Decoder(Session session, Port logits, Facts facts) {
         this.session = session;
-        this.context = context;
-        List<Port> all = new ArrayList<>(session.signature.inputs());
-        caches = all.stream()
-                .filter(Cache::isInput)
-                .map(port -> Cache.of(session, port))
-                .toList();
-        switches = all.stream()
-                .filter(port -> port.name.equals(BRANCH) || port.name.equals(LOGITS_KEPT))
-                .toList();
-        all.removeIf(port -> Cache.isInput(port) || switches.contains(port));
-        inputs = new TokenInputs(session, all);
+        context = facts.context;
+        inputs = new TokenInputs(session);
+        caches = inputs.caches;
         outputs = session.signature.select(
                 Stream.concat(Stream.of(logits.name), caches.stream().map(Cache::output))
                         .toList());
-        int[] first = {lastId, lastId / 2, lastId / 3};
-        int[] second = {lastId / 5, lastId / 7, lastId / 2};
-        float[] plain = requireDecoder(first, lastId);
-        padded = inputs.has(Role.MASK)
-                && passes(() -> isClose(plain, trial(PAD_TO, first).getFirst()));
-        int length = padded ? PAD_TO : first.length;
-        batched = passes(() -> Arrays.deepEquals(trial(length, first, second).toArray(), new Object[] {
-            trial(length, first).getFirst(), trial(length, second).getFirst()
-        }));
+        int last = facts.lastId;
+        int[] prompt = {last, last / 2, last / 3, last / 4, last / 6};
+        float[] plain = requireDecoder(prompt, facts);
+        padded = inputs.has(Role.MASK) && passes(() -> isClose(plain, alone(new Trial(prompt, 2), PAD_TO, WHOLE)));
+        boolean inPieces =
+                !caches.isEmpty() && passes(() -> isClose(plain, alone(new Trial(prompt, 2), prompt.length, 3)));
+        piece = inPieces ? facts.piece : WHOLE;
+        int[] other = {last / 5, last / 7, last / 2, last, last / 9};
+        batched = passes(() -> agreeInOneBatch(prompt, other));
     }
 
-    private float[] requireDecoder(int[] prompt, int lastId) {
+    /** The first row ends early, since the other must then find its part of the cache. */
+    private boolean agreeInOneBatch(int[] first, int[] second) {
+        int length = padded ? PAD_TO : first.length;
+        List<Trial> both = List.of(new Trial(first, 2), new Trial(second, 3));
+        run(both, length, WHOLE, Limits.none());
+        return both.stream()
+                .allMatch(one -> Arrays.equals(one.logits, alone(new Trial(one.prompt, one.steps), length, WHOLE)));
+    }
+
+    private float[] requireDecoder(int[] prompt, Facts facts) {
+        int lastId = facts.lastId;
+        // Later tokens do change the logits of a decoder that quantizes as it runs.
+        boolean known = facts.causal || !caches.isEmpty();
         try {
-            if (caches.isEmpty() && !isClose(firstLogits(lastId, lastId / 2), firstLogits(lastId, lastId / 3))) {
+            if (!known && !isClose(firstLogits(lastId, lastId / 2), firstLogits(lastId, lastId / 3))) {
                 throw ModelFiles.damaged(
                         session.file,
                         "it is no decoder, since its logits depend on later tokens. Masked"
                                 + " language models and token classifiers are for OnnxModel");
             }
-            float[] logits = trial(prompt.length, prompt).getFirst();
+            float[] logits = alone(new Trial(prompt, 2), prompt.length, WHOLE);
             if (logits.length / 2 <= lastId) {
                 throw ModelFiles.damaged(
                         session.file,
@@ -120,19 +129,20 @@ public final class Decoder {
         }
     }
 
-    /** For each prompt, the logits of two steps in a row. */
-    private List<float[]> trial(int length, int[]... prompts) {
-        List<Trial> trials = Arrays.stream(prompts).map(Trial::new).toList();
-        run(trials, length, Limits.none());
-        return trials.stream().map(one -> one.logits).toList();
+    private float[] alone(Trial trial, int length, int most) {
+        run(List.of(trial), length, most, Limits.none());
+        return trial.logits;
     }
 
+    /** Collects the logits of some steps, one after the other. */
     private static final class Trial implements Sequence {
         private final int[] prompt;
+        private final int steps;
         private float[] logits = {};
 
-        Trial(int[] prompt) {
+        Trial(int[] prompt, int steps) {
             this.prompt = prompt;
+            this.steps = steps;
         }
 
         @Override
@@ -142,7 +152,7 @@ public final class Decoder {
 
         @Override
         public int room() {
-            return 2;
+            return steps;
         }
 
         @Override
@@ -150,7 +160,7 @@ public final class Decoder {
             int before = logits.length;
             logits = Arrays.copyOf(logits, before + more.length);
             System.arraycopy(more, 0, logits, before, more.length);
-            return before == 0 ? prompt[0] : END;
+            return logits.length / more.length < steps ? prompt[0] : END;
         }
     }
 
@@ -180,7 +190,7 @@ public final class Decoder {
     /** Feeds each sequence logits until it ends. Every prompt must have a token, and room for another. */
     public void complete(List<? extends Sequence> sequences, Limits limits) {
         List<?> _ = Batches.byLength(sequences, this::paddedLength, batched ? MOST_ROWS : 1, MOST_TOKENS, batch -> {
-            run(batch, paddedLength(batch.getFirst()), limits);
+            run(batch, paddedLength(batch.getFirst()), piece, limits);
             return batch;
         });
     }
@@ -192,18 +202,25 @@ public final class Decoder {
         return padded && (long) rounded + sequence.room() <= context ? rounded : length;
     }
 
-    private void run(List<? extends Sequence> batch, int length, Limits limits) {
+    /** The prompts are padded to {@code length}, and a step takes at most {@code most} of their tokens. */
+    private void run(List<? extends Sequence> batch, int length, int most, Limits limits) {
         List<Sequence> open = new ArrayList<>(batch);
         List<Row> rows =
                 batch.stream().map(one -> leftPadded(one.prompt(), length)).toList();
         List<Tensor> past = List.of();
         Scope last = Scope.open();
         try {
-            for (int end = length; !open.isEmpty(); end++) {
+            for (int end = 0; !open.isEmpty(); ) {
+                int start = past.isEmpty() ? 0 : end;
+                end += Math.clamp(length - end, 1, most);
                 Tensor[] results;
                 try (Scope _ = last) { // A step's scope holds its cache until the next step has read it.
                     last = Scope.open();
-                    results = step(rows, past.isEmpty() ? 0 : end - 1, end, past, limits);
+                    results = step(rows, start, end, past, limits);
+                }
+                if (end < length) {
+                    past = List.of(results).subList(1, results.length);
+                    continue;
                 }
                 List<Integer> kept = new ArrayList<>();
                 List<Row> longer = new ArrayList<>();
@@ -245,20 +262,7 @@ public final class Decoder {
 
     /** The logits, and then the caches. */
     private Tensor[] step(List<Row> rows, int start, int end, List<Tensor> past, Limits limits) {
-        Map<String, Tensor> feeds = inputs.fill(rows, start, end);
-        for (int i = 0; i < caches.size(); i++) {
-            feeds.put(caches.get(i).input().name, past.isEmpty() ? caches.get(i).empty(rows.size()) : past.get(i));
-        }
-        for (Port port : switches) {
-            long[] shape = new long[Math.max(0, port.rank())];
-            Arrays.fill(shape, 1);
-            feeds.put(
-                    port.name,
-                    port.name.equals(BRANCH)
-                            ? Tensor.full(DType.BOOL, past.isEmpty() ? 0 : 1, shape)
-                            : Tensor.ones(DType.INT64, shape));
-        }
-        Tensor[] results = session.run(feeds, outputs, limits);
+        Tensor[] results = session.run(inputs.fill(rows, start, end, past), outputs, limits);
         if (results[0].ndim() != 3 || results[0].size(0) != rows.size() || results[0].size() == 0) {
             throw new IllegalArgumentException("its logits have the shape " + Arrays.toString(results[0].shape())
                     + ", and not [batch, tokens, vocabulary]");

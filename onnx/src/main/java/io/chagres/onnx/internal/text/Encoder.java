@@ -40,7 +40,7 @@ public final class Encoder {
      */
     public Encoder(Session session, Port output, Pooling pooling, int padId, int lastId, int maxLength) {
         this.session = session;
-        this.inputs = new TokenInputs(session, session.signature.inputs());
+        this.inputs = new TokenInputs(session);
         this.output = session.signature.select(List.of(output.name));
         this.pooling = pooling;
         this.padId = padId;
@@ -62,7 +62,7 @@ public final class Encoder {
 
     /** The length that a model's inputs are fixed at, or else the most that an int holds. */
     public static int longest(Session session) {
-        long fixed = new TokenInputs(session, session.signature.inputs()).fixedLength();
+        long fixed = new TokenInputs(session).fixedLength();
         return fixed == Port.FREE ? Integer.MAX_VALUE : Math.toIntExact(fixed);
     }
 
@@ -126,7 +126,7 @@ public final class Encoder {
         }
         rows.addAll(Collections.nCopies((int) Math.max(0, inputs.fixedRows() - rows.size()), rows.getFirst()));
         try (Scope _ = Scope.open()) {
-            Tensor result = session.run(inputs.fill(rows, 0, length), output, limits)[0];
+            Tensor result = session.run(inputs.fill(rows, 0, length, List.of()), output, limits)[0];
             boolean perToken = result.ndim() == 3 && result.size(1) == length;
             if ((result.ndim() != 2 && !perToken) || result.size(0) != rows.size()) {
                 throw new IllegalArgumentException("the output has the shape " + Arrays.toString(result.shape())

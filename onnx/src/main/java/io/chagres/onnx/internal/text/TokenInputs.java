@@ -4,6 +4,8 @@ import io.chagres.onnx.internal.runtime.ModelFiles;
 import io.chagres.onnx.internal.runtime.Port;
 import io.chagres.onnx.internal.runtime.Session;
 import io.chagres.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -11,7 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntBinaryOperator;
 
-/** The inputs through which a model takes tokens, known by the names that exporters give them. */
+/** The inputs through which a model takes tokens and its cache, known by the names that exporters give them. */
 final class TokenInputs {
     enum Role {
         IDS,
@@ -28,6 +30,11 @@ final class TokenInputs {
             "segment_ids", Role.TYPES,
             "position_ids", Role.POSITIONS);
 
+    /** Chooses between the two graphs of a merged decoder: one for the prompt, and one for a token with a cache. */
+    private static final String BRANCH = "use_cache_branch";
+
+    private static final String LOGITS_KEPT = "num_logits_to_keep";
+
     /**
      * One sequence with its padding.
      *
@@ -37,11 +44,23 @@ final class TokenInputs {
     @SuppressWarnings("ArrayRecordComponent") // Rows are not compared.
     record Row(int[] ids, int[] types, int from, int to) {}
 
+    final List<Cache> caches = new ArrayList<>();
+
     private final Map<Role, Port> ports = new EnumMap<>(Role.class);
+    private final List<Port> switches = new ArrayList<>();
 
     /** A model's only input is its ids, whatever its name. */
-    TokenInputs(Session session, List<Port> inputs) {
+    TokenInputs(Session session) {
+        List<Port> inputs = session.signature.inputs();
         for (Port input : inputs) {
+            if (Cache.isInput(input)) {
+                caches.add(Cache.of(session, input));
+                continue;
+            }
+            if (input.name.equals(BRANCH) || input.name.equals(LOGITS_KEPT)) {
+                switches.add(input);
+                continue;
+            }
             Role role = inputs.size() == 1 && input.dtype != null && !input.dtype.isFloating()
                     ? Role.IDS
                     : NAMES.get(input.name);
@@ -72,8 +91,27 @@ final class TokenInputs {
         return Objects.requireNonNull(ports.get(Role.IDS)).size(1);
     }
 
-    /** The inputs for the places from {@code start} to {@code end}. The mask also covers the places before them. */
-    Map<String, Tensor> fill(List<Row> rows, int start, int end) {
+    /**
+     * The inputs for the places from {@code start} to {@code end}. The mask also covers the places before them.
+     *
+     * @param past the caches of those earlier places, or nothing
+     */
+    Map<String, Tensor> fill(List<Row> rows, int start, int end, List<Tensor> past) {
+        Map<String, Tensor> tensors = tokens(rows, start, end);
+        for (int i = 0; i < caches.size(); i++) {
+            tensors.put(
+                    caches.get(i).input().name, past.isEmpty() ? caches.get(i).empty(rows.size()) : past.get(i));
+        }
+        for (Port port : switches) {
+            long[] shape = new long[Math.max(0, port.rank())];
+            Arrays.fill(shape, 1);
+            int value = port.name.equals(BRANCH) && past.isEmpty() ? 0 : 1;
+            tensors.put(port.name, Tensor.full(Objects.requireNonNull(port.dtype), value, shape));
+        }
+        return tensors;
+    }
+
+    private Map<String, Tensor> tokens(List<Row> rows, int start, int end) {
         Map<String, Tensor> tensors = new HashMap<>();
         ports.forEach((role, port) -> {
             IntBinaryOperator value = switch (role) {
