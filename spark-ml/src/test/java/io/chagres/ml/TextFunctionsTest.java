@@ -16,7 +16,10 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.RawLocalFileSystem;
@@ -106,6 +109,34 @@ class TextFunctionsTest {
         }
     }
 
+    private static String branches(int count) {
+        return IntStream.range(0, count)
+                .mapToObj(i -> " WHEN id = %d THEN 'is %<d'".formatted(1000 + i))
+                .collect(Collectors.joining());
+    }
+
+    @Test
+    void killingATaskEndsItsRun() {
+        ModelFunctions.register(spark, "endless", MINILM.toString(), Map.of("maxLength", "512"));
+        CompletableFuture<Row> query = CompletableFuture.supplyAsync(
+                () -> {
+                    spark.sparkContext().setJobGroup("endless", "", false);
+                    return spark.sql("SELECT count(endless(repeat(id || ' ', 600))) FROM range(0, 1000000, 1, 1)")
+                            .first();
+                },
+                task -> Thread.ofPlatform().start(task));
+        while (loaded("endless") == 0 && !query.isDone()) {
+            LockSupport.parkNanos(10_000_000);
+        }
+        spark.sparkContext().cancelJobGroup("endless");
+        assertThatThrownBy(query::join).hasMessageContaining("cancelled");
+        spark.sql("DROP TEMPORARY FUNCTION endless");
+        while (loaded("endless") > 0) { // A model is freed only when no task uses it.
+            LockSupport.parkNanos(10_000_000);
+            assertThat(Thread.interrupted()).as("timed out").isFalse();
+        }
+    }
+
     @Test
     void aRowThatDoesNotReachTheCallNeverLoadsTheModelAndABadRowFailsOnlyItself() {
         ModelFunctions.register(spark, "guarded", DECODER.toString(), Map.of("maxNewTokens", "2"));
@@ -114,7 +145,13 @@ class TextFunctionsTest {
                 "SELECT CASE WHEN id * id < 0 THEN guarded(text) END FROM texts",
                 "SELECT coalesce(text, guarded(if(id % 7 = 3, null, text))) FROM texts",
                 "SELECT guarded(text) FROM texts WHERE id * id < 0",
-                "SELECT id FROM texts WHERE id * id < 0 AND guarded(text) = 'a'")) {
+                "SELECT id FROM texts WHERE id * id < 0 AND guarded(text) = 'a'",
+                "SELECT if(sqrt(rand()) > 2, guarded(text), null) FROM texts",
+                "SELECT if(id > (SELECT max(id) FROM texts), guarded(text), null) FROM texts",
+                "SELECT max(guarded(text)) FILTER (WHERE id * id < 0) FROM texts",
+                "SELECT guarded(text) FROM texts WHERE if(id * id < 0, guarded(text), '') > 'a'",
+                "SELECT CASE WHEN id * id >= 0 THEN ''" + branches(12) + " ELSE guarded(text) END FROM texts",
+                "SELECT CASE WHEN id * id >= 0 THEN ''" + branches(40) + " ELSE guarded(text) END FROM texts")) {
             List<Row> _ = spark.sql(query).collectAsList();
             assertThat(loaded("guarded")).as(query).isZero();
         }

@@ -191,6 +191,8 @@ class TransformTest {
                 "SELECT id, if(id = 0, 0, <600 div id>) FROM rows",
                 "SELECT part, sum(<features>), count(DISTINCT <features>) FROM rows GROUP BY part",
                 "SELECT sum(<dirty>) FILTER (WHERE NOT isnan(dirty)) FROM rows",
+                "SELECT part, if(max(id) > 9, sum(<features>), 0) FROM rows GROUP BY part",
+                "SELECT id FROM rows WHERE sqrt(rand(1)) < 0.9 AND <features> > 9",
                 "SELECT id, <max(features)>, count(*) FROM rows GROUP BY id",
                 "SELECT <features> % 5, count(*) FROM rows GROUP BY 1",
                 "SELECT (SELECT max(<features>) FROM rows)",
@@ -207,6 +209,7 @@ class TransformTest {
                 "SELECT id, transform(array(id, 1), x -> <x + id>), <id> FROM rows WHERE id < 9",
                 "SELECT id, <floor(rand(3) * 9)>, <id + (SELECT max(id) FROM rows)> FROM rows WHERE id < 9",
                 "SELECT <1>, <0 - 3>, <1Y>, <1.5>, <1F>, <NULL> FROM (SELECT count(*) FROM rows)",
+                "SELECT id, if(id % 9 = (SELECT min(id) FROM rows), <id>, 0), sum(<id>) FROM rows GROUP BY id",
                 "SELECT id, <id> FROM (SELECT * FROM rows ORDER BY id DESC LIMIT 3)",
                 "SELECT a.id FROM range(9) a WHERE EXISTS (SELECT 1 FROM rows b WHERE <b.features> = a.id)"
             })

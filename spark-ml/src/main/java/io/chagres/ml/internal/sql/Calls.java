@@ -18,17 +18,18 @@ import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import scala.Tuple2;
 
 /**
- * The calls in some expressions that can be evaluated ahead, and the conditions under which each is reached. A condition
- * only saves work, so leaving one out is always right.
+ * The calls in some expressions that can be evaluated ahead, and the conditions under which each is reached. A call
+ * behind a condition that cannot be evaluated ahead is left where it is, so no call runs on a row that does not reach it.
  */
 final class Calls {
-    /** Keeps the condition of a late branch of a long CASE short. */
-    private static final int MOST_CONDITIONS = 8;
+    /** Bounds the conditions of one use, and the uses in one guard, since a long CASE makes their product large. */
+    private static final int MOST = 32;
 
     private record Use(FunctionCall call, List<Expression> conditions) {}
 
@@ -62,19 +63,18 @@ final class Calls {
         return uses.stream().map(Use::call).findFirst();
     }
 
-    /** The call, with an argument that is null in rows where none of its uses is reached. */
-    FunctionCall guarded(FunctionCall call) {
-        List<Optional<Expression>> reached = uses.stream()
+    /** The condition under which a use of the call is reached, unless every row reaches one. */
+    Optional<Expression> guard(FunctionCall call) {
+        List<List<Expression>> ways = uses.stream()
                 .filter(use -> use.call.semanticEquals(call))
-                .map(use -> use.conditions.stream().reduce(And::new))
+                .map(Use::conditions)
                 .toList();
-        if (reached.size() > MOST_CONDITIONS || reached.contains(Optional.<Expression>empty())) {
-            return new FunctionCall(call.child(), call.function());
-        }
-        Expression any =
-                reached.stream().flatMap(Optional::stream).reduce(Or::new).orElseThrow();
-        return new FunctionCall(
-                new If(any, call.child(), new Literal(null, call.child().dataType())), call.function());
+        return ways.stream().anyMatch(List::isEmpty)
+                ? Optional.empty()
+                : ways.stream()
+                        .limit(MOST)
+                        .flatMap(conditions -> conditions.stream().reduce(And::new).stream())
+                        .reduce(Or::new);
     }
 
     static FunctionCall inPlace(FunctionCall call) {
@@ -94,19 +94,27 @@ final class Calls {
             case CaseWhen choice ->
                 branches(list(choice.branches()), choice.elseValue().getOrElse(Literal::TrueLiteral), conditions);
             case Coalesce first -> {
-                List<Expression> allNull = conditions;
+                Optional<List<Expression>> allNull = Optional.of(conditions);
                 for (Expression candidate : list(first.children())) {
-                    find(candidate, allNull);
-                    allNull = with(allNull, new IsNull(candidate));
+                    allNull.ifPresent(known -> find(candidate, known));
+                    allNull = allNull.flatMap(known -> with(known, new IsNull(candidate)));
                 }
             }
             case And both -> {
                 find(both.left(), conditions);
-                find(both.right(), with(conditions, isNot(both.left(), false)));
+                findIf(isNot(both.left(), false), both.right(), conditions);
             }
             case Or either -> {
                 find(either.left(), conditions);
-                find(either.right(), with(conditions, isNot(either.left(), true)));
+                findIf(isNot(either.left(), true), either.right(), conditions);
+            }
+            case AggregateExpression aggregate -> { // It sees its rows whatever is then done with its result.
+                if (aggregate.filter().isEmpty()) {
+                    find(aggregate.aggregateFunction(), List.of());
+                } else {
+                    find(aggregate.filter().get(), List.of());
+                    findIf(aggregate.filter().get(), aggregate.aggregateFunction(), List.of());
+                }
             }
             default -> {
                 list(expression.children()).forEach(child -> find(child, conditions));
@@ -117,12 +125,20 @@ final class Calls {
         }
     }
 
+    private void findIf(Expression condition, Expression expression, List<Expression> outer) {
+        with(outer, condition).ifPresent(conditions -> find(expression, conditions));
+    }
+
     private void branches(List<Tuple2<Expression, Expression>> branches, Expression otherwise, List<Expression> outer) {
         List<Expression> conditions = outer;
         for (Tuple2<Expression, Expression> branch : branches) {
             find(branch._1(), conditions);
-            find(branch._2(), with(conditions, branch._1()));
-            conditions = with(conditions, isNot(branch._1(), true));
+            findIf(branch._1(), branch._2(), conditions);
+            Optional<List<Expression>> passed = with(conditions, isNot(branch._1(), true));
+            if (passed.isEmpty()) {
+                return;
+            }
+            conditions = passed.get();
         }
         find(otherwise, conditions);
     }
@@ -131,13 +147,14 @@ final class Calls {
         return new Not(new EqualNullSafe(condition, new Literal(value, DataTypes.BooleanType)));
     }
 
-    private static List<Expression> with(List<Expression> conditions, Expression another) {
-        if (!isMovable(another) || contains(another, Calls::isBatchCall)) {
-            return conditions;
+    /** Empty if the condition cannot be evaluated ahead. One with a call can, once that has been taken out. */
+    private static Optional<List<Expression>> with(List<Expression> conditions, Expression another) {
+        if (conditions.size() == MOST || !isMovable(another) || contains(another, Calls::isBatchCall)) {
+            return Optional.empty();
         }
         List<Expression> all = new ArrayList<>(conditions);
         all.add(another);
-        return all.subList(Math.max(0, all.size() - MOST_CONDITIONS), all.size());
+        return Optional.of(all);
     }
 
     /** Whether another operator gets the same value from it. */

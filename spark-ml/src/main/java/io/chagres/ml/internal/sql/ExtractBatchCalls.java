@@ -36,26 +36,41 @@ final class ExtractBatchCalls {
         return switch (node) {
             case LocalLimit _, Offset _ -> node.mapChildren(ExtractBatchCalls::spareTopRows);
             case Project project
-            when project.child() instanceof Sort sort && sort.global() && hasCall(sort) ->
+            when project.child() instanceof Sort sort && sort.global() && sortsByCall(sort) ->
                 rewrite(new Project(project.projectList(), withKeysAsColumns(sort)));
             case Sort sort
-            when sort.global() && hasCall(sort) -> new Project(seq(named(sort.output())), withKeysAsColumns(sort));
+            when sort.global() && sortsByCall(sort) -> new Project(seq(named(sort.output())), withKeysAsColumns(sort));
             case Project project
-            when project.child() instanceof Filter filter && hasCall(filter.condition()) ->
+            when project.child() instanceof Filter filter && testsCall(filter) ->
                 filter(Extraction.plain(project.projectList()), filter);
-            case Filter filter when hasCall(filter.condition()) -> filter(Extraction.plain(filter.output()), filter);
+            case Filter filter when testsCall(filter) -> filter(Extraction.plain(filter.output()), filter);
             case Project project when hasCall(project) -> project(project.projectList(), project.child());
             case Aggregate aggregate when hasCall(aggregate) -> aggregate(aggregate);
             default -> node;
         };
     }
 
+    /** Each part counts by itself, since the parts before it can become a filter of their own. */
+    private static boolean testsCall(Filter filter) {
+        return list(filter.splitConjunctivePredicates(filter.condition())).stream()
+                .anyMatch(ExtractBatchCalls::hasCall);
+    }
+
+    private static boolean sortsByCall(Sort sort) {
+        return list(sort.order()).stream().anyMatch(ExtractBatchCalls::mentionsCall);
+    }
+
+    private static boolean mentionsCall(Expression expression) {
+        return contains(expression, Calls::isBatchCall);
+    }
+
     private static boolean hasCall(LogicalPlan node) {
         return list(node.expressions()).stream().anyMatch(ExtractBatchCalls::hasCall);
     }
 
+    /** Whether it has a call that can be evaluated ahead. */
     private static boolean hasCall(Expression expression) {
-        return contains(expression, Calls::isBatchCall)
+        return mentionsCall(expression)
                 && new Calls(List.of(expression)).first().isPresent();
     }
 
@@ -73,7 +88,7 @@ final class ExtractBatchCalls {
         List<NamedExpression> columns = named(sort.output());
         List<SortOrder> order = new ArrayList<>();
         for (SortOrder key : list(sort.order())) {
-            if (hasCall(key.child())) {
+            if (mentionsCall(key)) {
                 columns.add(Trees.alias(key.child(), "key"));
                 order.add(new SortOrder(
                         columns.getLast().toAttribute(), key.direction(), key.nullOrdering(), seq(List.of())));
@@ -127,7 +142,7 @@ final class ExtractBatchCalls {
         Set<NamedExpression> perGroup = new LinkedHashSet<>();
         List<Expression> outer =
                 columns.stream().map(column -> lift(column, perGroup)).toList();
-        if (outer.stream().anyMatch(ExtractBatchCalls::hasCall)) {
+        if (outer.stream().anyMatch(ExtractBatchCalls::mentionsCall)) {
             Aggregate groups =
                     new Aggregate(node.groupingExpressions(), seq(List.copyOf(perGroup)), node.child(), node.hint());
             return project(new Extraction(outer, groups).columns(0), groups);

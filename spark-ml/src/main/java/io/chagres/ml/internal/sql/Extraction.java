@@ -10,7 +10,9 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Coalesce;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.If;
 import org.apache.spark.sql.catalyst.expressions.LambdaFunction;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
@@ -24,11 +26,12 @@ record Extraction(List<Expression> expressions, LogicalPlan input) {
     static Extraction of(List<Expression> expressions, int leading, LogicalPlan input) {
         Extraction state = new Extraction(expressions, input);
         for (boolean first = true; ; first = false) {
-            Optional<FunctionCall> next = new Calls(state.expressions.subList(0, leading)).first();
+            Calls calls = new Calls(state.expressions.subList(0, leading));
+            Optional<FunctionCall> next = calls.first();
             if (next.isEmpty()) {
                 return state;
             }
-            state = (first ? state.pruned() : state).extract(next.get());
+            state = (first ? state.pruned() : state).extract(next.get(), calls.guard(next.get()), leading);
         }
     }
 
@@ -40,12 +43,18 @@ record Extraction(List<Expression> expressions, LogicalPlan input) {
         return kept.size() == input.output().size() ? this : new Extraction(expressions, new Project(seq(kept), input));
     }
 
-    private Extraction extract(FunctionCall call) {
+    private Extraction extract(FunctionCall call, Optional<Expression> guard, int leading) {
         Attribute result = Trees.alias(call, call.prettyName()).toAttribute();
-        Expression replacement = new Coalesce(seq(List.of(result, Calls.inPlace(call))));
-        return new Extraction(
-                expressions.stream().map(one -> replace(one, call, replacement)).toList(),
-                new BatchEval(new Calls(expressions).guarded(call), result, input));
+        List<Expression> replaced = new ArrayList<>();
+        for (Expression one : expressions) {
+            // A later operator may need rows that the guard left out, and takes those in batches of its own.
+            Expression rest = replaced.size() >= leading && guard.isPresent() ? call : Calls.inPlace(call);
+            replaced.add(replace(one, call, new Coalesce(seq(List.of(result, rest)))));
+        }
+        Expression argument = guard.<Expression>map(reached -> new If(
+                        reached, call.child(), new Literal(null, call.child().dataType())))
+                .orElse(call.child());
+        return new Extraction(replaced, new BatchEval(new FunctionCall(argument, call.function()), result, input));
     }
 
     private static Expression replace(Expression expression, FunctionCall call, Expression replacement) {

@@ -203,12 +203,15 @@ public final class TextFunction implements BatchFunction<String> {
     }
 
     private List<?> compute(List<String> texts) {
-        return resident.use(this::load, model -> compute(model, texts));
+        TaskContext task = TaskContext.get();
+        if (task != null) {
+            task.killTaskIfInterrupted(); // It must not load again what was dropped meanwhile.
+        }
+        RunOptions run = task == null ? RunOptions.DEFAULT : RunOptions.DEFAULT.withCancellation(task::isInterrupted);
+        return resident.use(this::load, model -> compute(model, texts, run));
     }
 
-    private static List<?> compute(TextModel model, List<String> texts) {
-        TaskContext task = TaskContext.get();
-        RunOptions run = task == null ? RunOptions.DEFAULT : RunOptions.DEFAULT.withCancellation(task::isInterrupted);
+    private static List<?> compute(TextModel model, List<String> texts, RunOptions run) {
         return switch (model) {
             case TextEmbedder embedder ->
                 embedder.embed(texts, run).stream()
