@@ -53,7 +53,7 @@ public final class Worker implements AutoCloseable {
             if (line.startsWith(start)) {
                 return line.substring(start.length());
             }
-            last = line.startsWith("\t") ? last : line;
+            last = line.startsWith("\t") || line.isBlank() ? last : line;
         }
         throw new IOException(name + " ended: " + last);
     }

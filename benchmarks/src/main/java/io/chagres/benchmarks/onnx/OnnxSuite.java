@@ -60,7 +60,7 @@ public final class OnnxSuite implements Suite {
                     2,
                     0,
                     0,
-                    3,
+                    5,
                     List.of(new Peer("pandas UDF", "plain", 1.5), new Peer("sorting UDF", "sorted", null))),
             new Case("tokenizing, WordPiece", "wordpiece", 1, 2, 0.2, 7, List.of(new Peer("tokenizers", "plain", 1.0))),
             new Case("tokenizing, BPE", "bpe", 1, 2, 0.2, 7, List.of(new Peer("tokenizers", "plain", 1.0))));
@@ -120,7 +120,9 @@ public final class OnnxSuite implements Suite {
         try (Worker peer =
                 new Worker("the peer", one.threads, tiny ? java(checkout, "tiny peer", arguments) : python)) {
             try {
-                Worker.Result _ = peer.measure(warmUp + " " + one.peers.getLast().request);
+                for (Peer other : one.peers) {
+                    Worker.Result _ = peer.measure(warmUp + " " + other.request);
+                }
             } catch (IOException e) {
                 System.out.println(
                         one.name + " is left out; CHAGRES_BENCH_PYTHON must name a Python with onnxruntime 1.26,"
