@@ -84,6 +84,7 @@ final class Combiner {
             found = Kernels.of(type, way);
             ofType.put(way, found);
         }
+        return found;
     }
 
     /** The bytes of one element. */

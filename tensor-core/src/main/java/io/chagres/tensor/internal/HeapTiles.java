@@ -15,7 +15,6 @@ final class HeapTiles {
     static final int LONGEST = 4096;
 
     private static final ThreadLocal<HeapTiles> OF_THREAD = new ThreadLocal<>();
-    
 
     // By carrier, and then by slot.
     private final Object[] arrays = new Object[Carrier.values().length * SLOTS];
