@@ -89,7 +89,15 @@ class Tracing(unittest.TestCase):
 
     def test_the_order_of_keras_is_known_by_its_names(self):
         ours = NetworkEstimator(loss=lambda prediction, target: prediction - 2 * target).getLoss()
-        self.assertEqual(NetworkEstimator(loss=lambda y_true, y_pred: y_pred - 2 * y_true).getLoss(), ours)
+        for loss in [
+            lambda y_true, y_pred: y_pred - 2 * y_true,
+            lambda y, y_hat: y_hat - 2 * y,
+            lambda actual, forecast: forecast - 2 * actual,
+            lambda yTrue, yPred: yPred - 2 * yTrue,
+            lambda predicted_label, y: predicted_label - 2 * y,
+            lambda x, y: x - 2 * y,
+        ]:
+            self.assertEqual(NetworkEstimator(loss=loss).getLoss(), ours)
 
     def test_an_error_points_at_its_line(self):
         def branching(prediction, target):
@@ -154,6 +162,18 @@ class Networks(unittest.TestCase):
         network = Sequential([Dense(3, "relu", input_shape=(2,), trainable=False), Dense(1, use_bias=False)])
         self.assertEqual(self.weights(network, 2), ["0.weight", "0.bias", "2.weight"])
 
+    def test_freezing_changes_no_name(self):
+        base = Sequential([Input((6, 6, 1)), layers.Conv2D(2, 3), layers.MaxPooling2D(), layers.Conv2D(2, 2)])
+        network = Sequential([base, layers.BatchNormalization(), layers.Flatten(), Dense(1)])
+        names = self.weights(network, 36)
+        base.trainable = False
+        self.assertIn("frozen(conv", network.describe())
+        self.assertEqual(self.weights(network, 36), names)
+
+    def test_a_mask_of_numbers_is_refused(self):
+        with self.assertRaisesRegex(TypeError, "output of a PaddingMask"):
+            layers.TransformerEncoder(8, 2)(Input((3, 4)), mask=Input((3,)))
+
     def test_a_shared_layer_has_one_set_of_weights(self):
         ids, other = Input((3,)), Input((2, 4))
         shared = Sequential([Dense(4)], trainable=False)
@@ -179,7 +199,7 @@ class Stages(unittest.TestCase):
         )
         network = Sequential([Input((4096,)), Dense(4, "tanh"), Dense(2, "softmax")])
         estimator = NetworkEstimator(
-            network=network, loss="sparse_categorical_crossentropy", epochs=20, classWeights=[1, 2]
+            network=network, loss="sparse_categorical_crossentropy", optimizer="adam", epochs=20, classWeights=[1, 2]
         )
         hashing = HashingTF(inputCol="words", outputCol="features", numFeatures=4096)
         pipeline = Pipeline(stages=[Tokenizer(inputCol="text", outputCol="words"), hashing, estimator])

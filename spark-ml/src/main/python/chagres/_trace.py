@@ -6,6 +6,7 @@ import inspect
 import itertools
 import math
 import numbers
+import re
 import traceback
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
@@ -28,6 +29,12 @@ _UFUNCS = {name: name for name in _SAME_IN_NUMPY.split()} | {
     "logical_or": "logicalOr",
     "logical_not": "logicalNot",
 }
+
+_PREDICTION_WORDS = {
+    "pred", "preds", "predicted", "prediction", "predictions", "ypred", "hat", "yhat", "logit", "logits", "output",
+    "outputs",
+}  # fmt: skip
+_TARGET_WORDS = {"true", "ytrue", "truth", "actual", "target", "targets", "label", "labels"}
 
 
 class TraceError(TypeError):
@@ -187,7 +194,7 @@ def call(function: str, *arguments: Any) -> Traced:
 
 
 def trace(loss: Callable[..., Any]) -> str:
-    """The text of a function of the prediction and the target. Keras's ``(y_true, y_pred)`` is known by its names."""
+    """The text of a function of the prediction and the target. The other order, as in Keras, is known by the names."""
     prediction, target = Traced("prediction"), Traced("target")
     try:
         result = loss(target, prediction) if _takes_target_first(loss) else loss(prediction, target)
@@ -216,10 +223,17 @@ def trace(loss: Callable[..., Any]) -> str:
 
 def _takes_target_first(loss: Callable[..., Any]) -> bool:
     try:
-        first = next(iter(inspect.signature(loss).parameters), "")
+        names = list(inspect.signature(loss).parameters)[:2]
     except ValueError:  # Some built-in functions have no signature.
         return False
-    return first in ("y_true", "target", "targets", "label", "labels")
+    roles = [_role(name) for name in names]
+    return len(roles) == 2 and roles[0] < roles[1]
+
+
+def _role(name: str) -> int:
+    """1 if a parameter's name says that it is the prediction, -1 if the target, and else 0."""
+    words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
+    return 1 if words & _PREDICTION_WORDS else -1 if words & _TARGET_WORDS else 0
 
 
 def _steps(result: Traced) -> list[Traced]:

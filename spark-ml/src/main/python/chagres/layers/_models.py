@@ -104,7 +104,8 @@ class Layer:
         return [self._held(next(shared)) if part.weighted else part for part in parts], shape
 
     def _held(self, part: Part) -> Part:
-        return part if self.trainable else Part("frozen", part)
+        # Moves of an axis must still cancel out, or freezing would change the numbers in the weights' names.
+        return part if self.trainable or part.name == "moveAxis" else Part("frozen", part)
 
     def _misfit(self, expected: str, *shapes: Shape) -> ValueError:
         return ValueError(f"{self.name} takes {expected}, but was given {' and '.join(map(show, shapes))}")

@@ -79,6 +79,15 @@ class PaddingMask(Layer):
         return [Part("paddingMask", self.mask_value)], shape
 
 
+def _masks(owner: Layer, mask: Symbol | None) -> list[Symbol]:
+    """A column of 0 and 1 would be added to the scores, and hide nothing."""
+    if mask is not None and not isinstance(getattr(mask, "_layer", None), PaddingMask):
+        raise TypeError(
+            f"{owner.name} takes the output of a PaddingMask as its mask. PaddingMask(0)(x) hides x's zeros"
+        )
+    return [] if mask is None else [mask]
+
+
 class MultiHeadAttention(Layer):
     """In a ``Sequential``, a sequence attends to itself. The heads share its size, which fixes ``key_dim``."""
 
@@ -100,7 +109,7 @@ class MultiHeadAttention(Layer):
     ) -> Symbol:
         self._causal = use_causal_mask
         query = list(inputs) if isinstance(inputs, Sequence) else [inputs]
-        return super().__call__(query + [symbol for symbol in (key, value, mask) if symbol is not None])
+        return super().__call__(query + [symbol for symbol in (key, value) if symbol is not None] + _masks(self, mask))
 
     def _build_all(self, shapes: list[Shape]) -> Built:
         size = self._last_size(shapes[0], axes=2)
@@ -132,7 +141,7 @@ class TransformerEncoder(Layer):
 
     def __call__(self, inputs: Symbol | Sequence[Symbol], *, mask: Symbol | None = None) -> Symbol:
         sequence = list(inputs) if isinstance(inputs, Sequence) else [inputs]
-        return super().__call__(sequence if mask is None else [*sequence, mask])
+        return super().__call__(sequence + _masks(self, mask))
 
     def _build_all(self, shapes: list[Shape]) -> Built:
         sizes = self._last_size(shapes[0], axes=2), self.num_heads, self.intermediate_dim

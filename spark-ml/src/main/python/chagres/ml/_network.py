@@ -42,7 +42,18 @@ def _to_loss(loss: Any) -> Loss:
     if callable(loss):
         return trace(loss)
     name = To.toString(loss)
+    if name == "categorical_crossentropy":
+        raise ValueError("categorical_crossentropy is not there. Label each row with its class, for crossEntropy")
     return _KERAS_LOSSES.get(name, name)
+
+
+def _to_optimizer(optimizer: Any) -> str:
+    """Keras's Adam decays weights as AdamW does."""
+    name = To.toString(optimizer)
+    known = {"adam": "adamW", "adamw": "adamW", "sgd": "sgd"}.get(name.lower())
+    if known is None:
+        raise ValueError(f"there is no optimizer {name!r}. Use adamW or sgd")
+    return known
 
 
 class _Columns(Params):
@@ -116,7 +127,7 @@ class NetworkEstimator(JavaEstimator["NetworkModel"], _Columns, JavaMLWritable, 
     ignoreIndex = param("ignoreIndex", "a label that crossEntropy leaves out", To.toInt)
     huberDelta = param("huberDelta", "the error from which huber is a straight line", To.toFloat)
     initialWeights = param("initialWeights", "a saved model or a safetensors file to start from", To.toString)
-    optimizer = param("optimizer", "adamW or sgd", To.toString)
+    optimizer = param("optimizer", "adamW or sgd", _to_optimizer)
     learningRate = param("learningRate", "above 0", To.toFloat)
     momentum = param("momentum", "SGD's momentum or AdamW's beta1", To.toFloat)
     weightDecay = param("weightDecay", "0 for none", To.toFloat)
