@@ -99,8 +99,8 @@ public final class TrainDriver {
     }
 
     /**
-     * Ours is the time of the first fit that gets there, in epochs from 1. MLlib's is that of the last fit that does
-     * not, in doubling iterations, so it needs longer than that.
+     * Each side's time is that of its shortest fit that gets there: ours in epochs from 1, and MLlib's in iterations that
+     * double and are then bisected. If MLlib is stopped before it gets there, it needs longer than its last fit.
      */
     private static Times race(
             NetworkEstimator network,
@@ -121,16 +121,22 @@ public final class TrainDriver {
             System.out.printf("  Chagres, %d epochs: %.2f%% in %.1f s%n", epochs, 100 * reached, ours);
         }
         double theirs = 0;
-        for (int iterations = perceptron.getMaxIter(); theirs < PATIENCE * ours; iterations *= 2) {
+        int tooFew = 0;
+        int enough = 0;
+        while (enough == 0 ? theirs < PATIENCE * ours : enough - tooFew > 1) {
+            int iterations = enough > 0 ? (tooFew + enough) / 2 : Math.max(2 * tooFew, perceptron.getMaxIter());
             long began = System.nanoTime();
             Transformer model = perceptron.setMaxIter(iterations).fit(training);
             double seconds = (System.nanoTime() - began) / 1e9;
             reached = accuracyOf(model, test);
             System.out.printf("  MLlib, %d iterations: %.2f%% in %.1f s%n", iterations, 100 * reached, seconds);
             if (reached >= accuracy) {
-                break;
+                enough = iterations;
+                theirs = seconds;
+            } else {
+                tooFew = iterations;
+                theirs = enough == 0 ? seconds : theirs;
             }
-            theirs = seconds;
         }
         return new Times(ours, theirs);
     }

@@ -34,7 +34,7 @@ public final class TrainSuite implements Suite {
     private static final List<OnSpark> ON_SPARK = List.of(
             new OnSpark("accuracy", "87% on Fashion-MNIST", "MLlib, at least", "s", 5),
             new OnSpark("scaling", "epoch on two executors", "one executor", "us/row", 1.7),
-            new OnSpark("text", "95% on hashed text", "MLlib, at least", "s", 5),
+            new OnSpark("text", "95% on hashed text", "MLlib", "s", 5),
             new OnSpark("round", "round of 10M floats", "treeAggregate", "ms", 20),
             new OnSpark("transform", "transform 784-256-10", "MLlib", "us/row", 2));
 
