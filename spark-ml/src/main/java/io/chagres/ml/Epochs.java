@@ -1,7 +1,6 @@
 package io.chagres.ml;
 
 import io.chagres.memory.Scope;
-import io.chagres.tensor.DType;
 import io.chagres.tensor.nn.Batch;
 import io.chagres.tensor.nn.Layers;
 import io.chagres.tensor.nn.Metrics;
@@ -20,7 +19,7 @@ final class Epochs {
     private final RankTask job;
     private final Recipe recipe;
     private final Team team;
-    private final List<DType> types;
+    private final Formats formats;
     private final Shard rows;
     private final Shard validation;
     private final @Nullable Checkpoints checkpoints;
@@ -28,17 +27,11 @@ final class Epochs {
     private final long stepsPerEpoch;
     private final Standing standing = new Standing();
 
-    Epochs(
-            RankTask job,
-            Team team,
-            List<DType> types,
-            Shard rows,
-            Shard validation,
-            @Nullable Checkpoints checkpoints) {
+    Epochs(RankTask job, Team team, Formats formats, Shard rows, Shard validation, @Nullable Checkpoints checkpoints) {
         this.job = job;
         this.recipe = job.recipe();
         this.team = team;
-        this.types = types;
+        this.formats = formats;
         this.rows = rows;
         this.validation = validation;
         this.checkpoints = checkpoints;
@@ -54,7 +47,7 @@ final class Epochs {
                         ? Model.create(Layers.parse(recipe.network()), recipe.seed())
                         : Bytes.load(initial, "the initial weights", Model::load);
                 Trainer trainer = team.trainer(
-                        model, job.packer().objective().loss(), recipe.optimizerFor(steps), recipe.seed())) {
+                        model, job.packer().objective().loss(), recipe.optimizerFor(steps), recipe.seed(), standIn())) {
             byte[] checkpoint = team.share(team.rank() == 0 ? restore(trainer) : new byte[0]);
             if (team.rank() > 0 && checkpoint.length > 0) {
                 standing.restore(checkpoint, trainer);
@@ -115,17 +108,16 @@ final class Epochs {
 
     private void step(Trainer trainer, List<StoredCell> own, Metrics metrics) {
         try (Scope temporary = Scope.open()) {
-            trainer.step(
-                    own.isEmpty()
-                            ? batch(List.of(RowStore.Block.onHeap(job.standIn()).row(0)))
-                                    .asStandIn()
-                            : batch(own),
-                    metrics);
+            trainer.step(own.isEmpty() ? standIn() : batch(own), metrics);
         }
     }
 
+    private Batch standIn() {
+        return batch(List.of(RowStore.Block.onHeap(job.standIn()).row(0))).asStandIn();
+    }
+
     private Batch batch(List<StoredCell> own) {
-        return job.packer().unpack(own, types).batch();
+        return job.packer().unpack(own, formats).batch();
     }
 
     /** The loss of rows that all count for nothing is NaN. That can also befall what is left of a resumed epoch. */
@@ -142,6 +134,7 @@ final class Epochs {
         if (validation.total() == 0) {
             return Map.of();
         }
+        trainer.catchUp();
         Metrics metrics = job.packer().objective().metrics();
         for (long from = 0; from < validation.total(); from += recipe.batchSize()) {
             TaskContext.get().killTaskIfInterrupted();
@@ -155,6 +148,9 @@ final class Epochs {
         }
         Map<String, Double> report = trainer.report(metrics);
         double loss = report.getOrDefault("loss", Double.NaN);
+        if (report.size() == 1 && Double.isNaN(loss) && job.packer().objective().isBuiltIn()) {
+            throw new IllegalArgumentException("no validation row counts: each has the weight 0 or the ignoreIndex.");
+        }
         if (!Double.isFinite(loss)) {
             throw new ArithmeticException("training has diverged: after epoch " + epoch + " the validation loss is "
                     + loss + ". Lower the learning rate, scale the inputs, or clip the gradient.");
@@ -168,6 +164,9 @@ final class Epochs {
     }
 
     private void checkpoint(Trainer trainer) throws IOException {
+        if (!job.checkpoints().root().isEmpty()) {
+            trainer.catchUp(); // On every rank, though only the first saves.
+        }
         if (checkpoints != null) {
             checkpoints.save(standing, trainer);
         }

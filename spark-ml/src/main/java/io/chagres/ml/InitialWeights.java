@@ -10,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
@@ -44,12 +45,15 @@ final class InitialWeights {
     /** Only a new head may stay as it is. A gap before a weight that was found would feed it values that it has never seen. */
     private static Map<String, Tensor> merged(Map<String, Tensor> own, Map<String, Tensor> given) {
         Map<String, Tensor> merged = new HashMap<>(own);
+        // PyTorch's save_model keeps a tied weight under only one of its names.
+        IdentityHashMap<Tensor, Tensor> tied = new IdentityHashMap<>();
+        own.forEach((name, weight) -> tied.computeIfAbsent(weight, _ -> given.get(name)));
         List<String> fresh = new ArrayList<>();
         String freshLayer = "";
         for (Map.Entry<String, Tensor> weight : own.entrySet()) {
             String name = weight.getKey();
             String layer = name.substring(0, name.lastIndexOf('.') + 1);
-            Tensor found = given.get(name);
+            Tensor found = given.getOrDefault(name, tied.get(weight.getValue()));
             if (found == null
                     || !Arrays.equals(found.shape(), weight.getValue().shape())
                     || (!fresh.isEmpty() && layer.equals(freshLayer))) {

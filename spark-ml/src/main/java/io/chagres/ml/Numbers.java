@@ -103,8 +103,8 @@ final class Numbers {
     }
 
     /** Whether a matrix with that many stored values is better left sparse. */
-    static boolean isWorthSparse(long stored, int rows, int width) {
-        return stored * SPARSE_COST < (long) rows * width;
+    static boolean isWorthSparse(long stored, long rows, int width) {
+        return stored * SPARSE_COST < rows * width;
     }
 
     /** Adds one or more rows of one length to a batch as one input: sparse if that pays, and else a {@link #matrix}. */

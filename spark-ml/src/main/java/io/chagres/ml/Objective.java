@@ -1,6 +1,6 @@
 package io.chagres.ml;
 
-import io.chagres.tensor.Tensor;
+import io.chagres.tensor.nn.BinaryCrossEntropy;
 import io.chagres.tensor.nn.CrossEntropy;
 import io.chagres.tensor.nn.Layer;
 import io.chagres.tensor.nn.Layers;
@@ -33,9 +33,6 @@ record Objective(String name, Loss loss, double ignored, String rule, boolean pr
     private static final String BINARY = "binaryCrossEntropy";
     private static final String HUBER = "huber";
     private static final List<String> BUILT_IN = List.of("squared", "absolute", HUBER, CLASSES, BINARY);
-
-    /** As near to 0 and 1 as a float32 probability is taken to be. */
-    private static final double LEAST_CHANCE = 1e-7;
 
     /** @throws IllegalArgumentException unless the parameter {@code loss} may have that value */
     static void requireKnown(String name) {
@@ -98,7 +95,7 @@ record Objective(String name, Loss loss, double ignored, String rule, boolean pr
             case "absolute" -> Loss.absolute();
             case HUBER -> Loss.huber((double) from.getOrDefault(from.huberDelta()));
             case CLASSES -> crossEntropy(from, last.equals(Layers.softmax()));
-            case BINARY -> binary(from, last.equals(Layers.sigmoid()));
+            case BINARY -> binary(from, Outputs.areProbabilities(last));
             case CUSTOM -> sendable(custom);
             default -> Loss.parse(name);
         };
@@ -126,14 +123,9 @@ record Objective(String name, Loss loss, double ignored, String rule, boolean pr
             throw new IllegalArgumentException(
                     "fit: " + BINARY + " needs two classWeights, not " + Arrays.toString(given));
         }
-        Loss onLogits =
+        BinaryCrossEntropy onLogits =
                 Loss.binaryCrossEntropy(weights[0], weights[1], (double) from.getOrDefault(from.labelSmoothing()));
-        return !probabilities
-                ? onLogits
-                : (output, target) -> {
-                    Tensor chance = output.clip(LEAST_CHANCE, 1 - LEAST_CHANCE);
-                    return onLogits.of(chance.log().subtract(chance.negative().log1p()), target);
-                };
+        return probabilities ? onLogits.fromProbabilities() : onLogits;
     }
 
     private static Loss sendable(@Nullable Loss loss) {

@@ -1,6 +1,8 @@
 package io.chagres.ml;
 
+import java.io.IOException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
@@ -18,12 +20,13 @@ import scala.reflect.ClassTag;
 import scala.runtime.AbstractPartialFunction;
 import scala.runtime.BoxedUnit;
 
-/** Brings each epoch and warning from rank 0 to the driver's log and listener, over Spark's own RPC. */
+/** Brings each epoch and warning from rank 0 to the driver's log and listener, over Spark's own RPC. Ranks meet there too. */
 final class Progress implements RpcEndpoint, AutoCloseable {
     final String name = "chagres-progress-" + UUID.randomUUID();
 
     private final RpcEnv rpc = SparkEnv.get().rpcEnv();
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
+    private final Rendezvous rendezvous = new Rendezvous();
     private final @Nullable Consumer<Epoch> listener;
     private final RpcEndpointRef self;
 
@@ -35,18 +38,22 @@ final class Progress implements RpcEndpoint, AutoCloseable {
     /** On an executor. Returns false if the listener threw. It travels in the JDK's types, since RPC sees no user's jar. */
     static boolean report(String name, Epoch epoch) {
         double[] numbers = {epoch.number(), epoch.loss(), epoch.validationLoss(), epoch.rowsPerSecond()};
-        return ask(name, new Object[] {numbers, new LinkedHashMap<>(epoch.metrics())});
+        return ask(name, new Object[] {numbers, new LinkedHashMap<>(epoch.metrics())}, Boolean.class);
     }
 
     /** On an executor. */
     static void warn(String name, String warning) {
-        boolean _ = ask(name, warning);
+        boolean _ = ask(name, warning, Boolean.class);
     }
 
-    private static boolean ask(String name, Object message) {
+    /** On an executor: the addresses of all ranks, given that of this one. */
+    static List<String> meet(String name, String address) throws IOException {
+        return Rendezvous.meet(address, question -> ask(name, question, String[].class));
+    }
+
+    private static <T> T ask(String name, Object message, Class<T> answer) {
         SparkEnv env = SparkEnv.get();
-        return RpcUtils.makeDriverRef(name, env.conf(), env.rpcEnv())
-                .askSync(message, ClassTag.<Boolean>apply(Boolean.class));
+        return RpcUtils.makeDriverRef(name, env.conf(), env.rpcEnv()).askSync(message, ClassTag.<T>apply(answer));
     }
 
     /** Throws what the listener threw, if anything. */
@@ -72,7 +79,9 @@ final class Progress implements RpcEndpoint, AutoCloseable {
 
             @Override
             public BoxedUnit apply(Object message) {
-                if (message instanceof Object[] parts && parts[0] instanceof double[] numbers) {
+                if (message instanceof String[] question) {
+                    caller.reply(rendezvous.answer(question));
+                } else if (message instanceof Object[] parts && parts[0] instanceof double[] numbers) {
                     Map<String, Double> metrics = new LinkedHashMap<>();
                     ((Map<?, ?>) parts[1]).forEach((key, value) -> metrics.put((String) key, (Double) value));
                     caller.reply(tell(new Epoch((int) numbers[0], numbers[1], numbers[2], numbers[3], metrics)));

@@ -3,7 +3,6 @@ package io.chagres.ml;
 import io.chagres.memory.Scope;
 import io.chagres.ml.RowStore.Block;
 import io.chagres.tensor.Blas;
-import io.chagres.tensor.DType;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
@@ -64,7 +63,7 @@ record RankTask(
     }
 
     private Tuple3<String, String, byte[]> attempt(Iterator<byte[]> input) {
-        // Joining comes first: a rank that returns before Spark's barrier would leave the others waiting there.
+        // Joining comes first: a rank that returns before they have met would leave the others waiting.
         try (Team team = join();
                 Scope scope = Scope.open();
                 RowStore store = new RowStore()) {
@@ -86,7 +85,7 @@ record RankTask(
 
     private Team join() {
         try {
-            return packer.ranks() == 1 ? Team.alone() : Team.join(HexFormat.of().parseHex(secret));
+            return packer.ranks() == 1 ? Team.alone() : Team.join(HexFormat.of().parseHex(secret), progress);
         } catch (IOException | RuntimeException e) {
             TaskContext.get().killTaskIfInterrupted();
             throw new CannotJoinException(e);
@@ -99,18 +98,18 @@ record RankTask(
     }
 
     private Tuple2<String, byte[]> train(Team team, List<Block> blocks) throws IOException {
-        List<DType> types = Shard.widestTypes(blocks, packer, team);
+        Formats formats = Formats.of(blocks, packer, team);
         Shard rows = shard(team, blocks, false);
         Shard validation = shard(team, blocks, true);
         if (rows.total() == 0 || (validating && validation.total() == 0)) {
             throw new IllegalArgumentException("there are " + rows.total() + " training rows and " + validation.total()
                     + " validation rows. The validationIndicatorCol must be false in some rows and true in others.");
         }
-        RunName name = checkpoints.root().isEmpty() ? null : RunName.of(this, types, rows, validation, team);
+        RunName name = checkpoints.root().isEmpty() ? null : RunName.of(this, formats.types(), rows, validation, team);
         Checkpoints saved = name == null || team.rank() > 0
                 ? null
                 : new Checkpoints(checkpoints, name, warning -> Progress.warn(progress, warning));
-        byte[] model = new Epochs(this, team, types, rows, validation, saved).run();
+        byte[] model = new Epochs(this, team, formats, rows, validation, saved).run();
         List<Path> folders = saved == null ? List.of() : saved.obsolete();
         return new Tuple2<>(folders.stream().map(Path::toString).collect(Collectors.joining("\n")), model);
     }

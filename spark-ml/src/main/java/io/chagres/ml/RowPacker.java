@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import scala.Tuple2;
 
@@ -116,35 +115,19 @@ record RowPacker(
         return Arrays.copyOf(out.array(), out.position());
     }
 
-    /**
-     * For each column, the index of the type that holds its cells in these blocks. Integer features are never float32, so
-     * that a layer computes with them as it does in prediction.
-     */
-    int[] widestTypes(List<RowStore.Block> blocks) {
-        int[] widest = IntStream.range(0, widths.size())
-                .map(i -> reader.isIntegerFeature(i) ? 1 : 0)
-                .toArray();
-        for (RowStore.Block block : blocks) {
-            for (int row = 0; row < block.header().rows(); row++) {
-                StoredCell cell = block.row(row);
-                for (int i = 0; i < widest.length; i++, cell = cell.next()) {
-                    widest[i] = Math.max(widest[i], StoredCell.TYPES.indexOf(cell.type()));
-                }
-            }
-        }
-        return widest;
-    }
-
     /** @param batch has the labels as its target */
     record Unpacked(Batch batch, Tensor labels) {}
 
     /** The rows that start with these cells, in the caller's scope. */
-    Unpacked unpack(List<StoredCell> rows, List<DType> types) {
+    Unpacked unpack(List<StoredCell> rows, Formats formats) {
+        List<DType> types = formats.types();
         Batch batch = Batch.of();
         List<StoredCell> cells = rows;
         int label = reader.features();
         for (int i = 0; i < label; i++) {
-            batch = StoredCell.append(batch, cells, widths.get(i), types.get(i));
+            batch = formats.sparse().get(i)
+                    ? batch.and(StoredCell.sparseRows(cells, widths.get(i), types.get(i)))
+                    : batch.and(StoredCell.matrix(cells, widths.get(i), types.get(i)));
             cells = cells.stream().map(StoredCell::next).toList();
         }
         long[] shape = LongStream.concat(

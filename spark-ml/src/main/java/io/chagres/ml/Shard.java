@@ -1,7 +1,6 @@
 package io.chagres.ml;
 
 import io.chagres.ml.RowStore.Block;
-import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import java.io.IOException;
 import java.lang.foreign.ValueLayout;
@@ -37,18 +36,6 @@ final class Shard {
                 .sorted(Comparator.comparingLong(block -> start(block, offsets)))
                 .toList();
         starts = blocks.stream().mapToLong(block -> start(block, offsets)).toArray();
-    }
-
-    /** For each column, the type that holds the cells of all ranks. Every rank must call it. */
-    static List<DType> widestTypes(List<Block> own, RowPacker packer, Team team) throws IOException {
-        int[] widest = packer.widestTypes(own);
-        Tensor votes = Tensor.of(widest).expandDims(1).equal(Tensor.arange(DType.INT32, 0, StoredCell.TYPES.size(), 1));
-        Tensor chosen = team.sum(votes.astype(DType.INT64))
-                .greater(0)
-                .multiply(Tensor.arange(DType.INT32, 0, votes.size(1), 1));
-        return Arrays.stream(chosen.max(1).toIntArray())
-                .mapToObj(StoredCell.TYPES::get)
-                .toList();
     }
 
     private static long start(Block block, long[] offsets) {

@@ -8,7 +8,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.nn.Batch;
 import io.chagres.tensor.nn.SparseRows;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -64,7 +63,8 @@ record StoredCell(MemorySegment memory, long at) {
         return memory.get(JAVA_INT_UNALIGNED, at) % KINDS >= SPARSE;
     }
 
-    private int count() {
+    /** How many values it stores. */
+    int count() {
         return memory.get(JAVA_INT_UNALIGNED, at) / KINDS;
     }
 
@@ -90,12 +90,9 @@ record StoredCell(MemorySegment memory, long at) {
         };
     }
 
-    /** Adds a column's cells to a batch as one input, in their type or a wider one. */
-    static Batch append(Batch batch, List<StoredCell> cells, int width, DType type) {
+    /** A column's cells, in their type or a wider one. */
+    static SparseRows sparseRows(List<StoredCell> cells, int width, DType type) {
         long count = cells.stream().mapToLong(StoredCell::count).sum();
-        if (!Numbers.isWorthSparse(count, cells.size(), width)) {
-            return batch.and(matrix(cells, width, type));
-        }
         int[] starts = new int[cells.size() + 1];
         int[] columns = new int[Math.toIntExact(count)];
         double[] values = new double[columns.length];
@@ -109,10 +106,9 @@ record StoredCell(MemorySegment memory, long at) {
                 narrow[i] = (float) values[i];
             }
         }
-        return batch.and(
-                type == DType.FLOAT32
-                        ? SparseRows.of(width, starts, columns, narrow)
-                        : SparseRows.of(width, starts, columns, values));
+        return type == DType.FLOAT32
+                ? SparseRows.of(width, starts, columns, narrow)
+                : SparseRows.of(width, starts, columns, values);
     }
 
     /** In the caller's scope. */

@@ -8,6 +8,7 @@ import io.chagres.spark.internal.Listeners;
 import io.chagres.spark.internal.Settings;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.nn.Batch;
 import io.chagres.tensor.nn.Loss;
 import io.chagres.tensor.nn.Model;
 import io.chagres.tensor.nn.Optimizer;
@@ -15,11 +16,10 @@ import io.chagres.tensor.nn.Trainer;
 import io.chagres.transport.Endpoint;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.Arrays;
 import java.util.List;
-import org.apache.spark.BarrierTaskContext;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 
 /** The ranks of one training job. A single rank opens no port. For one thread at a time. */
@@ -34,21 +34,21 @@ final class Team implements AutoCloseable {
         return new Team(null);
     }
 
-    /** Joins the other tasks of this barrier stage. */
-    static Team join(byte[] secret) throws IOException {
-        BarrierTaskContext task = BarrierTaskContext.get();
+    /** Joins the other tasks of this barrier stage, through the {@link Progress} of that name. */
+    static Team join(byte[] secret, String progress) throws IOException {
         SparkEnv env = SparkEnv.get();
         Settings settings = Settings.read(env.conf());
         Group.Builder builder =
                 Group.builder().secret(secret).transport(endpoint -> Listeners.configure(endpoint, settings));
         String host = env.blockManager().blockManagerId().host();
         try (Seat seat = Listeners.listen(env, settings, builder::listen)) {
-            List<InetSocketAddress> addresses = Arrays.stream(
-                            task.allGather(seat.address().getPort() + " " + host))
+            List<InetSocketAddress> addresses = Progress.meet(
+                            progress, seat.address().getPort() + " " + host)
+                    .stream()
                     .map(text -> text.split(" ", 2))
                     .map(parts -> new InetSocketAddress(parts[1], Integer.parseInt(parts[0])))
                     .toList();
-            return new Team(seat.join(task.partitionId(), addresses));
+            return new Team(seat.join(TaskContext.getPartitionId(), addresses));
         }
     }
 
@@ -57,11 +57,11 @@ final class Team implements AutoCloseable {
         var _ = Listeners.configure(Endpoint.builder(), Settings.read(conf));
     }
 
-    /** One whose steps are those of all ranks together. */
-    Trainer trainer(Model model, Loss loss, Optimizer optimizer, long seed) {
+    /** One whose steps are those of all ranks together, on batches like the example. */
+    Trainer trainer(Model model, Loss loss, Optimizer optimizer, long seed, Batch example) {
         return group == null
-                ? Trainer.open(model, loss, optimizer, seed)
-                : Trainer.open(model, List.of(loss), optimizer, seed + rank(), this::sum);
+                ? Trainer.openSparse(model, List.of(loss), optimizer, seed, example)
+                : Trainer.openSparse(model, List.of(loss), optimizer, seed + rank(), example, this::sum);
     }
 
     int rank() {

@@ -20,13 +20,11 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.CatalystTypeConverters;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.functions;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import scala.Function1;
 import scala.Tuple3;
 import scala.reflect.ClassTag;
 
@@ -99,14 +97,13 @@ final class Training {
     }
 
     private List<Example> first(int count, Example.Reader reader) {
-        Function1<Object, Object> toInternal = CatalystTypeConverters.createToCatalystConverter(data.schema());
-        List<Row> rows = data.takeAsList(count);
+        // Training reads the same plan, so it is made once, and any shuffle in it runs once.
+        List<InternalRow> rows =
+                data.queryExecution().toRdd().toJavaRDD().map(InternalRow::copy).take(count);
         if (rows.isEmpty()) {
             throw new IllegalArgumentException("fit: the dataset has no rows. Check its source and its filters.");
         }
-        return rows.stream()
-                .map(row -> reader.read((InternalRow) toInternal.apply(row)))
-                .toList();
+        return rows.stream().map(reader::read).toList();
     }
 
     /** How many numbers the network gives for a row. */

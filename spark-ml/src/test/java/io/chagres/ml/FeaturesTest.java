@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import io.chagres.tensor.Tensor;
+import io.chagres.tensor.io.Safetensors;
 import io.chagres.tensor.nn.Layer;
 import io.chagres.tensor.nn.Model;
 import java.io.IOException;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.spark.ml.evaluation.BinaryClassificationEvaluator;
@@ -164,6 +167,69 @@ class FeaturesTest {
         Sparks.spark().sparkContext().removeSparkListener(meter);
         assertThat(spilled.get()).as("the bytes of all rows").isBetween(300L, 300L * 40);
         assertThat(model.transform(wide).where("prediction = label").count()).isEqualTo(300);
+    }
+
+    @Test
+    void aSparseFitWithValidationResumesOnOtherRanksAndEndsAsADenseOne() {
+        List<Row> rows = IntStream.range(0, 90)
+                .mapToObj(i -> RowFactory.create(
+                        Vectors.sparse(400, new int[] {i % 2, 2 + i * i % 397}, new double[] {1, 0.5}), i % 2 * 1.0))
+                .toList();
+        List<Row> dense = rows.stream()
+                .map(row -> RowFactory.create(row.<Vector>getAs(0).toDense(), row.get(1)))
+                .toList();
+        Function<List<Row>, Dataset<Row>> flagged =
+                all -> partitioned(all, 50, 0, 40).selectExpr("*", "monotonically_increasing_id() % 5 = 0 AS v");
+        NetworkEstimator estimator = sgd(sequential(dense(400, 3), tanh(), dense(3, 2)))
+                .setOptimizer("adamW")
+                .setLearningRate(0.01)
+                .setValidationIndicatorCol("v");
+        double[] expected = weights(estimator.fit(flagged.apply(dense)));
+        estimator.setCheckpointPath(folder.toString()).setRanks(3).setListener(epoch -> {
+            if (epoch.number() == 2) {
+                throw new IllegalStateException("enough");
+            }
+        });
+        assertThatThrownBy(() -> estimator.fit(flagged.apply(rows))).hasMessage("enough");
+        List<Integer> epochs = new CopyOnWriteArrayList<>();
+        estimator.setRanks(2).setListener(epoch -> epochs.add(epoch.number()));
+        assertThat(weights(estimator.fit(flagged.apply(rows)))).containsExactly(expected, within(1e-5));
+        assertThat(epochs).containsExactly(2, 3);
+    }
+
+    @Test
+    void aSigmoidBeforeAReshapeGivesProbabilitiesAndLearnsFromUnscaledFeatures() {
+        Dataset<Row> data =
+                Sparks.spark().range(32).selectExpr("(id - 15.5) * 1000 AS features", "if(id > 15, 1, 0) AS up");
+        for (String label : List.of("up", "1 - up")) {
+            Dataset<Row> rows = data.selectExpr("features", label + " AS label");
+            NetworkModel model = sgd(sequential(dense(1, 1), sigmoid(), flatten()))
+                    .setLoss("binaryCrossEntropy")
+                    .fit(rows);
+            assertThat(model.transform(rows).select("label", "probability").collectAsList())
+                    .allMatch(row -> row.<Vector>getAs(1).apply(row.getInt(0)) > 0.99);
+        }
+    }
+
+    @Test
+    void aLossThatIsNoMeanIsFoundOutThoughTheFirstRowsAreAlike() {
+        Dataset<Row> data = Sparks.spark().range(600).selectExpr("id DIV 100 AS features", "id DIV 50 AS label");
+        NetworkEstimator estimator = sgd(dense(1, 1))
+                .setBatchSize(256)
+                .setLoss("e = subtract(prediction, target); s = square(e); m = mean(s, 0); loss = sqrt(m)");
+        assertThat(weights(estimator.fit(data)))
+                .containsExactly(weights(estimator.setRanks(1).fit(data)));
+    }
+
+    @Test
+    void aTiedInitialWeightNeedsOneOfItsNames() {
+        Layer tied = dense(2, 2, false);
+        Path file = folder.resolve("tied");
+        Safetensors.write(file, Map.of("1.weight", Tensor.of(new float[] {1, 2, 3, 4}, 2, 2)));
+        NetworkModel tuned = sgd(sequential(frozen(tied), tied, dense(2, 2)))
+                .setInitialWeights(file.toString())
+                .fit(partitioned(points(20, true), 20));
+        assertThat(weights(tuned)).startsWith(1, 2, 3, 4);
     }
 
     @Test

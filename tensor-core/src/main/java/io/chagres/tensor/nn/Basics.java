@@ -25,16 +25,17 @@ final class Basics {
 
         @Override
         public Tensor forward(Forward pass, Tensor input) {
-            Tensor weight = pass.weight(this, "weight");
             Tensor shift = bias ? pass.weight(this, "bias") : null;
             SparseRows rows = pass.sparse(input);
             if (rows == null) {
-                return Linear.of(Inputs.fitted(pass, this, input, inputs, weight), weight, shift);
+                Tensor weight = pass.weight(this, "weight");
+                Tensor values = Inputs.fitted(pass, this, input, inputs, weight);
+                return Linear.of(values, weight, shift, () -> pass.target(this));
             }
             if (rows.width() != inputs) {
                 throw Inputs.wrongShape(pass, this, "[" + rows.rows() + ", " + inputs + "]", input);
             }
-            Tensor product = rows.compressed.times(weight);
+            Tensor product = pass.times(this, rows);
             return shift == null ? product : product.add(shift);
         }
     }
@@ -51,7 +52,11 @@ final class Basics {
 
         @Override
         public Tensor forward(Forward pass, Tensor input) {
-            return of(pass, share, input);
+            SparseRows rows = pass.sparse(input);
+            if (rows == null) {
+                return of(pass, share, input);
+            }
+            return pass.isTraining() && share > 0 ? pass.standIn(rows.dropped(share, pass.random())) : input;
         }
     }
 
@@ -111,7 +116,7 @@ final class Basics {
 
         @Override
         public Tensor forward(Forward pass, Tensor input) {
-            return pass.weight(this, "weight").take(Ids.checked("embedding", "id", input, count), 0);
+            return pass.lookUp(this, Ids.checked("embedding", "id", input, count));
         }
     }
 

@@ -62,7 +62,7 @@ public record BatchNorm(int channels, double epsilon, double momentum) implement
 
     private BatchStatistics statistics(Forward pass, Tensor values) {
         if (pass.isTraining() && !pass.isFrozen(this, MEAN)) {
-            BatchStatistics batch = BatchStatistics.of(values, pass.total);
+            BatchStatistics batch = BatchStatistics.of(values, pass::total);
             if (batch.count() > 1) {
                 track(pass, MEAN, batch.mean());
                 track(pass, VARIANCE, batch.variance().multiply(batch.count() / (batch.count() - 1)));

@@ -184,10 +184,7 @@ final class Containers {
         @Override
         public List<Tensor> forward(Forward pass, List<Tensor> inputs) {
             List<Tensor> values = new ArrayList<>(inputs);
-            values.set(
-                    0,
-                    Reshapes.reshape(
-                            pass, this, pass.dense(inputs.subList(0, 1)).getFirst(), shape));
+            values.set(0, Reshapes.reshape(pass, this, inputs.getFirst(), shape));
             return pass.run(inner, values);
         }
     }

@@ -20,7 +20,7 @@ public final class CrossEntropy implements Loss {
     /** NaN for none. */
     final double ignored;
 
-    private final boolean probabilities;
+    final boolean probabilities;
 
     /** With equal classes, no smoothing, and no ignored index. */
     public CrossEntropy() {
@@ -50,7 +50,10 @@ public final class CrossEntropy implements Loss {
         return new CrossEntropy(classWeights, smoothing, index, probabilities);
     }
 
-    /** For a network that ends in a softmax, and so gives probabilities in place of logits. */
+    /**
+     * For a network that gives probabilities in place of logits. If it ends in {@link Layers#softmax}, a trainer takes the
+     * logits from before that, so that even a class whose probability rounds to 0 is learnt.
+     */
     public CrossEntropy fromProbabilities() {
         return new CrossEntropy(classWeights, smoothing, ignored, true);
     }
@@ -58,7 +61,7 @@ public final class CrossEntropy implements Loss {
     /** Its values are scaled so that their mean is the loss. They are zeros if no target counts. */
     @Override
     public Tensor of(Tensor logits, Tensor target) {
-        Parts parts = parts(logits, target);
+        Parts parts = parts(logits, probabilities, target);
         double mean = parts.counts == null ? 0 : parts.counts.mean().item();
         return mean > 0 ? parts.values.divide(mean) : parts.values;
     }
@@ -66,7 +69,7 @@ public final class CrossEntropy implements Loss {
     /** The loss is the sum of the values over the sum of the counts, which are null if all are 1. */
     record Parts(Tensor values, @Nullable Tensor counts) {}
 
-    Parts parts(Tensor logits, Tensor target) {
+    Parts parts(Tensor logits, boolean normalized, Tensor target) {
         long[] rows = logits.shape();
         if (rows.length == 0 || !Targets.fits(target, Arrays.copyOf(rows, rows.length - 1))) {
             throw new IllegalArgumentException("crossEntropy: logits of " + Arrays.toString(rows)
@@ -86,7 +89,7 @@ public final class CrossEntropy implements Loss {
                 "label",
                 counted == null ? given : counted.where(given, Tensor.zeros(given.dtype())),
                 classes);
-        Tensor logs = probabilities ? logits.maximum(1e-30).log() : logits.logSoftmax(-1);
+        Tensor logs = normalized ? logits.maximum(1e-30).log() : logits.logSoftmax(-1);
         Tensor values = logs.takeAlongAxis(labels, -1).negative();
         Tensor weights =
                 classWeights.length == 0 ? null : Tensor.of(classWeights).astype(logs.dtype());

@@ -2,7 +2,9 @@ package io.chagres.tensor.nn;
 
 import io.chagres.tensor.Tensor;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The usual layers. Their weights have the names, the layout and the initial distribution of PyTorch's. Pictures are [rows,
@@ -254,15 +256,31 @@ public final class Layers {
         return new Reshapes.Pad(Inputs.list(widths));
     }
 
-    /** The layer that computes a network's output. It looks into sequentials, graphs, and frozen and shaped layers. */
+    /**
+     * The layer that computes the values of a network's output. It looks into sequentials, graphs, and frozen and shaped layers,
+     * and past the layers that only pick or rearrange values.
+     */
     public static Layer last(Layer network) {
-        return switch (network) {
-            case Containers.Sequential(List<Layer> layers) when !layers.isEmpty() -> last(layers.getLast());
-            case Containers.Graph(List<Layer> steps) -> last(steps.getLast());
-            case Containers.Frozen(Layer inner) -> last(inner);
-            case Containers.Shaped shaped -> last(shaped.inner());
-            default -> network;
+        return Objects.requireNonNullElse(computing(network), network);
+    }
+
+    private static @Nullable Layer computing(Layer layer) {
+        return switch (layer) {
+            case Containers.Sequential(List<Layer> layers) -> lastComputing(layers);
+            case Containers.Graph(List<Layer> steps) -> lastComputing(steps);
+            case Containers.Frozen(Layer inner) -> computing(inner);
+            case Containers.Shaped shaped -> computing(shaped.inner());
+            case Containers.Input _, Reshapes.Rearrangement _ -> null;
+            default -> layer;
         };
+    }
+
+    private static @Nullable Layer lastComputing(List<Layer> layers) {
+        return layers.reversed().stream()
+                .map(Layers::computing)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
     }
 
     /** The text that a saved model holds, such as {@code sequential([dense(4, 8, true), relu()])}. */

@@ -72,22 +72,7 @@ public interface Loss extends Serializable {
      *
      * @param smoothing the share of each target that is moved to 0.5
      */
-    static Loss binaryCrossEntropy(double negativeWeight, double positiveWeight, double smoothing) {
-        Targets.requireWeights("binaryCrossEntropy", new double[] {negativeWeight, positiveWeight}, smoothing);
-        return (logits, given) -> {
-            Tensor target = Targets.alike("binaryCrossEntropy", logits, given);
-            Tensor values = target.detach();
-            if (values.size() > 0 && !(values.min().item() >= 0 && values.max().item() <= 1)) {
-                throw new IllegalArgumentException("binaryCrossEntropy: the labels go from "
-                        + values.min().item() + " to " + values.max().item() + ", but must be from 0 to 1");
-            }
-            // Both terms are positive, so nothing cancels when a confident prediction is right.
-            Tensor scores = logits.dtype() == target.dtype() ? logits : logits.astype(target.dtype());
-            Tensor zero = Tensor.zeros(target.dtype());
-            Tensor chance = target.multiply(1 - smoothing).add(smoothing / 2);
-            Tensor ifFalse =
-                    scores.logaddexp(zero).multiply(chance.negative().add(1).multiply(negativeWeight));
-            return ifFalse.add(scores.negative().logaddexp(zero).multiply(chance.multiply(positiveWeight)));
-        };
+    static BinaryCrossEntropy binaryCrossEntropy(double negativeWeight, double positiveWeight, double smoothing) {
+        return new BinaryCrossEntropy(negativeWeight, positiveWeight, smoothing, false);
     }
 }

@@ -21,7 +21,12 @@ final class LossProgram implements Loss {
     private static final Pattern NUMBER = Pattern.compile("-?(Infinity|\\d++\\.?+\\d*+([eE][-+]?\\d++)?)");
 
     /** @param arguments the index of an earlier value, or a number */
-    private record Statement(String text, String function, List<Number> arguments) implements Serializable {}
+    private record Statement(String text, String function, List<Number> arguments) implements Serializable {
+        /** Whether its result has the mean of its first argument. */
+        boolean keepsMean() {
+            return function.equals("mean") || function.equals("real");
+        }
+    }
 
     private final Statement[] statements;
 
@@ -79,6 +84,20 @@ final class LossProgram implements Loss {
 
     @Override
     public Tensor of(Tensor prediction, Tensor target) {
+        return evaluate(prediction, target).getLast().tensor();
+    }
+
+    /** The values of the rows, if all that it does at last is to take their mean. The rows can then have weights. */
+    Tensor beforeMean(Tensor prediction, Tensor target) {
+        List<LossFunctions.Value> values = evaluate(prediction, target);
+        int index = values.size() - 1;
+        while (index >= 2 && !values.get(index).byRow() && statements[index - 2].keepsMean()) {
+            index = statements[index - 2].arguments.getFirst().intValue();
+        }
+        return (values.get(index).byRow() ? values.get(index) : values.getLast()).tensor();
+    }
+
+    private List<LossFunctions.Value> evaluate(Tensor prediction, Tensor target) {
         DType dtype = Composed.real(prediction.dtype());
         List<LossFunctions.Value> values =
                 new ArrayList<>(List.of(LossFunctions.Value.ofRows(prediction), LossFunctions.Value.ofRows(target)));
@@ -98,6 +117,6 @@ final class LossProgram implements Loss {
                         e);
             }
         }
-        return values.getLast().tensor();
+        return values;
     }
 }

@@ -12,8 +12,10 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.TreeSet;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -35,7 +37,10 @@ public final class Model implements AutoCloseable {
     /** Of every weight: a part of {@link #flat}, or a tensor of its own for one that is frozen or state. */
     final List<Tensor> views = new ArrayList<>();
 
-    private final ScopedValue<List<Tensor>> inTraining = ScopedValue.newInstance();
+    private final ScopedValue<Supplier<List<Tensor>>> inTraining = ScopedValue.newInstance();
+
+    /** Of the trainers for sparse rows, which hold the newest values of some weights until those are asked for. */
+    final Set<TrainedWeights> debtors = new CopyOnWriteArraySet<>();
 
     private Model(Layer network, Structure structure, Scope memory, Tensor flat) {
         this.network = network;
@@ -115,7 +120,7 @@ public final class Model implements AutoCloseable {
     }
 
     /** Views of a tensor that is laid out as the trained weights are. */
-    List<Tensor> split(Tensor all) {
+    private List<Tensor> split(Tensor all) {
         List<Tensor> parts = new ArrayList<>();
         long start = 0;
         for (int i = 0; i < structure.weights.size(); i++) {
@@ -150,12 +155,12 @@ public final class Model implements AutoCloseable {
 
     /** Like {@link #predict(Tensor)}, for any number of inputs and outputs. */
     public List<Tensor> predict(Batch batch) {
-        flat.requireOpen("predict");
+        settle("predict");
         if (batch.inputs.isEmpty()) {
             throw new IllegalArgumentException("predict: the batch has no input");
         }
         if (batch.inputs.stream().anyMatch(input -> input instanceof Tensor values && values.requiresGrad())) {
-            return outputs(batch, inTraining.orElse(views));
+            return outputs(batch, current());
         }
         try (Scope temporary = Scope.open()) {
             List<Tensor> outputs = outputs(batch, views);
@@ -176,21 +181,35 @@ public final class Model implements AutoCloseable {
      * loss that this model is trained with calls this, they record gradients, so that a penalty on them takes effect.
      */
     public Map<String, Tensor> weights() {
-        flat.requireOpen("weights");
-        List<Tensor> current = inTraining.orElse(views);
+        settle("weights");
+        List<Tensor> current = current();
         Map<String, Tensor> named = new LinkedHashMap<>();
         structure.names.forEach((name, index) -> named.put(name, current.get(index)));
         return named;
     }
 
+    private List<Tensor> current() {
+        return inTraining.isBound() ? inTraining.get().get() : views;
+    }
+
+    /** Brings the weights up to date. It throws if the model is closed. */
+    void settle(String operation) {
+        flat.requireOpen(operation);
+        debtors.forEach(TrainedWeights::flush);
+    }
+
+    boolean isOpen() {
+        return memory.isOpen();
+    }
+
     /** Runs a trainer's forward pass and loss, in which {@code leaves} stand for the weights. */
-    <T> T differentiating(List<Tensor> leaves, Supplier<T> loss) {
+    <T> T differentiating(Supplier<List<Tensor>> leaves, Supplier<T> loss) {
         return ScopedValue.where(inTraining, leaves).call(loss::get);
     }
 
     /** Overwrites all weights, or throws as {@link #of} does and changes none. A tied weight needs one of its names. */
     public void setWeights(Map<String, Tensor> weights) {
-        flat.requireOpen("setWeights");
+        settle("setWeights");
         try (Scope temporary = Scope.open()) {
             // They are gathered first, since one may fail to be read, or be a view of a weight that is written before
             // it.

@@ -1,24 +1,28 @@
 package io.chagres.tensor.nn;
 
-import io.chagres.ffi.blas.ThreadSetting;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Expression;
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.internal.Core;
 import io.chagres.tensor.internal.Scratch;
 import io.chagres.tensor.internal.Updates;
+import io.chagres.tensor.internal.sparse.IdleStep;
 import java.io.Serializable;
-import java.util.HashMap;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A rule for changing weights, with PyTorch's formulas and defaults. Immutable: a {@link Trainer} holds the state. */
 public final class Optimizer implements Serializable {
     private static final long serialVersionUID = 1L;
     private static final double EPSILON = 1e-8;
-    private static final String MEAN = "mean";
-    private static final String SQUARES = "squares";
-    private static final String VELOCITY = "velocity";
+    private static final long PIECE = 1 << 14;
+
+    /** Below this, the squares fade so fast that idle steps could be postponed only a few at a time. */
+    private static final double LEAST_POSTPONING_BETA2 = 0.9;
 
     private final boolean adam;
     private final double rate;
@@ -88,14 +92,37 @@ public final class Optimizer implements Serializable {
 
     /** The names of the tensors that it carries from step to step. Checkpoints hold them. */
     List<String> stateNames() {
-        return adam ? List.of(MEAN, SQUARES) : momentum > 0 ? List.of(VELOCITY) : List.of();
+        return adam ? List.of("mean", "squares") : momentum > 0 ? List.of("velocity") : List.of();
     }
 
-    /** Adjacent weights that have all had that many updates. */
-    record Range(long start, long end, long updates) {
-        Tensor of(Tensor flat) {
-            return flat.narrow(0, start, end - start);
-        }
+    /**
+     * Weights that have all had that many updates.
+     *
+     * @param state in the order of {@link #stateNames}
+     */
+    record Part(Tensor weights, Tensor gradient, List<Tensor> state, long updates) {}
+
+    boolean decays() {
+        return decay > 0;
+    }
+
+    /** Whether it pays to postpone its steps for weights whose gradient is 0. */
+    boolean canPostpone() {
+        return !adam || beta2 >= LEAST_POSTPONING_BETA2;
+    }
+
+    /** What it does at that step to such a weight, which has had {@code updates} before. */
+    IdleStep idleStep(long step, long updates) {
+        double now = rate * schedule.factor(step);
+        return adam
+                ? adamStep(now, updates)
+                : new IdleStep(1 - now * decay, -now * momentum, momentum, momentum > 0 ? decay : 0, 1, 0, 0);
+    }
+
+    private IdleStep adamStep(double now, long updates) {
+        double root = Math.sqrt(1 - StrictMath.pow(beta2, updates + 1.0));
+        double corrected = now * root / (1 - StrictMath.pow(momentum, updates + 1.0));
+        return new IdleStep(1 - now * decay, 0, momentum, 0, beta2, corrected, EPSILON * root);
     }
 
     /** Whether a gradient with that largest magnitude keeps the state finite. */
@@ -104,58 +131,76 @@ public final class Optimizer implements Serializable {
     }
 
     /** Measures the gradient, and returns the writes that clip it. */
-    private Runnable clipping(Tensor gradient, double largest) {
+    private Runnable clipping(List<Tensor> gradient, double largest) {
         if (Double.isInfinite(mostNorm)) {
             return () -> {};
         }
-        double norm = Math.sqrt(gradient.square().sum().item());
+        double norm = norm(gradient, Tensor::square);
         if (Double.isInfinite(norm)) { // The squares overflowed, and a scale of 0 would drop the step.
-            Expression scaled = gradient.lazy().divide(largest);
-            double scaledNorm = Math.sqrt(scaled.square().evaluate().sum().item());
-            return () ->
-                    scaled.multiply(Math.min(largest, mostNorm / scaledNorm)).into(gradient);
+            double scaledNorm =
+                    norm(gradient, part -> part.lazy().divide(largest).square().evaluate());
+            double factor = Math.min(largest, mostNorm / scaledNorm);
+            return () -> gradient.forEach(
+                    part -> part.lazy().divide(largest).multiply(factor).into(part));
         }
-        return mostNorm < norm + 1e-6 ? () -> gradient.multiplyInPlace(mostNorm / (norm + 1e-6)) : () -> {};
+        return mostNorm < norm + 1e-6
+                ? () -> gradient.forEach(part -> part.multiplyInPlace(mostNorm / (norm + 1e-6)))
+                : () -> {};
     }
 
-    /** Clips the gradient, whose largest magnitude is given, and applies it. If it throws, it has written nothing. */
-    void update(
-            Tensor weights, Tensor gradient, double largest, Map<String, Tensor> state, long step, List<Range> ranges) {
+    private static double norm(List<Tensor> gradient, UnaryOperator<Tensor> square) {
+        return Math.sqrt(gradient.stream()
+                .mapToDouble(part -> square.apply(part).sum().item())
+                .reduce(0, Double::sum));
+    }
+
+    /**
+     * Clips the gradient, whose largest magnitude is given, and applies it. If it throws, it has written nothing.
+     *
+     * @param gradient all of it, which the parts have views of
+     */
+    void update(List<Part> parts, List<Tensor> gradient, double largest, long step) {
         double now = rate * schedule.factor(step);
         require(now >= 0 && Double.isFinite(now), "the scheduled learning rate", now, "0 or more");
-        // The fused loops are a few times as fast as the expressions, but use one thread.
-        boolean fused =
-                weights.dtype() == DType.FLOAT32 && (weights.size() < 1 << 20 || ThreadSetting.forCaller() <= 4);
+        long size = gradient.stream().mapToLong(Tensor::size).sum();
         Runnable clip = clipping(gradient, largest);
-        Scratch.ahead(weights.size(), () -> {
+        Scratch.ahead(size, () -> {
             clip.run();
-            for (Range range : ranges) {
-                Map<String, Tensor> own = new HashMap<>();
-                state.forEach((name, flat) -> own.put(name, range.of(flat)));
-                update(range.of(weights), range.of(gradient), own, now, range.updates(), fused);
-            }
+            parts.forEach(part -> update(part, now, part.weights.dtype() == DType.FLOAT32));
         });
     }
 
-    /** At the learning rate {@code now}, for weights that have had {@code updates} before. */
-    void update(Tensor weights, Tensor gradient, Map<String, Tensor> state, double now, long updates, boolean fused) {
-        Tensor mean = state.get(MEAN);
-        Tensor squares = state.get(SQUARES);
-        if (mean == null || squares == null) {
-            descend(weights, gradient, state.get(VELOCITY), now, fused);
+    /** Runs a fused loop over the same piece of each tensor, on several threads if they are large. */
+    private static void inPieces(List<Tensor> tensors, Consumer<MemorySegment[]> loop) {
+        tensors.forEach(Tensor::segment); // A backward pass that needs their old values then notices the writes.
+        long size = tensors.getFirst().size();
+        Core.INSTANCE.parallel(Math.ceilDiv(size, PIECE), size * tensors.size(), 0, tensors, (piece, spans, _) -> {
+            long start = piece * PIECE;
+            long bytes = Math.min(PIECE, size - start) * Float.BYTES;
+            MemorySegment[] pieces = new MemorySegment[spans.length];
+            Arrays.setAll(pieces, i -> spans[i].memory().asSlice((spans[i].offset() + start) * Float.BYTES, bytes));
+            loop.accept(pieces);
+        });
+    }
+
+    /** At the learning rate {@code now}. The fused loops are for float32, and a few times as fast as the expressions. */
+    void update(Part part, double now, boolean fused) {
+        Tensor weights = part.weights;
+        Tensor gradient = part.gradient;
+        if (!adam) {
+            descend(weights, gradient, part.state.isEmpty() ? null : part.state.getFirst(), now, fused);
             return;
         }
-        double root = Math.sqrt(1 - StrictMath.pow(beta2, updates + 1.0));
-        double corrected = now * root / (1 - StrictMath.pow(momentum, updates + 1.0));
-        double kept = 1 - now * decay;
+        Tensor mean = part.state.getFirst();
+        Tensor squares = part.state.getLast();
+        IdleStep factors = adamStep(now, part.updates);
+        double corrected = factors.rate();
+        double kept = factors.weightKept();
         if (fused) {
-            new Updates.Adam(
-                            (float) (1 - momentum),
-                            (float) (1 - beta2),
-                            (float) corrected,
-                            (float) (EPSILON * root),
-                            (float) kept)
-                    .apply(weights.segment(), gradient.segment(), mean.segment(), squares.segment());
+            Updates.Adam step = new Updates.Adam(
+                    (float) (1 - momentum), (float) (1 - beta2), (float) corrected, (float) factors.epsilon(), (float)
+                            kept);
+            inPieces(List.of(weights, gradient, mean, squares), own -> step.apply(own[0], own[1], own[2], own[3]));
             return;
         }
         gradient.lazy().subtract(mean).multiply(1 - momentum).add(mean).into(mean);
@@ -166,14 +211,14 @@ public final class Optimizer implements Serializable {
                 .add(squares)
                 .into(squares);
         Expression change =
-                mean.lazy().multiply(corrected).divide(squares.lazy().sqrt().add(EPSILON * root));
+                mean.lazy().multiply(corrected).divide(squares.lazy().sqrt().add(factors.epsilon()));
         weights.lazy().multiply(kept).subtract(change).into(weights);
     }
 
     private void descend(Tensor weights, Tensor gradient, @Nullable Tensor velocity, double now, boolean fused) {
         if (fused && velocity != null && decay == 0) {
-            new Updates.Momentum((float) momentum, (float) now)
-                    .apply(weights.segment(), gradient.segment(), velocity.segment());
+            Updates.Momentum step = new Updates.Momentum((float) momentum, (float) now);
+            inPieces(List.of(weights, gradient, velocity), own -> step.apply(own[0], own[1], own[2]));
             return;
         }
         Expression slope =

@@ -10,6 +10,9 @@ import java.util.stream.LongStream;
 final class Reshapes {
     private Reshapes() {}
 
+    /** It keeps each value, once. */
+    interface Rearrangement extends Layer {}
+
     private static void requireAxis(Forward pass, Layer layer, Tensor input, int axis) {
         if (axis == 0 || Math.abs((long) axis) >= input.ndim()) {
             throw Inputs.wrongShape(
@@ -21,7 +24,7 @@ final class Reshapes {
         return Arrays.stream(input.shape()).skip(1).reduce(1, (a, b) -> a * b);
     }
 
-    /** Gives each row that shape, in which one size may be -1. */
+    /** Gives each row that shape, in which one size may be -1. Sparse rows that have it already stay sparse. */
     static Tensor reshape(Forward pass, Layer layer, Tensor input, List<Integer> shape) {
         long known =
                 shape.stream().filter(size -> size > 0).mapToLong(size -> size).reduce(1, Math::multiplyExact);
@@ -29,9 +32,12 @@ final class Reshapes {
         if (input.ndim() == 0 || (shape.contains(-1) ? values % known != 0 : values != known)) {
             throw Inputs.wrongShape(pass, layer, "rows whose values fill " + shape, input);
         }
+        if (shape.size() == 1 && input.ndim() == 2) {
+            return input;
+        }
         LongStream sizes = shape.stream().mapToLong(size -> size > 0 ? size : values / known);
-        return input.reshape(
-                LongStream.concat(LongStream.of(input.size(0)), sizes).toArray());
+        return pass.dense(input)
+                .reshape(LongStream.concat(LongStream.of(input.size(0)), sizes).toArray());
     }
 
     static List<Integer> checked(List<Integer> shape) {
@@ -44,14 +50,14 @@ final class Reshapes {
         return List.copyOf(shape);
     }
 
-    record Flatten() implements Layer {
+    record Flatten() implements Rearrangement {
         @Override
         public Tensor forward(Forward pass, Tensor input) {
-            return input.reshape(input.size(0), valuesPerRow(input));
+            return input.ndim() == 2 ? input : input.reshape(input.size(0), valuesPerRow(input));
         }
     }
 
-    record Reshape(List<Integer> shape) implements Layer {
+    record Reshape(List<Integer> shape) implements Rearrangement {
         Reshape {
             shape = checked(shape);
         }
@@ -62,7 +68,7 @@ final class Reshapes {
         }
     }
 
-    record MoveAxis(int from, int to) implements Layer {
+    record MoveAxis(int from, int to) implements Rearrangement {
         @Override
         public Tensor forward(Forward pass, Tensor input) {
             requireAxis(pass, this, input, from);

@@ -1,9 +1,7 @@
 package io.chagres.tensor.nn;
 
 import io.chagres.tensor.Tensor;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.stream.Collectors;
 
 /**
@@ -13,16 +11,14 @@ import java.util.stream.Collectors;
  * ranks one answer: a sum or a mean is negative zero only if every rank's term is.
  */
 final class Skips {
-    private final List<Tensor> gradients;
     private final long[] counts;
 
-    /** Given the view of each weight in the flat gradient. */
-    Skips(List<Tensor> gradients) {
-        this(gradients, new long[gradients.size()]);
+    /** For that many trained weights. */
+    Skips(int weights) {
+        this(new long[weights]);
     }
 
-    private Skips(List<Tensor> gradients, long[] counts) {
-        this.gradients = gradients;
+    private Skips(long[] counts) {
         this.counts = counts;
     }
 
@@ -42,7 +38,7 @@ final class Skips {
         return Double.compare(gradient.getDouble(new long[gradient.ndim()]), -0.0) == 0;
     }
 
-    private static boolean isAbsent(Tensor gradient) {
+    static boolean isAbsent(Tensor gradient) {
         return startsWithNegativeZero(gradient)
                 && gradient.lazy()
                                 .equal(0)
@@ -53,32 +49,18 @@ final class Skips {
                         != 0;
     }
 
-    /**
-     * The weights to update at a step, and the counts once that is done.
-     *
-     * @param ranges as few as can be, so one for most networks
-     */
-    record Plan(List<Optimizer.Range> ranges, Skips after) {}
+    Skips copy() {
+        return new Skips(counts.clone());
+    }
 
-    Plan plan(long step) {
-        List<Optimizer.Range> ranges = new ArrayList<>();
-        long[] after = counts.clone();
-        long start = 0;
-        for (int i = 0; i < counts.length; i++) {
-            long end = start + gradients.get(i).size();
-            long updates = step - counts[i];
-            if (isAbsent(gradients.get(i))) {
-                after[i]++;
-            } else if (!ranges.isEmpty()
-                    && ranges.getLast().end() == start
-                    && ranges.getLast().updates() == updates) {
-                ranges.add(new Optimizer.Range(ranges.removeLast().start(), end, updates));
-            } else {
-                ranges.add(new Optimizer.Range(start, end, updates));
-            }
-            start = end;
-        }
-        return new Plan(ranges, new Skips(gradients, after));
+    /** Notes that an update leaves a weight alone. */
+    void count(int weight) {
+        counts[weight]++;
+    }
+
+    /** How many of that many updates a weight has had. */
+    long updatesOf(int weight, long steps) {
+        return steps - counts[weight];
     }
 
     /** The counts as a checkpoint holds them. It is empty if all are 0. */
@@ -91,7 +73,7 @@ final class Skips {
     /** The same weights with the counts of a checkpoint that has made that many steps. */
     Skips parse(String text, long steps) {
         if (text.isEmpty()) {
-            return new Skips(gradients);
+            return new Skips(counts.length);
         }
         long[] parsed = Arrays.stream(text.split(",", counts.length + 1))
                 .mapToLong(count -> count.matches("\\d{1,18}") ? Long.parseLong(count) : Long.MAX_VALUE)
@@ -99,6 +81,6 @@ final class Skips {
         if (parsed.length != counts.length || Arrays.stream(parsed).anyMatch(count -> count > steps)) {
             throw new IllegalArgumentException("its counts of skipped updates do not fit its weights and its step");
         }
-        return new Skips(gradients, parsed);
+        return new Skips(parsed);
     }
 }

@@ -4,11 +4,12 @@ import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import io.chagres.tensor.internal.layers.SparseLinear;
 import java.util.Arrays;
+import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 
 /**
  * A matrix that stores only some values, row by row (CSR). It is an input of a {@link Batch}. A dense layer takes it as it
- * is, and any other layer gets {@link #toDense}. It is immutable, and lives on the heap.
+ * is, also after dropout, and any other layer that computes with it gets {@link #toDense}. It is immutable, and lives on the heap.
  */
 public final class SparseRows {
     final SparseLinear compressed;
@@ -60,6 +61,15 @@ public final class SparseRows {
     /** The number of columns. */
     public int width() {
         return width;
+    }
+
+    /** With that share of the values zeroed, and the others scaled up. */
+    SparseRows dropped(double share, RandomGenerator random) {
+        double[] values = compressed.values().clone();
+        for (int i = 0; i < values.length; i++) {
+            values[i] = random.nextDouble() < share ? 0 : values[i] / (1 - share);
+        }
+        return new SparseRows(width, compressed.starts(), compressed.columns(), values, dtype);
     }
 
     /** The whole matrix, in the caller's scope. */

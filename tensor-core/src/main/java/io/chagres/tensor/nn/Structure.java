@@ -5,6 +5,7 @@ import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -83,10 +84,25 @@ final class Structure {
         return !frozen.get(index) && !weights.get(index).isState();
     }
 
+    /** Whether the weight has several names. */
+    boolean isTied(int index) {
+        return Collections.frequency(names.values(), index) > 1;
+    }
+
     /** Whether batch norm's sums and the completed gradients come in one order on all ranks. A user's layer may branch on its rows. */
     boolean hasFixedOrder() {
-        return owned.keySet().stream().noneMatch(BatchNorm.class::isInstance)
-                || owned.keySet().stream().allMatch(layer -> BY_NAME.containsValue(layer.getClass()));
+        return owned.keySet().stream().noneMatch(BatchNorm.class::isInstance) || isBuiltIn();
+    }
+
+    /** Whether it has no layer of a user's, and so runs each layer once for each of its names. */
+    boolean isBuiltIn() {
+        return owned.keySet().stream().allMatch(layer -> BY_NAME.containsValue(layer.getClass()));
+    }
+
+    boolean isEmbedding(int index) {
+        return owned.entrySet().stream()
+                .anyMatch(own -> own.getKey() instanceof Basics.Embedding
+                        && own.getValue().containsValue(index));
     }
 
     /** A sentence that says where a layer is. */

@@ -15,12 +15,12 @@ import org.jspecify.annotations.Nullable;
  * @param weight what it counts for beside the terms of other ranks or batches: its rows, or the sum of their weights
  */
 record Term(Tensor mean, double weight) {
-    static Term of(Loss loss, Tensor prediction, Tensor given, @Nullable Tensor rowWeights) {
+    static Term of(Forward pass, Loss loss, Tensor prediction, Tensor given, @Nullable Tensor rowWeights) {
         long rows = given.size(0);
         Tensor target = (Targets.fits(given, prediction.shape()) ? given.reshape(prediction.shape()) : given).detach();
-        CrossEntropy.Parts parts = loss instanceof CrossEntropy entropy
-                ? entropy.parts(prediction, target)
-                : new CrossEntropy.Parts(loss.of(prediction, target), null);
+        CrossEntropy.Parts parts = rowWeights != null && loss instanceof LossProgram program
+                ? new CrossEntropy.Parts(program.beforeMean(prediction, target), null)
+                : parts(pass, loss, prediction, target);
         Tensor values = parts.values();
         Tensor counts = parts.counts();
         if (rowWeights == null && counts == null) {
@@ -42,6 +42,23 @@ record Term(Tensor mean, double weight) {
         Tensor shares = counts == null ? weights : counts.reshape(rows, -1).multiply(weights);
         return weighted(
                 values.reshape(rows, -1).multiply(weights).mean(), shares.mean().item(), rows);
+    }
+
+    /** A probability that has rounded to 0 or 1 has no gradient, so the cross entropies take its logit if the pass has that. */
+    private static CrossEntropy.Parts parts(Forward pass, Loss loss, Tensor prediction, Tensor target) {
+        if (loss instanceof CrossEntropy entropy) {
+            Tensor logits = entropy.probabilities ? pass.before(Layers.softmax(), prediction) : null;
+            return logits == null
+                    ? entropy.parts(prediction, entropy.probabilities, target)
+                    : entropy.parts(logits, false, target);
+        }
+        if (loss instanceof BinaryCrossEntropy entropy && entropy.probabilities) {
+            Tensor logits = pass.before(Layers.sigmoid(), prediction);
+            if (logits != null) {
+                return new CrossEntropy.Parts(entropy.ofLogits(logits, target), null);
+            }
+        }
+        return new CrossEntropy.Parts(loss.of(prediction, target), null);
     }
 
     private static Term weighted(Tensor mean, double meanWeight, long rows) {

@@ -1,13 +1,11 @@
 package io.chagres.tensor.nn;
 
 import io.chagres.memory.Scope;
+import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Core;
-import io.chagres.tensor.internal.Scratch;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,45 +27,49 @@ public final class Trainer implements AutoCloseable {
     private final Optimizer optimizer;
     private final long seed;
     private final Scope memory;
-    private final Tensor gradient;
-    private final List<Tensor> gradients;
+    private final TrainedWeights trained;
 
-    /** The trained weights, which record gradients. */
+    /** The trained weights that have no table, which record gradients. */
     private final List<Tensor> leaves = new ArrayList<>();
 
-    /** What layers get: those, and the weights that are frozen or state. */
+    /** What layers get: those, and all other weights. */
     private final List<Tensor> weights = new ArrayList<>();
 
     /** Room for the new value of each weight that is state, and which of them the next update keeps. */
     private final Map<Integer, Tensor> staged = new HashMap<>();
 
     private Set<Integer> changed = Set.of();
-    private final Map<String, Tensor> state = new HashMap<>();
     private final Exchange exchange;
-    private Skips skips;
     private long steps;
 
     private Trainer(
-            Model model, List<Loss> losses, Optimizer optimizer, long seed, @Nullable Peers peers, Scope memory) {
+            Model model,
+            List<Loss> losses,
+            Optimizer optimizer,
+            long seed,
+            @Nullable Peers peers,
+            Set<Integer> withTables,
+            Scope memory) {
         this.model = model;
         this.losses = List.copyOf(losses);
         this.optimizer = optimizer;
         this.seed = seed;
         this.memory = memory;
-        this.gradient = Tensor.zeros(model.flat.dtype(), model.flat.size());
-        this.gradients = model.split(gradient);
-        this.skips = new Skips(gradients);
-        this.exchange = new Exchange(peers, gradient, gradients, model.structure.hasFixedOrder());
         for (int i = 0; i < model.views.size(); i++) {
             Tensor view = model.views.get(i);
-            weights.add(model.structure.isTrained(i) ? view.withGrad() : view);
-            if (model.structure.isTrained(i)) {
+            boolean leaf = model.structure.isTrained(i) && !withTables.contains(i);
+            weights.add(leaf ? view.withGrad() : view);
+            if (leaf) {
                 leaves.add(weights.getLast());
-            } else if (!model.structure.isFrozen(i)) {
+            } else if (!model.structure.isTrained(i) && !model.structure.isFrozen(i)) {
                 staged.put(i, view.copy());
             }
         }
-        optimizer.stateNames().forEach(name -> state.put(name, gradient.copy()));
+        this.trained = new TrainedWeights(model, optimizer, withTables);
+        this.exchange = new Exchange(peers, trained.gradient, trained.gradients, model.structure.hasFixedOrder());
+        if (trained.hasTables()) {
+            model.debtors.add(trained);
+        }
     }
 
     /** The seed is for dropout. Closing the trainer leaves the model open. */
@@ -77,7 +79,7 @@ public final class Trainer implements AutoCloseable {
 
     /** For a network with several outputs, each of which has its loss and its target. Their losses are added. */
     public static Trainer open(Model model, List<Loss> losses, Optimizer optimizer, long seed) {
-        return create(model, losses, optimizer, seed, null);
+        return create(model, losses, optimizer, seed, null, Set.of());
     }
 
     /**
@@ -87,14 +89,39 @@ public final class Trainer implements AutoCloseable {
      * @param seed should differ between the ranks, so that they drop different units
      */
     public static Trainer open(Model model, List<Loss> losses, Optimizer optimizer, long seed, Peers peers) {
-        return create(model, losses, optimizer, seed, peers);
+        return create(model, losses, optimizer, seed, peers, Set.of());
+    }
+
+    /**
+     * For batches whose inputs are {@link SparseRows} where those of the example are. The dense layers that get them then cost time
+     * for the values in a batch, and memory for the columns met so far, whatever their width. So do large embeddings. The weights
+     * come out as with {@code open}, apart from rounding.
+     *
+     * <p>The model catches up whenever it predicts, is saved or is asked for its weights, so views of them from before a step are
+     * out of date. If there are such layers, a step cannot be split into its halves, and the loss cannot use the weights.
+     *
+     * @param example needs no targets
+     */
+    public static Trainer openSparse(Model model, List<Loss> losses, Optimizer optimizer, long seed, Batch example) {
+        return create(model, losses, optimizer, seed, null, TrainedWeights.suitingTables(model, optimizer, example));
+    }
+
+    /** The same for one of several ranks, whose examples must all be sparse in the same inputs. They sum only the columns in use. */
+    public static Trainer openSparse(
+            Model model, List<Loss> losses, Optimizer optimizer, long seed, Batch example, Peers peers) {
+        return create(model, losses, optimizer, seed, peers, TrainedWeights.suitingTables(model, optimizer, example));
     }
 
     private static Trainer create(
-            Model model, List<Loss> losses, Optimizer optimizer, long seed, @Nullable Peers peers) {
+            Model model,
+            List<Loss> losses,
+            Optimizer optimizer,
+            long seed,
+            @Nullable Peers peers,
+            Set<Integer> withTables) {
         Scope memory = Scope.openDetached("trainer", Scope.current().budget());
         try (Scope.Entry _ = memory.enter()) {
-            return new Trainer(model, losses, optimizer, seed, peers, memory);
+            return new Trainer(model, losses, optimizer, seed, peers, withTables, memory);
         } catch (RuntimeException | Error e) {
             memory.close();
             throw e;
@@ -112,20 +139,12 @@ public final class Trainer implements AutoCloseable {
 
     /** Like {@link #step(Tensor, Tensor)}, for any inputs, targets and weights. If no row counts, the loss is 0 and no weight moves. */
     public double step(Batch batch) {
-        return finish(differentiate(batch, null));
+        return learn(batch, null, true);
     }
 
     /** Like {@link #step(Batch)}, and adds the batch to the metrics. */
     public double step(Batch batch, Metrics metrics) {
-        return finish(differentiate(batch, metrics));
-    }
-
-    private double finish(double value) {
-        if (!Double.isFinite(value)) {
-            throw diverged("the loss is " + value);
-        }
-        update();
-        return value;
+        return learn(batch, metrics, true);
     }
 
     /** The first half of a step: overwrites {@link #gradient} with that of a batch, and returns the batch's loss. */
@@ -135,28 +154,59 @@ public final class Trainer implements AutoCloseable {
 
     /** Like {@link #differentiate(Tensor, Tensor)}, for any inputs, targets and weights. */
     public double differentiate(Batch batch) {
-        return differentiate(batch, null);
+        return learn(batch, null, false);
     }
 
-    private double differentiate(Batch batch, @Nullable Metrics metrics) {
-        gradient.requireOpen("step");
+    /** @param whole whether the update follows */
+    private double learn(Batch batch, @Nullable Metrics metrics, boolean whole) {
+        trained.gradient.requireOpen("step");
         long _ = batch.rows("step");
+        model.debtors.stream().filter(other -> !other.equals(trained)).forEach(TrainedWeights::flush);
+        Descent descent = new Descent(trained, exchange, batch.standIn);
         try (Scope temporary = Scope.open()) {
-            SplittableRandom random = new SplittableRandom(new SplittableRandom(seed).nextLong() + steps).split();
-            Forward pass = new Forward(
-                    model.structure, weights, random, own -> exchange.sum(batch.standIn ? Tensor.zerosLike(own) : own));
-            List<Term> terms = model.differentiating(weights, () -> terms("step", pass, batch, metrics));
-            if (terms.stream().noneMatch(term -> term.mean().requiresGrad())) {
-                throw new IllegalArgumentException("step: the loss does not depend on any weight. Compute it from the"
-                        + " prediction with tensor operations, and with no detach() or argmax.");
+            double loss;
+            try (Scope activations = Scope.open()) {
+                loss = differentiate(batch, metrics, descent);
+                descent.keepSelections(activations);
             }
-            double[] sums = exchange.sum(Term.sums(terms));
-            backward(terms, sums, batch.standIn);
-            changed = Set.of();
-            pass.updates.forEach(
-                    (index, value) -> Objects.requireNonNull(staged.get(index)).copyFrom(value));
-            changed = Set.copyOf(pass.updates.keySet());
-            return Term.loss(sums);
+            if (whole) {
+                if (!Double.isFinite(loss)) {
+                    throw diverged("the loss is " + loss);
+                }
+                update(descent.selected);
+            }
+            return loss;
+        }
+    }
+
+    private double differentiate(Batch batch, @Nullable Metrics metrics, Descent descent) {
+        SplittableRandom random = new SplittableRandom(new SplittableRandom(seed).nextLong() + steps).split();
+        Forward pass = new Forward(model.structure, weights, random, descent);
+        List<Term> terms = model.differentiating(() -> lend(descent), () -> terms("step", pass, batch, metrics));
+        if (terms.stream().noneMatch(term -> term.mean().requiresGrad())) {
+            throw new IllegalArgumentException("step: the loss does not depend on any weight. Compute it from the"
+                    + " prediction with tensor operations, and with no detach() or argmax.");
+        }
+        double[] sums = exchange.sum(Term.sums(terms));
+        descent.from(share(terms, sums), leaves);
+        changed = Set.of();
+        pass.updates.forEach(
+                (index, value) -> Objects.requireNonNull(staged.get(index)).copyFrom(value));
+        changed = Set.copyOf(pass.updates.keySet());
+        return Term.loss(sums);
+    }
+
+    /** The weights for a loss that asks the model for them. */
+    private List<Tensor> lend(Descent descent) {
+        requireFlat("a loss that uses the model's weights");
+        trained.indices.forEach(descent::use);
+        return weights;
+    }
+
+    private void requireFlat(String what) {
+        if (trained.hasTables()) {
+            throw new IllegalStateException(what + " needs the gradient of all weights, but a trainer from openSparse"
+                    + " has only that of the columns in a batch. Use Trainer.open.");
         }
     }
 
@@ -169,7 +219,7 @@ public final class Trainer implements AutoCloseable {
         }
         List<Term> terms = new ArrayList<>();
         for (int i = 0; i < outputs.size(); i++) {
-            Term term = Term.of(losses.get(i), outputs.get(i), batch.targets.get(i), batch.weights);
+            Term term = Term.of(pass, losses.get(i), outputs.get(i), batch.targets.get(i), batch.weights);
             terms.add(batch.standIn ? new Term(term.mean(), 0) : term);
         }
         if (metrics != null && !batch.standIn) {
@@ -178,8 +228,8 @@ public final class Trainer implements AutoCloseable {
         return terms;
     }
 
-    /** Differentiates this rank's share of the loss, so that the gradients of all ranks add up to that of the batch. */
-    private void backward(List<Term> terms, double[] sums, boolean standIn) {
+    /** This rank's share of the loss, so that the gradients of all ranks add up to that of the batch. It is null if no row counts. */
+    private static @Nullable Tensor share(List<Term> terms, double[] sums) {
         List<Tensor> shares = new ArrayList<>();
         for (int i = 0; i < terms.size(); i++) {
             Term term = terms.get(i);
@@ -188,25 +238,13 @@ public final class Trainer implements AutoCloseable {
                 shares.add(term.weight() == whole ? term.mean() : term.mean().multiply(term.weight() / whole));
             }
         }
-        if (shares.isEmpty()) {
-            Skips.markAbsent(gradient);
-            return;
-        }
-        Tensor loss = shares.stream().reduce(Tensor::add).orElseThrow();
-        exchange.during(written -> Core.INSTANCE.backward(loss, leaves, (index, found) -> {
-            if (found == null || standIn) {
-                Skips.markAbsent(gradients.get(index));
-            } else {
-                gradients.get(index).copyFrom(found);
-                Skips.markPresent(gradients.get(index));
-            }
-            written.accept(index);
-        }));
+        return shares.stream().reduce(Tensor::add).orElse(null);
     }
 
     /** Adds a batch to the metrics as {@link Model#predict} would see it. It changes nothing else, and involves no peer. */
     public void evaluate(Batch batch, Metrics metrics) {
         long _ = batch.rows("evaluate");
+        model.settle("evaluate");
         try (Scope temporary = Scope.open()) {
             List<Term> _ = terms("evaluate", new Forward(model.structure, model.views), batch, metrics);
         }
@@ -224,7 +262,7 @@ public final class Trainer implements AutoCloseable {
     public void clearGradient() {
         changed = Set.of();
         try (Scope temporary = Scope.open()) {
-            Skips.markAbsent(gradient);
+            Skips.markAbsent(gradient());
         }
     }
 
@@ -233,7 +271,8 @@ public final class Trainer implements AutoCloseable {
      * weight which the loss did not use is negative zero throughout, which a sum over ranks keeps only if none used it.
      */
     public Tensor gradient() {
-        return gradient;
+        requireFlat("gradient()");
+        return trained.gradient;
     }
 
     /**
@@ -243,19 +282,21 @@ public final class Trainer implements AutoCloseable {
      * @throws ArithmeticException if that is not finite; the weights then stay as they were
      */
     public void update() {
+        requireFlat("update()");
+        update(Map.of());
+    }
+
+    private void update(Map<Integer, TrainedWeights.Selected> selected) {
         try (Scope temporary = Scope.open()) {
-            double largest = gradient.size() == 0
-                    ? 0
-                    : Math.max(gradient.max().item(), -gradient.min().item());
+            double largest = trained.largest(selected);
+            DType dtype = trained.gradient.dtype();
             if (!Double.isFinite(largest)) {
                 throw diverged("the gradient is not finite");
             }
-            if (!optimizer.takes(largest, gradient.dtype())) {
-                throw diverged("the gradient reaches " + largest + ", whose square does not fit " + gradient.dtype());
+            if (!optimizer.takes(largest, dtype)) {
+                throw diverged("the gradient reaches " + largest + ", whose square does not fit " + dtype);
             }
-            Skips.Plan plan = skips.plan(steps);
-            optimizer.update(model.flat, gradient, largest, state, steps, plan.ranges());
-            skips = plan.after();
+            trained.update(selected, largest, steps);
             changed.forEach(index -> model.views
                     .get(index)
                     .segment()
@@ -270,6 +311,14 @@ public final class Trainer implements AutoCloseable {
                 + ". Lower the learning rate, scale the inputs, or clip the gradient.");
     }
 
+    /**
+     * Gives the model the updates that a trainer from {@link #openSparse} has postponed. That happens by itself when they are needed.
+     * But it changes the rounding, so if only some ranks will save or predict, all call this first to keep the same bits.
+     */
+    public void catchUp() {
+        model.settle("catchUp");
+    }
+
     /** How many updates it has made. */
     public long steps() {
         return steps;
@@ -277,9 +326,12 @@ public final class Trainer implements AutoCloseable {
 
     /** Writes a checkpoint, atomically: the model, the optimizer's state and the step. */
     public void save(Path file) {
-        Map<String, String> metadata = new HashMap<>(Map.of(STEPS, Long.toString(steps), SKIPPED, skips.text()));
+        Map<String, String> metadata = new HashMap<>(Map.of(STEPS, Long.toString(steps), SKIPPED, trained.skipped()));
         metadata.remove(SKIPPED, "");
-        ModelFile.write(file, model, state, metadata);
+        model.settle("save");
+        try (Scope temporary = Scope.open()) {
+            ModelFile.write(file, model, trained.savedState(), metadata);
+        }
     }
 
     /**
@@ -288,23 +340,13 @@ public final class Trainer implements AutoCloseable {
      * @throws UncheckedIOException if the file is not one; nothing has changed then
      */
     public void restore(Path file) {
+        model.settle("restore");
         steps = ModelFile.read(file, saved -> {
             String step = saved.metadata().getOrDefault(STEPS, "");
             if (!step.matches("\\d{1,18}") || !Layers.describe(saved.network()).equals(model.structure.text())) {
                 throw new IllegalArgumentException("it is no checkpoint of " + model.structure.text());
             }
-            if (!saved.state().keySet().equals(state.keySet())
-                    || saved.state().values().stream()
-                            .anyMatch(tensor -> !Arrays.equals(tensor.shape(), gradient.shape()))) {
-                throw new IllegalArgumentException("it was written with another kind of optimizer");
-            }
-            Skips restored = skips.parse(saved.metadata().getOrDefault(SKIPPED, ""), Long.parseLong(step));
-            Runnable copyWeights = model.copying(saved.weights(), model.views);
-            Scratch.ahead(model.size(), () -> {
-                copyWeights.run();
-                state.forEach((name, tensor) -> tensor.copyFrom(saved.state().getOrDefault(name, tensor)));
-            });
-            skips = restored;
+            trained.restore(saved, saved.metadata().getOrDefault(SKIPPED, ""), Long.parseLong(step));
             changed = Set.of();
             return Long.parseLong(step);
         });
@@ -313,6 +355,11 @@ public final class Trainer implements AutoCloseable {
     @Override
     public void close() {
         exchange.close();
+        if (model.isOpen() && memory.isOpen()) {
+            trained.flush();
+        }
+        model.debtors.remove(trained);
+        trained.close();
         memory.close();
     }
 }

@@ -82,6 +82,27 @@ class FailedAllocationTest {
     }
 
     @Test
+    void norDoesOneOnSparseRows() {
+        Layer network = Layers.sequential(Layers.dense(9, 4), Layers.dense(4, 3));
+        Batch batch = Batch.of(SparseRows.of(
+                        9, new int[] {0, 1, 2, 3, 4, 4}, new int[] {7, 1, 7, 3}, new float[] {2, -1, 1, 3}))
+                .withTargets(y);
+        List<Loss> loss = List.of(Loss.crossEntropy());
+        Optimizer optimizer = Optimizer.adamW(0.01).withClipping(0.1);
+        try (Model model = Model.create(network, 1);
+                Model twin = Model.create(network, 1);
+                Trainer trainer = Trainer.openSparse(model, loss, optimizer, 1, batch);
+                Trainer undisturbed = Trainer.openSparse(twin, loss, optimizer, 1, batch)) {
+            int allocations = failEach(
+                    () -> trainer.step(batch),
+                    k -> assertThat(trainer.step(batch))
+                            .as("after allocation %d", k)
+                            .isEqualTo(undisturbed.step(batch)));
+            assertThat(allocations).isGreaterThan(10);
+        }
+    }
+
+    @Test
     void neitherDoesMakingSavingOrLoadingAModelAndItsTrainer(@TempDir Path folder) {
         Path file = folder.resolve("checkpoint");
         int allocations = failEach(

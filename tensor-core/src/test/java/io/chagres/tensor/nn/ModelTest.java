@@ -139,7 +139,7 @@ class ModelTest {
     void dropoutZeroesItsShareAndKeepsTheMean() {
         Layer layer = dropout(0.25);
         Tensor kept = layer.forward(
-                new Forward(new Structure(layer), List.of(), new SplittableRandom(1), own -> own),
+                new Forward(new Structure(layer), List.of(), new SplittableRandom(1), null),
                 Tensor.ones(FLOAT32, 40_000));
         assertThat(kept.countNonzero().item()).isBetween(29_500.0, 30_500.0);
         assertThat(kept.mean().item()).isBetween(0.98, 1.02);

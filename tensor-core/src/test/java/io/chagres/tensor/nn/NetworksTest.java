@@ -214,6 +214,14 @@ class NetworksTest {
     }
 
     @Test
+    void aLossAsTextMayEndInItsMeanThoughRowsHaveWeights() {
+        Batch batch = Batch.of(numbers(3, 4)).withTargets(numbers(3, 2)).withWeights(Tensor.of(new double[] {1, 0, 3}));
+        Loss mean = Loss.parse("e = subtract(prediction, target); s = square(e); m = mean(s, 0); loss = real(m)");
+        assertThat(gradient(dense(4, 2), mean, batch))
+                .containsExactly(gradient(dense(4, 2), Loss.squared(), batch), within(1e-12));
+    }
+
+    @Test
     void stateChangesOnlyInAStepThatSucceedsAndNeverWhenFrozen() {
         Layer twice = new Tally();
         Layer network = sequential(twice, frozen(sequential(new Tally(), batchNorm(2))), dense(2, 1), twice);

@@ -13,21 +13,13 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.concurrent.BrokenBarrierException;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CyclicBarrier;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** Ranks are threads here, which add up through a barrier. */
 @Timeout(60)
 class PeersTest {
     private static final Optimizer SGD = Optimizer.sgd(0.05, 0.9);
@@ -65,35 +57,49 @@ class PeersTest {
     @Test
     void ranksWithUnequalRowsOrNoneEndAsOneTrainerDoes() throws Exception {
         List<Batch> shares = List.of(rows(0, 1), rows(1, 8), rows(4, 1).asStandIn());
-        double[][] terms = new double[shares.size()][];
-        CyclicBarrier barrier = new CyclicBarrier(shares.size());
         Set<String> threads = ConcurrentHashMap.newKeySet();
-        List<Callable<double[]>> ranks = IntStream.range(0, shares.size())
-                .<Callable<double[]>>mapToObj(rank -> () -> train(shares.get(rank), tensor -> {
-                    threads.add(Thread.currentThread().getName());
-                    terms[rank] = tensor.toDoubleArray();
-                    meet(barrier);
-                    tensor.copyFrom(Stream.of(terms)
-                            .map(term -> Tensor.of(term, tensor.shape()))
-                            .reduce(Tensor::add)
-                            .orElseThrow());
-                    meet(barrier);
-                }))
-                .toList();
         double[] alone = train(rows(0, 9), _ -> {});
-        try (ExecutorService pool = Executors.newCachedThreadPool()) {
-            for (Future<double[]> rank : pool.invokeAll(ranks)) {
-                assertThat(rank.get()).containsExactly(alone, within(1e-9));
-            }
-        }
+        assertThat(Ranks.run(
+                        shares.size(),
+                        (rank, peers) -> train(shares.get(rank), tensor -> {
+                            threads.add(Thread.currentThread().getName());
+                            peers.sum(tensor);
+                        })))
+                .allSatisfy(end -> assertThat(end).containsExactly(alone, within(1e-9)));
         assertThat(threads).as("buckets travel beside the backward pass").contains("chagres-gradients");
     }
 
-    private static void meet(CyclicBarrier barrier) throws IOException {
-        try {
-            barrier.await(20, TimeUnit.SECONDS);
-        } catch (InterruptedException | BrokenBarrierException | TimeoutException e) {
-            throw new IOException(e);
+    @Test
+    void aWideFirstLayerTravelsInBandsWhileItIsComputed() throws Exception {
+        Layer network = sequential(dense(3101, 131), tanh(), dense(131, 3));
+        Tensor x = Tensor.normal(DType.FLOAT64, new SplittableRandom(1), 4, 3101);
+        Tensor y = Tensor.of(new long[] {0, 1, 2, 1});
+        AtomicLong beside = new AtomicLong();
+        List<double[]> gradients = Ranks.run(3, (rank, peers) -> {
+            Peers metered = tensor -> {
+                boolean overlapped = Thread.currentThread().getName().equals("chagres-gradients");
+                beside.addAndGet(overlapped && rank == 0 ? tensor.size() : 0);
+                peers.sum(tensor);
+            };
+            try (Model model = Model.create(network, 1, DType.FLOAT64);
+                    Trainer trainer = Trainer.open(model, List.of(LOSS), SGD, 1, metered)) {
+                Batch half = Batch.of(x.narrow(0, rank % 2 * 2L, 2)).withTargets(y.narrow(0, rank % 2 * 2L, 2));
+                trainer.differentiate(rank == 2 ? half.asStandIn() : half);
+                return trainer.gradient().toDoubleArray();
+            }
+        });
+        try (Model model = Model.create(network, 1, DType.FLOAT64);
+                Trainer trainer = Trainer.open(model, LOSS, SGD, 1)) {
+            trainer.differentiate(x, y);
+            for (double[] gradient : gradients) {
+                assertThat(trainer.gradient()
+                                .subtract(Tensor.of(gradient))
+                                .abs()
+                                .max()
+                                .item())
+                        .isLessThan(1e-12);
+            }
+            assertThat(beside.get()).isGreaterThan(trainer.gradient().size() / 2);
         }
     }
 

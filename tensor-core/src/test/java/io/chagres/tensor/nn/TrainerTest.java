@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.within;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -41,6 +42,33 @@ class TrainerTest {
                             model, (p, _) -> p.add(model.weights().get("weight").square())))
                     .isEqualTo(1 + 2 * 3);
             assertThat(model.weights().get("weight").requiresGrad()).isFalse();
+        }
+    }
+
+    /** Unscaled inputs give such logits at the first step. Through their probabilities, no gradient would come back. */
+    @Test
+    void aProbabilityThatRoundsToZeroStillLearns() {
+        Tensor x = Tensor.of(new float[] {1000, -1000}, 2, 1);
+        Tensor y = Tensor.of(new float[] {1, 1});
+        BinaryCrossEntropy binary = Loss.binaryCrossEntropy(1, 2, 0);
+        for (Layer after : List.of(Layers.sequential(), Layers.sequential(Layers.reshape(1, -1), Layers.flatten()))) {
+            for (int outputs = 1; outputs <= 2; outputs++) {
+                Layer squash = outputs == 1 ? Layers.sigmoid() : Layers.softmax();
+                Layer network = Layers.sequential(Layers.dense(1, outputs), squash, after);
+                assertThat(Layers.last(network)).isEqualTo(squash);
+                Loss ofChances = outputs == 1 ? binary.fromProbabilities() : new CrossEntropy().fromProbabilities();
+                try (Model model = Model.create(network, 1);
+                        Model bare = Model.create(Layers.dense(1, outputs), 1);
+                        Trainer trainer = Trainer.open(model, ofChances, Optimizer.sgd(1, 0), 1);
+                        Trainer onLogits = Trainer.open(
+                                bare, outputs == 1 ? binary : Loss.crossEntropy(), Optimizer.sgd(1, 0), 1)) {
+                    assertThat(trainer.differentiate(x, y))
+                            .isGreaterThan(100)
+                            .isCloseTo(onLogits.differentiate(x, y), within(1e-3));
+                    assertThat(trainer.gradient().toDoubleArray())
+                            .containsExactly(onLogits.gradient().toDoubleArray(), within(1e-3));
+                }
+            }
         }
     }
 

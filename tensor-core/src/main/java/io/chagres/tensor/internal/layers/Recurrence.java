@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class Recurrence permits LstmCell, GruCell {
     private static final int ROWS_AT_ONCE = 32;
 
+    /** The float32 values in a cache line. */
+    private static final int LINE = 16;
+
     final Kernels kernels;
     final RowLoops rows;
     private final int gates;
@@ -127,7 +130,19 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
 
     /** As [gates, values, size]. */
     private Tensor turned(Tensor weight) {
-        return CORE.plain(weight.reshape(gates, size, -1).matrixTranspose());
+        return spaced(weight.reshape(gates, size, -1).matrixTranspose());
+    }
+
+    /**
+     * A copy with room after each row. BLAS reads a weight where it lies, in every step, so its rows should start on cache
+     * lines, and not a power of two apart, where they would compete for the same few.
+     */
+    private static Tensor spaced(Tensor weight) {
+        long[] shape = weight.shape();
+        shape[shape.length - 1] = (weight.size(-1) + LINE - 1 & -LINE) | LINE;
+        Tensor copy = CORE.uninitialized(weight.dtype(), shape);
+        copy.narrow(-1, 0, weight.size(-1)).copyFrom(weight);
+        return copy;
     }
 
     /** @param bias what the shares start from, or null to add to them */
@@ -145,6 +160,7 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
     private IntFunction<Tensor> backward(Tensor g, List<Tensor> saved, Tensor kept, boolean ofInput) {
         long height = (long) gates * size;
         int parts = Kernels.summingParts(chunks, height * (inputs + size));
+        List<Tensor> weights = List.of(ofInput ? spaced(saved.get(2)) : saved.get(2), spaced(saved.get(3)));
         List<Tensor> slopes = List.of(
                 Tensor.zeros(g.dtype(), ofInput ? steps : 0, count, inputs),
                 Tensor.zeros(g.dtype(), count, size),
@@ -155,7 +171,9 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
                 Tensor.zeros(g.dtype(), parts, height));
         run(
                 parts,
-                Stream.of(slopes, saved, List.of(kept, g)).flatMap(List::stream).toList(),
+                Stream.of(slopes, saved.subList(0, 2), weights, List.of(kept, g))
+                        .flatMap(List::stream)
+                        .toList(),
                 (part, spans, scratch) -> {
                     Side input = new Side(spans[9], spans[3].row(part * height), spans[5].row(part));
                     Side hidden = new Side(spans[10], spans[4].row(part * height), adds ? null : spans[6].row(part));

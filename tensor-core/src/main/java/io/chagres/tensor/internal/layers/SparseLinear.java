@@ -6,13 +6,13 @@ import io.chagres.tensor.Tensor;
 import io.chagres.tensor.internal.Span;
 import java.util.List;
 
-/** A dense layer on compressed rows. It works through one row of the weight at a time, which then stays in the cache. */
+/** A dense layer on compressed rows. */
 @SuppressWarnings("ArrayRecordComponent") // The arrays are those of immutable sparse rows.
 public record SparseLinear(int[] starts, int[] columns, double[] values) {
     /** A scattered access takes about as long as this many additions. */
     private static final int COST = 16;
 
-    /** With a weight of [outputs, inputs]. */
+    /** With a weight of [outputs, inputs]. It works through one row of that at a time, which then stays in the cache. */
     public Tensor times(Tensor weight) {
         int rows = starts.length - 1;
         long[] shape = weight.shape();
@@ -35,6 +35,41 @@ public record SparseLinear(int[] starts, int[] columns, double[] values) {
             });
             return gradient;
         });
+    }
+
+    /**
+     * With some columns of a float32 weight, as [columns, outputs].
+     *
+     * @param positions which of them each value multiplies
+     */
+    public Tensor timesColumns(Tensor selected, int[] positions) {
+        int rows = starts.length - 1;
+        int outputs = Kernels.size(selected, 1);
+        float[] weights = selected.detach().toFloatArray();
+        float[] product = new float[Math.multiplyExact(rows, outputs)];
+        for (int row = 0; row < rows; row++) {
+            for (int i = starts[row]; i < starts[row + 1]; i++) {
+                addScaled(product, row * outputs, weights, positions[i] * outputs, outputs, (float) values[i]);
+            }
+        }
+        int size = weights.length;
+        return CORE.record(Tensor.of(product, rows, outputs), List.of(selected), slope -> _ -> {
+            float[] slopes = slope.toFloatArray();
+            float[] gradient = new float[size];
+            for (int row = 0; row < rows; row++) {
+                for (int i = starts[row]; i < starts[row + 1]; i++) {
+                    addScaled(gradient, positions[i] * outputs, slopes, row * outputs, outputs, (float) values[i]);
+                }
+            }
+            return Tensor.of(gradient, selected.shape());
+        });
+    }
+
+    /** The runs are short and many, so they are on the heap, where a call costs next to nothing. */
+    private static void addScaled(float[] sums, int to, float[] terms, int from, int count, float factor) {
+        for (int i = 0; i < count; i++) {
+            sums[to + i] += factor * terms[from + i];
+        }
     }
 
     private double dot(Kernels kernels, int row, Span weights) {
