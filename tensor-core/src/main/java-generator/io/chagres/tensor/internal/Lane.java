@@ -29,14 +29,14 @@ enum Lane {
         return width == 4 ? INT : LONG;
     }
 
-    /** What a class of vector loops starts with. Constant number i is {@code Ki}. */
-    String vectorFields(List<String> constants) {
+    /** What a class of loops on vectors of at most that many bits starts with. Constant number i is {@code Ki}. */
+    String vectorFields(int mostBits, List<String> constants) {
         StringBuilder fields = new StringBuilder("""
-                    private static final VectorSpecies<%2$s> S = %1$sVector.SPECIES_PREFERRED.vectorBitSize() > 512
-                            ? %1$sVector.SPECIES_512 : %1$sVector.SPECIES_PREFERRED;
+                    private static final VectorSpecies<%2$s> S = %1$sVector.SPECIES_PREFERRED.vectorBitSize() > %3$d
+                            ? %1$sVector.SPECIES_%3$d : %1$sVector.SPECIES_PREFERRED;
                     private static final int LANES = S.length();
                     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
-                """.formatted(title, box()));
+                """.formatted(title, box(), mostBits));
         for (int i = 0; i < constants.size(); i++) {
             fields.append("    private static final %1$sVector K%2$s = %1$sVector.broadcast(S, %3$s);\n"
                     .formatted(title, i, constants.get(i)));

@@ -4,21 +4,42 @@ import io.chagres.tensor.DType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
-/** The source of the elementwise loops of one type: a class of plain ones, and a class of their vector twins. */
+/** The source of the elementwise loops of one type: a class of plain ones, and two of their vector twins. */
 final class LoopSource {
+    /**
+     * A longer formula waits for arithmetic, and gains from 512-bit vectors. A shorter one waits for memory, and loses by
+     * them, since each access to a row that is not aligned would span two cache lines.
+     */
+    private static final int LONGEST_NARROW = 12;
+
+    /** One class of vector loops. */
+    private record Twins(String name, int mostBits, List<String> constants, StringBuilder methods) {
+        Twins(String name, int mostBits) {
+            this(name, mostBits, new ArrayList<>(), new StringBuilder());
+        }
+
+        String text(Lane lane) {
+            return KernelSources.file(name, true, lane.vectorFields(mostBits, constants) + methods);
+        }
+    }
+
     private final Lane lane;
     private final String plainName;
-    private final String vectorName;
-    private final List<String> constants = new ArrayList<>();
+    private final Twins narrow;
+    private final Twins wide;
     private final StringBuilder cases = new StringBuilder();
     private final StringBuilder classes = new StringBuilder();
-    private final StringBuilder methods = new StringBuilder();
+
+    /** The vector loop that is being written. */
+    private final StringBuilder method = new StringBuilder();
 
     private LoopSource(Lane lane) {
         this.lane = lane;
         this.plainName = lane.title + "Loops";
-        this.vectorName = "Vector" + plainName;
+        this.narrow = new Twins("Vector" + plainName, 256);
+        this.wide = new Twins("WideVector" + plainName, 512);
     }
 
     /** By the names of the classes. */
@@ -28,25 +49,29 @@ final class LoopSource {
 
     private Map<String, String> files() {
         for (Op op : Op.values()) {
-            Body body = new Body(lane, constants);
-            Body.Term result = Formulas.of(op, body);
-            if (result != null) {
+            if (Formulas.of(op, new Body(lane, new ArrayList<>())) != null) {
                 cases.append("            case %s -> %s.LOOP;\n".formatted(op, PlainLoop.capitalized(op.operation())));
-                add(op.operation(), op, body, result);
+                add(op.operation(), op, body -> Formulas.of(op, body));
             }
         }
         if (lane == Lane.DOUBLE) {
-            Body body = new Body(lane, constants);
-            add("powOfFloats", Op.POW, body, Logarithms.powOfFloats(body));
+            add("powOfFloats", Op.POW, Logarithms::powOfFloats);
         }
         return Map.of(
                 plainName,
                 KernelSources.file(plainName, false, KernelSources.table("TieredLoop", cases) + classes),
-                vectorName,
-                KernelSources.file(vectorName, true, lane.vectorFields(constants) + methods));
+                narrow.name,
+                narrow.text(lane),
+                wide.name,
+                wide.text(lane));
     }
 
-    private void add(String name, Op op, Body body, Body.Term result) {
+    private void add(String name, Op op, Function<Body, Body.Term> formula) {
+        Body sketch = new Body(lane, new ArrayList<>());
+        Body.Term _ = formula.apply(sketch);
+        Twins twins = sketch.vector.size() > LONGEST_NARROW && op.rule() != Op.Rule.TEST ? wide : narrow;
+        Body body = new Body(lane, twins.constants);
+        Body.Term result = formula.apply(body);
         boolean test = op.rule() == Op.Rule.TEST;
         classes.append(new PlainLoop(
                         PlainLoop.capitalized(name),
@@ -55,10 +80,12 @@ final class LoopSource {
                         op.arity(),
                         body.scalar,
                         test ? "Branchless.toByte(" + result.scalarName + ")" : result.scalarName,
-                        body.vectorized ? vectorName + "::" + name : "null")
+                        body.vectorized ? twins.name + "::" + name : "null")
                 .text());
         if (body.vectorized) {
+            method.setLength(0);
             vectorLoop(name, op, body, result);
+            twins.methods.append(method);
         }
     }
 
@@ -71,20 +98,17 @@ final class LoopSource {
     }
 
     private void line(int depth, String text) {
-        methods.append("    ".repeat(depth)).append(text).append('\n');
+        method.append("    ".repeat(depth)).append(text).append('\n');
     }
 
     private void vectorLoop(String name, Op op, Body body, Body.Term result) {
         boolean test = op.rule() == Op.Rule.TEST;
         String scale = " * " + lane.width;
         String twin = plainName + "." + PlainLoop.capitalized(name) + ".LOOP.overMemory";
-        methods.append('\n');
+        method.append('\n');
         line(1, "static void " + name + PlainLoop.PARAMETERS + " {");
-        // A test writes at least eight bytes whatever the number of lanes, so it stops that far from the end.
-        line(
-                2,
-                "int end = "
-                        + (test ? "LANES >= 8 ? n & -LANES : Math.max((n & -8) - (8 - LANES), 0);" : "n & -LANES;"));
+        // A test writes eight bytes whatever the number of lanes, so it stops that far from the end.
+        line(2, "int end = " + (test ? "Math.max((n & -8) - (8 - LANES), 0);" : "n & -LANES;"));
         slice("out", "o", test ? "n" : "(long) n" + scale);
         for (int i = 0; i < op.arity(); i++) {
             slice("abc".substring(i, i + 1), "pqr".substring(i, i + 1), "(long) n" + scale);
@@ -95,9 +119,7 @@ final class LoopSource {
         }
         body.vector.forEach(step -> line(3, step.replace("TWIN", twin)));
         if (test) {
-            line(3, "long bits = " + result.vectorName + ".toLong();");
-            line(3, "outRun.set(JAVA_LONG_UNALIGNED, i, ScalarMath.bitsToBytes(bits & 0xff));");
-            line(3, "if (LANES > 8) outRun.set(JAVA_LONG_UNALIGNED, i + 8, ScalarMath.bitsToBytes(bits >>> 8));");
+            line(3, "outRun.set(JAVA_LONG_UNALIGNED, i, ScalarMath.bitsToBytes(" + result.vectorName + ".toLong()));");
         } else {
             line(3, result.vectorName + ".intoMemorySegment(outRun, i" + scale + ", ORDER);");
         }

@@ -121,10 +121,10 @@ final class RowSource {
                     private long stripe = 16 * WIDTH;
                 %4$s}
                 """.formatted(
-                                name(),
-                                vector ? lane.vectorFields(constants) : "    private static final int LANES = 1;\n",
-                                lane.width,
-                                methods);
+                        name(),
+                        vector ? lane.vectorFields(512, constants) : "    private static final int LANES = 1;\n",
+                        lane.width,
+                        methods);
     }
 
     private String spread(String number) {

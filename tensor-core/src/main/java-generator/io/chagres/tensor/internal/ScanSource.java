@@ -74,16 +74,16 @@ final class ScanSource {
     private static final String VECTOR_FOLD = """
             int end = n * WIDTH & -128;
             double total = IDENTITY;
-            var identity = VECTOR.broadcast(NARROW, (ELEMENT) IDENTITY);
-            for (int lane = 0; lane < 32 && end > 0; lane += NARROW.vectorByteSize()) {
+            var identity = VECTOR.broadcast(S, (ELEMENT) IDENTITY);
+            for (int lane = 0; lane < 32 && end > 0; lane += S.vectorByteSize()) {
                 var blocks = identity;
                 for (int block = 0; block < end; block += 2048) {
                     var s0 = identity; var s1 = identity; var s2 = identity; var s3 = identity;
                     for (long i = block + lane, last = Math.min(block + 2048, end); i < last; i += stripe) {
-                        s0 = s0.lanewise(OPERATOR, VECTOR.fromMemorySegment(NARROW, run, i, ORDER));
-                        s1 = s1.lanewise(OPERATOR, VECTOR.fromMemorySegment(NARROW, run, i + 32, ORDER));
-                        s2 = s2.lanewise(OPERATOR, VECTOR.fromMemorySegment(NARROW, run, i + 64, ORDER));
-                        s3 = s3.lanewise(OPERATOR, VECTOR.fromMemorySegment(NARROW, run, i + 96, ORDER));
+                        s0 = s0.lanewise(OPERATOR, VECTOR.fromMemorySegment(S, run, i, ORDER));
+                        s1 = s1.lanewise(OPERATOR, VECTOR.fromMemorySegment(S, run, i + 32, ORDER));
+                        s2 = s2.lanewise(OPERATOR, VECTOR.fromMemorySegment(S, run, i + 64, ORDER));
+                        s3 = s3.lanewise(OPERATOR, VECTOR.fromMemorySegment(S, run, i + 96, ORDER));
                     }
                     blocks = blocks.lanewise(OPERATOR, s0.lanewise(OPERATOR, s1).lanewise(OPERATOR, s2.lanewise(OPERATOR, s3)));
                 }
@@ -235,12 +235,11 @@ final class ScanSource {
                 Map.of("SOUGHT", lane.real() ? "Double.longBitsToDouble(sought)" : "sought"));
         // The stripe is a field, since with a constant the compiler would unroll a loop that is only 16 steps long.
         String fields = """
-                    private static final VectorSpecies<%2$s> NARROW = S.vectorBitSize() >= 256 ? %1$sVector.SPECIES_256 : S;
-                    private static final VectorSpecies<%3$s> BITS = S.withLanes(%4$s.class);
+                    private static final VectorSpecies<%s> BITS = S.withLanes(%s.class);
                     private static long stripe = 128;
-                """.formatted(
-                        lane.title, lane.box(), lane.bits().box(), lane.bits().primitive());
-        return source.files(KernelSources.table("TieredScan", source.cases), lane.vectorFields(List.of()) + fields);
+                """.formatted(lane.bits().box(), lane.bits().primitive());
+        return source.files(
+                KernelSources.table("TieredScan", source.cases), lane.vectorFields(256, List.of()) + fields);
     }
 
     static Map<String, String> filesOfBytes() {
@@ -264,8 +263,7 @@ final class ScanSource {
     private void arithmetic(Lane lane, Op op, String sign, String operator, String identity) {
         int quarter = 32 / lane.width;
         String eachLane = IntStream.range(0, quarter)
-                .mapToObj(i ->
-                        "    if (NARROW.length() > %1$d) total = total %2$s blocks.lane(%1$d);\n".formatted(i, sign))
+                .mapToObj(i -> "    if (LANES > %1$d) total = total %2$s blocks.lane(%1$d);\n".formatted(i, sign))
                 .collect(Collectors.joining());
         add(
                 op,

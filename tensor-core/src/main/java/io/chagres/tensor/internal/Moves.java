@@ -16,6 +16,12 @@ public final class Moves {
     /** With steps within a cache line, copying the elements in between costs next to nothing. */
     private static final int LONGEST_BULK_STEP = 16;
 
+    /** Filling in place is twice as fast once it is optimized, which is worth waiting for after so many fills. */
+    private static final int MOST_BULK_FILLS = 1 << 16;
+
+    /** An estimate, so races may lose some. */
+    private static int bulkFills;
+
     private Moves() {}
 
     public static void copy(
@@ -93,7 +99,8 @@ public final class Moves {
         }
         long bytes = (long) n * width;
         long words = bytes >> 3;
-        if (words >= SHORTEST_BULK) {
+        if (words >= SHORTEST_BULK && bulkFills < MOST_BULK_FILLS) {
+            bulkFills++;
             int each = (int) Math.min(words, Scratch.TILE);
             long[] tile = (long[]) HeapTiles.ofThisThread().get(Carrier.LONG, 0, each);
             Arrays.fill(tile, 0, each, word);
@@ -101,12 +108,17 @@ public final class Moves {
                 Carrier.LONG.store(tile, to, o + 8 * done, (int) Math.min(each, words - done));
             }
         } else {
-            for (long i = 0; i < words; i++) {
-                to.set(JAVA_LONG_UNALIGNED, o + 8 * i, word);
-            }
+            fillWords(word, to, o, words);
         }
         for (long i = 8 * words; i < bytes; i += width) {
             set(width, to, o + i, bits);
+        }
+    }
+
+    private static void fillWords(long word, MemorySegment to, long o, long words) {
+        MemorySegment target = to.asSlice(o, 8 * words);
+        for (long i = 0; i < words; i++) {
+            target.set(JAVA_LONG_UNALIGNED, 8 * i, word);
         }
     }
 

@@ -85,8 +85,8 @@ class SameBitsTest {
     void coldAndWarmBitsAreEqual() {
         assertThat(run(150, "--add-modules=jdk.incubator.vector", "-Xbatch", "-Xlog:class+load"))
                 .contains(
-                        "internal.VectorFloatLoops",
-                        "internal.VectorDoubleLoops",
+                        "internal.WideVectorFloatLoops",
+                        "internal.WideVectorDoubleLoops",
                         "internal.VectorFloatScans",
                         "checksum");
     }
