@@ -11,9 +11,12 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-TYPES = "bool uint8 int8 int16 int32 int64 float16 float32 float64".split()
-SAME = """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Floor Log Reciprocal Relu Round Sigmoid Sign Sin
-Sinh Sqrt Tan Tanh Add Equal Greater Less Where BitwiseAnd BitwiseOr BitwiseXor""".split()
+TYPES = ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"]
+SAME = [
+    "Abs", "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos", "Cosh", "Erf", "Exp", "Floor", "Log",
+    "Reciprocal", "Relu", "Round", "Sigmoid", "Sign", "Sin", "Sinh", "Sqrt", "Tan", "Tanh", "Add", "Equal", "Greater",
+    "Less", "Where", "BitwiseAnd", "BitwiseOr", "BitwiseXor",
+]  # fmt: skip
 RENAMED = {
     "Sub": "subtract", "Mul": "multiply", "Neg": "negative", "IsNaN": "isnan", "MatMul": "matmul", "Det": "Linalg.det",
     "And": "logicalAnd", "Or": "logicalOr", "Xor": "logicalXor", "Not": "logicalNot", "BitwiseNot": "bitwiseInvert",
