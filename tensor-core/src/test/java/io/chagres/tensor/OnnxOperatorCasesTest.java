@@ -21,12 +21,7 @@ class OnnxOperatorCasesTest {
     @Test
     @Tag("slow")
     void everyCaseComesOut(@TempDir Path folder) throws ReflectiveOperationException {
-        String python = System.getenv().getOrDefault("PYSPARK_PYTHON", "python3");
-        Project.require(
-                Child.run(TIMEOUT, List.of("sh", "-c", "\"$0\" -c 'import onnx' && echo found", python))
-                        .output()
-                        .contains("found"),
-                "this test needs PYSPARK_PYTHON to name a Python that has onnx");
+        String python = Project.pythonWith("onnx");
         Path file = folder.resolve("cases.npz");
         Path script = Project.root().resolve("tensor-core/src/test/python/onnx_cases.py");
         Child.run(TIMEOUT, List.of(python, script.toString(), file.toString())).ok();

@@ -2,6 +2,8 @@ package io.chagres.testing;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.Assumptions;
 
@@ -19,6 +21,16 @@ public final class Project {
             }
         }
         throw new IllegalStateException("the tests must run inside a Chagres checkout");
+    }
+
+    /** The Python that {@code PYSPARK_PYTHON} names, which {@linkplain #require must} be able to import that module. */
+    public static String pythonWith(String module) {
+        String python = System.getenv().getOrDefault("PYSPARK_PYTHON", "python3");
+        List<String> probe = List.of("sh", "-c", "\"$0\" -c \"import $1\" && echo found", python, module);
+        require(
+                Child.run(Duration.ofMinutes(1), probe).output().lines().anyMatch("found"::equals),
+                "this test needs PYSPARK_PYTHON to name a Python that has " + module);
+        return python;
     }
 
     /** Skips the test visibly when something it needs is absent, or fails it under {@code bin/check --all}. */

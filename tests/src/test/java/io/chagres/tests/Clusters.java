@@ -3,7 +3,6 @@ package io.chagres.tests;
 import io.chagres.examples.cluster.Driver;
 import io.chagres.examples.cluster.LocalCluster;
 import io.chagres.examples.cluster.Workspace;
-import io.chagres.testing.Child;
 import io.chagres.testing.Project;
 import java.io.File;
 import java.io.IOException;
@@ -39,12 +38,7 @@ final class Clusters {
     }
 
     static void requirePySpark() {
-        String python = System.getenv().getOrDefault("PYSPARK_PYTHON", "python3");
-        Project.require(
-                Child.run(Duration.ofMinutes(1), List.of("sh", "-c", "\"$0\" -c 'import pyspark'", python))
-                                .exitCode()
-                        == 0,
-                "this test needs PYSPARK_PYTHON to name a Python that has pyspark");
+        String _ = Project.pythonWith("pyspark");
     }
 
     static synchronized Path jar() {

@@ -30,12 +30,7 @@ class ArrayProgramsTest {
         String data = Pictures.DEBIAN.toString();
         double ours = result(Child.java(List.of(), program, data));
         assertThat(ours).isCloseTo(expected, within(1e-3 * expected));
-        String python = System.getenv().getOrDefault("PYSPARK_PYTHON", "python3");
-        Project.require(
-                Child.run(TIMEOUT, List.of("sh", "-c", "\"$0\" -c 'import numpy' && echo found", python))
-                        .output()
-                        .contains("found"),
-                "this test needs PYSPARK_PYTHON to name a Python that has numpy");
+        String python = Project.pythonWith("numpy");
         String script =
                 Project.root().resolve("examples/src/numpy/" + twin + ".py").toString();
         assertThat(ours).isCloseTo(result(List.of(python, "-B", script, data)), within(1e-3 * expected));
