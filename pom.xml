@@ -55,7 +55,10 @@
     <test.flags/>
     <!-- What Spark's launcher gives a JVM, for the tests that start Spark inside their own. -->
     <spark.flags>-Xmx2g --sun-misc-unsafe-memory-access=allow --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED --add-opens=java.base/sun.util.calendar=ALL-UNNAMED -Dlog4j2.configurationFile=classpath:quiet-log4j2.properties</spark.flags>
-    <!-- Tags: "slow", "matrix" and "long" run with the options of bin/check; "rdma" runs only inside the lab. -->
+    <!-- For tests that run many small Spark jobs, where the optimizing compiler costs more than it saves. The profile "all" keeps it. -->
+    <quick.jit>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m</quick.jit>
+    <spark.jit>${quick.jit}</spark.jit>
+    <!-- Tags: "slow" runs from bin/check's option ci up, "matrix" with all, and "long" with long. "rdma" runs only inside the lab. -->
     <test.excludedTags>slow,matrix,long,rdma</test.excludedTags>
     <test.timeout>1800</test.timeout>
     <!-- Whether a test whose tools are missing (the lab, gcc) fails instead of being skipped. -->
@@ -418,15 +421,17 @@
       <properties>
         <test.excludedTags>long,rdma</test.excludedTags>
         <test.strict>true</test.strict>
+        <spark.jit/>
         <test.timeout>5400</test.timeout>
       </properties>
     </profile>
 
     <profile>
-      <!-- Together with "all": of the Spark lines, only short jobs on the oldest and the newest. -->
+      <!-- Together with "all": leaves out what would not fit the time of CI, such as most Spark lines. -->
       <id>ci</id>
       <properties>
         <test.excludedTags>matrix,long,rdma</test.excludedTags>
+        <spark.jit>${quick.jit}</spark.jit>
       </properties>
     </profile>
 

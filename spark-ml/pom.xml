@@ -10,7 +10,7 @@
   <description>Training and inference on Spark</description>
 
   <properties>
-    <test.flags>${spark.flags} --add-modules jdk.incubator.vector</test.flags>
+    <test.flags>${spark.flags} ${spark.jit} --add-modules jdk.incubator.vector</test.flags>
   </properties>
 
   <dependencies>

@@ -80,8 +80,8 @@
                 <argument>--source-path</argument>
                 <argument>${generator.sources}</argument>
                 <argument>${project.build.sourceDirectory}/io/chagres/tensor/DType.java</argument>
-                <argument>${project.build.sourceDirectory}/io/chagres/tensor/internal/Op.java</argument>
-                <argument>${generator.sources}/io/chagres/tensor/internal/KernelSources.java</argument>
+                <argument>${project.build.sourceDirectory}/io/chagres/tensor/internal/loops/Op.java</argument>
+                <argument>${generator.sources}/io/chagres/tensor/internal/loops/KernelSources.java</argument>
               </arguments>
             </configuration>
           </execution>
@@ -97,7 +97,7 @@
                 <argument>-XX:TieredStopAtLevel=1</argument>
                 <argument>--class-path</argument>
                 <argument>${generator.classes}</argument>
-                <argument>io.chagres.tensor.internal.KernelSources</argument>
+                <argument>io.chagres.tensor.internal.loops.KernelSources</argument>
                 <argument>${generator.output}</argument>
               </arguments>
             </configuration>

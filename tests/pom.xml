@@ -138,7 +138,7 @@
   </dependencies>
 
   <properties>
-    <test.flags>${spark.flags}</test.flags>
+    <test.flags>${spark.flags} ${spark.jit}</test.flags>
     <maven.install.skip>true</maven.install.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>

@@ -23,9 +23,19 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+      <version>${jackson.version}</version>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
+    </dependency>
+    <dependency>
+      <groupId>tools.profiler</groupId>
+      <artifactId>jfr-converter</artifactId>
+      <version>4.5</version>
     </dependency>
   </dependencies>
 
@@ -55,6 +65,16 @@
                   <shadedPattern>META-INF/licenses/jackson-core/$1</shadedPattern>
                   <rawString>true</rawString>
                 </relocation>
+                <relocation>
+                  <pattern>one.convert</pattern>
+                  <shadedPattern>io.chagres.tools.shaded.converter</shadedPattern>
+                </relocation>
+                <relocation>
+                  <!-- The converter's template, and the name by which it asks for it. -->
+                  <pattern>^(/?)flame\.html$</pattern>
+                  <shadedPattern>$1io/chagres/tools/shaded/converter/flame.html</shadedPattern>
+                  <rawString>true</rawString>
+                </relocation>
               </relocations>
               <filters>
                 <filter>
@@ -70,6 +90,18 @@
                   <includes>
                     <include>com/**</include>
                     <include>META-INF/*-LICENSE</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>tools.profiler:jfr-converter</artifact>
+                  <includes>
+                    <include>flame.html</include>
+                    <include>one/convert/Arguments.class</include>
+                    <include>one/convert/CallStack.class</include>
+                    <include>one/convert/FlameGraph.class</include>
+                    <include>one/convert/Frame.class</include>
+                    <include>one/convert/Index.class</include>
+                    <include>one/convert/ResourceProcessor.class</include>
                   </includes>
                 </filter>
               </filters>

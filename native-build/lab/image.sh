@@ -5,7 +5,7 @@
 # is interrupted or has company never leaves half an image.
 
 needed_modules=(virtio_pci virtio_console 9pnet_virtio 9p dummy crc32_generic ib_uverbs rdma_ucm rdma_rxe)
-optional_modules=(virtio_net veth sch_netem siw)
+optional_modules=(virtio_net veth macvlan sch_netem sch_tbf siw)
 
 digest() { cksum | cut -d ' ' -f 1; }
 

@@ -15,4 +15,16 @@ module io.chagres.memory {
             io.chagres.transport,
             io.chagres.collectives,
             io.chagres.tools;
+    exports io.chagres.memory.internal.jfr to
+            io.chagres.verbs,
+            io.chagres.transport,
+            io.chagres.collectives;
+    exports io.chagres.memory.internal.limits to
+            io.chagres.verbs,
+            io.chagres.transport,
+            io.chagres.tools;
+    exports io.chagres.memory.internal.mapped to
+            io.chagres.tensor;
+    exports io.chagres.memory.internal.monitor to
+            io.chagres.tools;
 }

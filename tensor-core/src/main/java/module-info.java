@@ -10,7 +10,7 @@ module io.chagres.tensor {
 
     exports io.chagres.tensor;
     exports io.chagres.tensor.io;
-    exports io.chagres.tensor.internal to
+    exports io.chagres.tensor.internal.loops to
             io.chagres.collectives;
     exports io.chagres.tensor.linalg;
     exports io.chagres.tensor.nn;

@@ -7,6 +7,6 @@ module io.chagres.verbs {
     requires transitive io.chagres.memory;
 
     exports io.chagres.verbs;
-    exports io.chagres.verbs.internal to
+    exports io.chagres.verbs.internal.pinning to
             io.chagres.transport;
 }

@@ -1,5 +1,7 @@
 package io.chagres.benchmarks;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +19,7 @@ public record Row(
         double theirs,
         double speedup,
         @Nullable Double target) {
-    static final String HEADING = String.format(
+    public static final String HEADING = String.format(
             "%-62s %-16s %11s %11s %-7s %8s  %s", "case", "peer", "ours", "theirs", "unit", "speedup", "target");
 
     /** For a time, where less is better. */
@@ -32,7 +34,7 @@ public record Row(
         return new Row(name, peer, unit, ours, theirs, ours / theirs, target);
     }
 
-    String text() {
+    public String text() {
         String verdict = target == null
                 ? ""
                 : String.format(Locale.ROOT, "%.2f %s", target, speedup >= target ? "met" : "MISSED");
@@ -49,18 +51,15 @@ public record Row(
                 .stripTrailing();
     }
 
-    String json() {
-        return "{\"case\": " + quote(name) + ", \"peer\": " + quote(peer) + ", \"unit\": " + quote(unit)
-                + ", \"ours\": " + number(ours) + ", \"theirs\": " + number(theirs) + ", \"speedup\": "
-                + number(speedup)
-                + (target == null ? "" : ", \"target\": " + number(target)) + "}";
+    public String json() {
+        ObjectNode row = JsonNodeFactory.instance.objectNode();
+        row.put("case", name).put("peer", peer).put("unit", unit);
+        row.put("ours", finite(ours)).put("theirs", finite(theirs)).put("speedup", finite(speedup));
+        return (target == null ? row : row.put("target", finite(target))).toString();
     }
 
-    private static String quote(String text) {
-        return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"").replaceAll("\\p{Cntrl}", " ") + '"';
-    }
-
-    private static String number(double value) {
-        return Double.isFinite(value) ? Double.toString(value) : "null";
+    /** JSON has no NaN and no infinity. */
+    private static @Nullable Double finite(double value) {
+        return Double.isFinite(value) ? value : null;
     }
 }

@@ -36,22 +36,22 @@ final class Algorithms {
             MemorySegment output)
             throws IOException {
         long bytes = input.byteSize();
-        long claim = Claim.of(operation, type, reduction, operation.hasRoot() ? other : 0);
+        long signature = Signature.of(operation, type, reduction, operation.hasRoot() ? other : 0);
         long count = bytes / type.byteSize();
         if (HalfPrecision.appliesTo(operation, type, reduction)) {
             space.combiner.choose(DType.FLOAT32, reduction);
-            reduceHalves(operation, type, claim, other, input, output);
+            reduceHalves(operation, type, signature, other, input, output);
             return;
         }
         space.combiner.choose(type, reduction);
         if (operation == Operation.ALL_REDUCE && bytes <= Agreement.SMALL) {
-            agreement.amongAll(claim, count, output);
+            agreement.amongAll(signature, count, output);
             return;
         }
         if (operation.isPairwise()) {
-            agreement.withOne(other, claim, count, shape);
+            agreement.withOne(other, signature, count, shape);
         } else {
-            agreement.amongAll(claim, count, MemorySegment.NULL);
+            agreement.amongAll(signature, count, MemorySegment.NULL);
         }
         if (bytes == 0) {
             return;
@@ -70,14 +70,14 @@ final class Algorithms {
     }
 
     private void reduceHalves(
-            Operation operation, DType type, long claim, int root, MemorySegment input, MemorySegment output)
+            Operation operation, DType type, long signature, int root, MemorySegment input, MemorySegment output)
             throws IOException {
         long count = input.byteSize() / type.byteSize();
         if (operation == Operation.ALL_REDUCE && count * Float.BYTES <= Agreement.SMALL) {
-            halves.reduceSmall(type, output, floats -> agreement.amongAll(claim, count, floats));
+            halves.reduceSmall(type, output, floats -> agreement.amongAll(signature, count, floats));
             return;
         }
-        agreement.amongAll(claim, count, MemorySegment.NULL);
+        agreement.amongAll(signature, count, MemorySegment.NULL);
         switch (operation) {
             case ALL_REDUCE -> halves.reduce(type, output, true, this::allReduce);
             case REDUCE -> halves.reduce(type, output, root == mesh.rank, floats -> tree.reduce(floats, root));

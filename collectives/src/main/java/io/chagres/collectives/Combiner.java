@@ -4,10 +4,10 @@ import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 
 import io.chagres.tensor.DType;
-import io.chagres.tensor.internal.Loop;
-import io.chagres.tensor.internal.Loops;
-import io.chagres.tensor.internal.Op;
-import io.chagres.tensor.internal.Scan;
+import io.chagres.tensor.internal.loops.Loop;
+import io.chagres.tensor.internal.loops.Loops;
+import io.chagres.tensor.internal.loops.Op;
+import io.chagres.tensor.internal.loops.ReduceLoop;
 import java.lang.foreign.MemorySegment;
 import java.util.EnumMap;
 import java.util.Map;
@@ -44,9 +44,9 @@ final class Combiner {
             Loop widen,
             Loop narrow,
             @Nullable Loop divide,
-            @Nullable Scan sum) {
+            @Nullable ReduceLoop sum) {
         static Kernels of(DType type, Reduction reduction) {
-            DType lane = Loops.lane(type);
+            DType lane = Loops.computeType(type);
             Op op = switch (reduction) {
                 case SUM, MEAN -> Op.ADD;
                 case MIN -> Op.MINIMUM;
@@ -161,7 +161,7 @@ final class Combiner {
      * the sum of the elements, so most tiles need only that sum.
      */
     private void settleNans(Kernels of, MemorySegment values, long at, int count) {
-        Scan sum = of.sum;
+        ReduceLoop sum = of.sum;
         if (sum != null && count > 0 && Double.isNaN(Double.longBitsToDouble(sum.run(values, at, count, 0)))) {
             settle(values, at, count, of.lane.byteSize());
         }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
-import io.chagres.memory.internal.Trace;
+import io.chagres.memory.internal.jfr.Trace;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import io.chagres.transport.Endpoint;

@@ -33,7 +33,7 @@ final class Links {
     private final Mesh mesh;
     private final Endpoint endpoint;
     private final List<InetSocketAddress> addresses;
-    private final Departures departures;
+    private final FailureDetector failures;
     private final @Nullable Connection[] connections;
     private int dialling = NOBODY;
     private boolean stopped;
@@ -50,11 +50,11 @@ final class Links {
         }
     }
 
-    Links(Mesh mesh, Endpoint endpoint, List<InetSocketAddress> addresses, Departures departures) {
+    Links(Mesh mesh, Endpoint endpoint, List<InetSocketAddress> addresses, FailureDetector failures) {
         this.mesh = mesh;
         this.endpoint = endpoint;
         this.addresses = addresses;
-        this.departures = departures;
+        this.failures = failures;
         connections = new Connection[addresses.size()];
     }
 
@@ -111,7 +111,7 @@ final class Links {
 
     /** Opens a second connection to a rank, on which the two tell each other who has gone. */
     void dialWatch(int peer) throws IOException {
-        departures.watch(peer, call(peer, Hello.Purpose.WATCH));
+        failures.watch(peer, call(peer, Hello.Purpose.WATCH));
     }
 
     private Connection call(int peer, Hello.Purpose purpose) throws IOException {
@@ -192,7 +192,7 @@ final class Links {
             mesh.abort(new MisnumberedException("join: " + why));
         } else if (hello.purpose() == Hello.Purpose.WATCH) {
             reply(connection, Reply.ACCEPTED, "");
-            departures.watch(caller, connection);
+            failures.watch(caller, connection);
         } else if (!adopt(caller, connection)) {
             refuse(connection, Reply.CONNECTED, "another process has connected to it as rank " + caller);
         }

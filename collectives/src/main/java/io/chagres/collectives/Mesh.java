@@ -28,7 +28,7 @@ final class Mesh {
 
     private final Endpoint endpoint;
     private final List<InetSocketAddress> addresses;
-    private final Departures departures;
+    private final FailureDetector failures;
     private final Links links;
 
     /** The calling thread's own copy of what the links hold. */
@@ -49,8 +49,8 @@ final class Mesh {
         this.addresses = addresses;
         this.timeout = timeout;
         connections = new Connection[size];
-        departures = new Departures(this);
-        links = new Links(this, endpoint, addresses, departures);
+        failures = new FailureDetector(this);
+        links = new Links(this, endpoint, addresses, failures);
     }
 
     /**
@@ -110,7 +110,7 @@ final class Mesh {
 
     /** Every collective starts here, and fails at once if a rank is known to have gone. */
     void beginCollective() throws RankFailedException {
-        departures.beginCollective();
+        failures.beginCollective();
     }
 
     /** Starts a virtual thread whose failure ends the group. */
@@ -166,7 +166,7 @@ final class Mesh {
         try {
             received = target.exchange(data, offset, length, source, buffer, at, expected);
         } catch (TransportException e) {
-            throw blame(String.valueOf(e.getMessage()).startsWith("send") ? to : from, e);
+            throw blame(e.whileSending() ? to : from, e);
         }
         expect(from, received, expected);
     }

@@ -50,8 +50,8 @@ public final class Seat implements AutoCloseable {
                 rank,
                 true,
                 () -> rank == 0
-                        ? Registry.keep(endpoint, size, timeout)
-                        : Registry.ask(endpoint, rank, size, master, timeout));
+                        ? Rendezvous.keep(endpoint, size, timeout)
+                        : Rendezvous.ask(endpoint, rank, size, master, timeout));
     }
 
     static void checkRank(int rank, int size) {

@@ -38,7 +38,7 @@ final class CollectivesTest {
     }
 
     @Test
-    @Tag("slow")
+    @Tag("matrix")
     void thirtyTwoRanksWork() throws Exception {
         Ranks.run(32, _ -> Group.builder().timeout(Ranks.PATIENCE), group -> {
             for (int length : new int[] {0, 3, 2001, 40_001}) {

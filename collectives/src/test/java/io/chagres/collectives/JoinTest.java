@@ -86,8 +86,8 @@ final class JoinTest {
                     if (rank == leaver) {
                         try (endpoint) {
                             List<InetSocketAddress> addresses = rank == 0
-                                    ? Registry.keep(endpoint, 5, Ranks.PATIENCE)
-                                    : Registry.ask(endpoint, rank, 5, master, Ranks.PATIENCE);
+                                    ? Rendezvous.keep(endpoint, 5, Ranks.PATIENCE)
+                                    : Rendezvous.ask(endpoint, rank, 5, master, Ranks.PATIENCE);
                             assertThat(addresses).hasSize(5);
                         }
                         return;

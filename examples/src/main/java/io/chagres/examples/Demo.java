@@ -93,7 +93,7 @@ public final class Demo implements Callable<Integer> {
                     workspace,
                     line.find(),
                     records,
-                    "io.chagres.examples.terasort.Comparison",
+                    "io.chagres.examples.compare.Comparison",
                     List.of(Long.toString(records)));
         }
         System.out.println("  multiplying two tensors");

@@ -1,8 +1,13 @@
 package io.chagres.memory;
 
 import io.chagres.memory.internal.Account;
+import io.chagres.memory.internal.AllocationRefusedException;
 import io.chagres.memory.internal.Allocator;
 import io.chagres.memory.internal.Pool;
+import io.chagres.memory.internal.Versions;
+import io.chagres.memory.internal.limits.LimitGuard;
+import io.chagres.memory.internal.limits.ProcessLimits;
+import io.chagres.memory.internal.monitor.Watcher;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +37,11 @@ public final class Budget implements AutoCloseable {
     // Not a static initializer: a bad setting must give its own message, every time.
     private static synchronized Budget createRoot() {
         if (root == null) {
-            root = new Budget(Account.root(Budget::account));
+            Versions.requireOne();
+            long limit = ProcessLimits.OF_THIS_PROCESS.rootLimit();
+            Account top = Account.root(limit, LimitGuard.INSTANCE, budget -> ((Budget) budget).account);
+            Watcher.start(top, () -> SnapshotBean.register(top));
+            root = new Budget(top);
         }
         return root;
     }
@@ -61,7 +70,11 @@ public final class Budget implements AutoCloseable {
         if (bytes < 0) {
             throw new IllegalArgumentException("reserve: the size " + bytes + " is negative");
         }
-        Allocator.reserve(account, bytes);
+        try {
+            Allocator.reserve(account, bytes);
+        } catch (AllocationRefusedException e) {
+            throw new BudgetExceededException(e);
+        }
         return new Reservation(account, bytes);
     }
 

@@ -17,7 +17,7 @@ final class Iteration {
                 Scope finished = current;
                 current = Scope.open();
                 try (finished) {
-                    // Keeping carries into the scope around, so the new one must come to lie around the old.
+                    // keep() moves memory to the enclosing scope, so reorder the stack: the new scope encloses the old.
                     stack.remove(finished, false);
                     stack.push(finished, false);
                     state = finished.keep(following);

@@ -1,9 +1,8 @@
 package io.chagres.memory;
 
-import io.chagres.memory.internal.Census;
-import io.chagres.memory.internal.ProcessLimits;
-import io.chagres.memory.internal.SnapshotText;
-import io.chagres.memory.internal.Watcher;
+import io.chagres.memory.internal.monitor.Snapshot;
+import io.chagres.memory.internal.monitor.SnapshotText;
+import io.chagres.memory.internal.monitor.Watcher;
 import java.util.List;
 
 /**
@@ -36,28 +35,38 @@ public final class MemorySnapshot {
      */
     public record Owner(String name, long bytes, String openedAt) {}
 
-    private static final int OWNERS = 10;
-
+    private final Snapshot figures;
     private final List<Usage> budgets;
     private final List<Owner> owners;
     private final List<Owner> leaks;
     private final List<Limit> limits;
-    private final long resident;
-    private final long heapCommitted = Runtime.getRuntime().totalMemory();
-    private final long heapUsed = heapCommitted - Runtime.getRuntime().freeMemory();
 
-    private MemorySnapshot() {
-        Census census = Census.of(Budget.root().account());
-        budgets = census.budgets();
-        owners = census.owners().stream().limit(OWNERS).toList();
-        leaks = census.leaks();
-        limits = ProcessLimits.OF_THIS_PROCESS.limits();
-        resident = ProcessLimits.OF_THIS_PROCESS.resident();
+    private MemorySnapshot(Snapshot figures) {
+        this.figures = figures;
+        budgets = figures.budgets().stream()
+                .map(use -> new Usage(
+                        use.path(), use.limit(), use.live(), use.peak(), use.pooled(), use.pinned(), use.mapped()))
+                .toList();
+        owners = owners(figures.owners());
+        leaks = owners(figures.leaks());
+        limits = limits(figures.limits());
+    }
+
+    private static List<Owner> owners(List<io.chagres.memory.internal.Owner> owners) {
+        return owners.stream()
+                .map(owner -> new Owner(owner.name(), owner.bytes(), owner.openedAt()))
+                .toList();
+    }
+
+    static List<Limit> limits(List<io.chagres.memory.internal.limits.Limit> limits) {
+        return limits.stream()
+                .map(limit -> new Limit(limit.source(), limit.bytes(), limit.used()))
+                .toList();
     }
 
     /** Looks now. It reads a few files and visits every allocation, so it suits a monitor and not a hot loop. */
     public static MemorySnapshot take() {
-        MemorySnapshot snapshot = new MemorySnapshot();
+        MemorySnapshot snapshot = new MemorySnapshot(Snapshot.take(Budget.root().account()));
         Watcher.publish();
         return snapshot;
     }
@@ -94,25 +103,25 @@ public final class MemorySnapshot {
 
     /** The process's resident size, or 0 on a system other than Linux. */
     public long resident() {
-        return resident;
+        return figures.resident();
     }
 
     public long heapUsed() {
-        return heapUsed;
+        return figures.heapUsed();
     }
 
     /** What the JVM has set aside for the heap so far. */
     public long heapCommitted() {
-        return heapCommitted;
+        return figures.heapCommitted();
     }
 
     /** What the heap may grow to. */
     public long heapMax() {
-        return Runtime.getRuntime().maxMemory();
+        return figures.heapMax();
     }
 
     @Override
     public String toString() {
-        return SnapshotText.of(this);
+        return SnapshotText.of(figures);
     }
 }

@@ -1,9 +1,12 @@
 package io.chagres.memory;
 
+import io.chagres.memory.internal.Account;
+import io.chagres.memory.internal.AllocationRefusedException;
 import io.chagres.memory.internal.Allocator;
 import io.chagres.memory.internal.Block;
 import io.chagres.memory.internal.Lifetime;
 import io.chagres.memory.internal.Slab;
+import io.chagres.memory.internal.jfr.Trace;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
@@ -111,7 +114,7 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
     public static Optional<Scope> ownerOf(MemorySegment segment) {
         Block block = segment.scope().isAlive() ? Block.containing(segment) : null;
         Lifetime owner = block == null ? null : block.owner();
-        return Optional.ofNullable(owner == null ? null : owner.scope());
+        return Optional.ofNullable(owner == null ? null : (Scope) owner.scope());
     }
 
     /** The budget that this scope's allocations are charged to. */
@@ -140,11 +143,20 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
 
     private MemorySegment take(long size, long alignment, boolean zeroed) {
         lifetime.check("allocate");
-        if (Slab.suits(size, alignment) && this == AUTOMATIC) {
-            return Slab.cut(budget().account(), lifetime, size, zeroed);
+        Account account = budget().account();
+        try {
+            if (Slab.suits(size, alignment) && this == AUTOMATIC) {
+                return Slab.cut(account, lifetime, size, zeroed);
+            }
+            Trace.Span span = Trace.ALLOCATION.begin(size);
+            Block block = Allocator.allocate(account, size, alignment, zeroed);
+            if (span != null) {
+                span.end(block.isReused() ? "pool" : "system", size, account.name());
+            }
+            return lifetime.hold(block, -block.address() & (alignment - 1), size);
+        } catch (AllocationRefusedException e) {
+            throw new BudgetExceededException(e);
         }
-        Block block = Allocator.allocate(budget().account(), size, alignment, zeroed);
-        return lifetime.hold(block, -block.address() & (alignment - 1), size);
     }
 
     /**
@@ -189,7 +201,11 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
         if (this == AUTOMATIC) {
             throw new IllegalStateException("adopt: the automatic scope never closes; open a scope first");
         }
-        lifetime.hold(Allocator.adopt(budget().account(), arena, segment), 0, segment.byteSize());
+        try {
+            lifetime.hold(Allocator.adopt(budget().account(), arena, segment), 0, segment.byteSize());
+        } catch (AllocationRefusedException e) {
+            throw new BudgetExceededException(e);
+        }
         return segment;
     }
 
@@ -204,6 +220,9 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
         try {
             lifetime.check("adopt");
             block = Allocator.adopt(budget().account(), segment, release);
+        } catch (AllocationRefusedException e) {
+            release.run();
+            throw new BudgetExceededException(e);
         } catch (RuntimeException | Error e) {
             release.run();
             throw e;
@@ -230,7 +249,7 @@ public final class Scope implements SegmentAllocator, AutoCloseable {
         try {
             lifetime.close();
         } finally {
-            Reference.reachabilityFence(this); // Or it could pass for a leak meanwhile.
+            Reference.reachabilityFence(this); // Otherwise it could be collected while it closes, and look leaked.
         }
         if (!detached) {
             ScopeStack.ofThisThread().remove(this, false);

@@ -9,7 +9,7 @@ final class ScopeStack {
 
     /** {@code entered} tells a visit through {@link Scope#enter} from the thread having opened the scope. */
     private record Frame(Scope scope, boolean entered) {
-        /** A visitor must learn that its scope was closed under it; an opener has simply left it. */
+        /** A thread that entered a scope stays in it once it closes, so that allocating throws. One that opened it has left. */
         boolean counts() {
             return entered || scope.isOpen();
         }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.chagres.memory.MemorySnapshot.Owner;
 import io.chagres.memory.MemorySnapshot.Usage;
 import io.chagres.memory.internal.Loan;
-import io.chagres.memory.internal.Mappings;
+import io.chagres.memory.internal.mapped.Mappings;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.management.ManagementFactory;

@@ -2,9 +2,9 @@ package io.chagres.onnx;
 
 import io.chagres.ffi.NativeSettings;
 import io.chagres.onnx.internal.runtime.ExternalWeights;
-import io.chagres.onnx.internal.runtime.Port;
 import io.chagres.onnx.internal.runtime.Session;
-import io.chagres.onnx.internal.text.Folder;
+import io.chagres.onnx.internal.runtime.ValueInfo;
+import io.chagres.onnx.internal.text.ModelFolder;
 import io.chagres.tensor.Tensor;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * in which it is loaded. It does not end with that scope: close it.
  */
 public final class OnnxModel implements AutoCloseable {
-    private static final int MOST_THREADS = 1024;
+    private static final int MAX_THREADS = 1024;
 
     private final Session session;
     private final int @Nullable [] allOutputs;
@@ -50,11 +50,11 @@ public final class OnnxModel implements AutoCloseable {
      * @param threads how many compute for one run, the caller included. Runs at the same time share all but their callers.
      */
     public static OnnxModel load(Path file, int threads) {
-        if (threads < 1 || threads > MOST_THREADS) {
+        if (threads < 1 || threads > MAX_THREADS) {
             throw new IllegalArgumentException(
-                    "load: threads is " + threads + ", but must be from 1 to " + MOST_THREADS);
+                    "load: threads is " + threads + ", but must be from 1 to " + MAX_THREADS);
         }
-        Path model = Files.isDirectory(file) ? Folder.findModel(file) : file;
+        Path model = Files.isDirectory(file) ? ModelFolder.findModel(file) : file;
         return new OnnxModel(Session.load(model, "onnx " + file.getFileName(), threads));
     }
 
@@ -116,7 +116,7 @@ public final class OnnxModel implements AutoCloseable {
 
     @Override
     public String toString() {
-        return session.file + ", from " + Port.list(session.signature.inputs()) + " to "
-                + Port.list(session.signature.outputs());
+        return session.file + ", from " + ValueInfo.list(session.signature.inputs()) + " to "
+                + ValueInfo.list(session.signature.outputs());
     }
 }

@@ -1,6 +1,6 @@
 package io.chagres.onnx;
 
-import io.chagres.onnx.internal.runtime.Limits;
+import io.chagres.onnx.internal.runtime.Cancellation;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -44,7 +44,7 @@ public final class RunOptions {
         return new RunOptions(outputs, timeout, Objects.requireNonNull(isCancelled));
     }
 
-    Limits start() {
-        return new Limits(timeout, cancelled);
+    Cancellation start() {
+        return new Cancellation(timeout, cancelled);
     }
 }

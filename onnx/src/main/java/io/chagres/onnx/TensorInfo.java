@@ -1,15 +1,15 @@
 package io.chagres.onnx;
 
-import io.chagres.onnx.internal.runtime.Port;
+import io.chagres.onnx.internal.runtime.ValueInfo;
 import io.chagres.tensor.DType;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** An input or an output, as a model declares it. */
 public final class TensorInfo {
-    private final Port port;
+    private final ValueInfo port;
 
-    TensorInfo(Port port) {
+    TensorInfo(ValueInfo port) {
         this.port = port;
     }
 

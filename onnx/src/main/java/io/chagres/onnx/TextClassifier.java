@@ -1,7 +1,7 @@
 package io.chagres.onnx;
 
 import io.chagres.onnx.internal.json.Json;
-import io.chagres.onnx.internal.runtime.Limits;
+import io.chagres.onnx.internal.runtime.Cancellation;
 import io.chagres.onnx.internal.text.Encoder;
 import io.chagres.onnx.internal.text.Pooling;
 import java.nio.file.Path;
@@ -70,7 +70,7 @@ public final class TextClassifier extends LoadedText implements TextModel {
 
     /** Like {@link #classify(List)}, with a deadline for all of it or a way to cancel. */
     public List<Label> classify(List<String> texts, RunOptions options) {
-        Limits limits = options.start();
+        Cancellation limits = options.start();
         List<Encoder.Tokens> tokens = prepare("classify", texts, text -> TextParts.tokens(tokenizer(), text));
         List<float[]> logits = encoder.encode(tokens, limits);
         return IntStream.range(0, texts.size())

@@ -1,8 +1,8 @@
 package io.chagres.onnx;
 
 import io.chagres.onnx.internal.json.Json;
-import io.chagres.onnx.internal.runtime.Limits;
-import io.chagres.onnx.internal.runtime.Port;
+import io.chagres.onnx.internal.runtime.Cancellation;
+import io.chagres.onnx.internal.runtime.ValueInfo;
 import io.chagres.onnx.internal.text.Encoder;
 import io.chagres.onnx.internal.text.Options;
 import io.chagres.onnx.internal.text.Pooling;
@@ -39,12 +39,12 @@ public final class TextEmbedder extends LoadedText implements TextModel {
         return module.get("type").text().matches("(.*\\.)?(" + kinds + ")");
     }
 
-    private static Port output(TextParts parts, List<Json> modules) {
+    private static ValueInfo output(TextParts parts, List<Json> modules) {
         if (parts.options().text("pooling").isEmpty()) {
             Optional<Json> other = modules.stream()
                     .filter(module -> !is(module, "Transformer|Pooling|Normalize"))
                     .findFirst();
-            Optional<Port> pooled = parts.output(port -> port.name.equals("sentence_embedding"));
+            Optional<ValueInfo> pooled = parts.output(port -> port.name.equals("sentence_embedding"));
             if (other.isPresent()) {
                 return pooled.orElseThrow(() -> other.get()
                         .get("type")
@@ -89,7 +89,7 @@ public final class TextEmbedder extends LoadedText implements TextModel {
 
     /** Like {@link #embed(List)}, with a deadline for all of it or a way to cancel. */
     public List<float[]> embed(List<String> texts, RunOptions options) {
-        Limits limits = options.start();
+        Cancellation limits = options.start();
         List<float[]> vectors = encoder.encode(prepare("embed", texts, this::tokens), limits);
         if (normalize) {
             vectors.forEach(TextEmbedder::normalize);

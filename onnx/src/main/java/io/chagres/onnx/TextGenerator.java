@@ -1,9 +1,9 @@
 package io.chagres.onnx;
 
 import io.chagres.onnx.internal.json.Json;
-import io.chagres.onnx.internal.runtime.Limits;
+import io.chagres.onnx.internal.runtime.Cancellation;
 import io.chagres.onnx.internal.text.Decoder;
-import io.chagres.onnx.internal.text.Folder;
+import io.chagres.onnx.internal.text.ModelFolder;
 import io.chagres.onnx.internal.text.Options;
 import io.chagres.onnx.internal.text.Sampler;
 import java.nio.file.Path;
@@ -68,7 +68,7 @@ public final class TextGenerator extends LoadedText implements TextModel {
                         parts.folder().rescalesPositions() ? Integer.MAX_VALUE : Decoder.USUAL_PIECE));
     }
 
-    private static List<Integer> stopTokens(Folder folder, Tokenizer tokenizer) {
+    private static List<Integer> stopTokens(ModelFolder folder, Tokenizer tokenizer) {
         Json ids = folder.generation("eos_token_id");
         if (!ids.isNull()) {
             return (ids.isList() ? ids.items() : List.of(ids))
@@ -113,7 +113,7 @@ public final class TextGenerator extends LoadedText implements TextModel {
 
     /** Like {@link #generate(List, GenerationOptions)}, with a deadline for all of it or a way to cancel. */
     public List<Completion> generate(List<String> prompts, GenerationOptions how, RunOptions options) {
-        Limits limits = options.start();
+        Cancellation limits = options.start();
         List<Growing> texts = prepare("generate", prompts, prompt -> new Growing(ids(prompt), how));
         decoder.complete(texts.stream().filter(text -> text.prompt.length > 0).toList(), limits);
         return texts.stream().map(Growing::completion).toList();

@@ -1,6 +1,6 @@
 package io.chagres.onnx;
 
-import io.chagres.onnx.internal.text.Folder;
+import io.chagres.onnx.internal.text.ModelFolder;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -36,12 +36,12 @@ public sealed interface TextModel extends AutoCloseable permits TextEmbedder, Te
 
     /** The places in a folder where the model is looked for, in order. */
     static List<String> modelFiles() {
-        return Folder.MODELS;
+        return ModelFolder.MODELS;
     }
 
     /** The other files of a folder that are read if they exist, apart from {@link OnnxModel#weightFiles}. */
     static List<String> configurationFiles() {
-        return Folder.TEXT_FILES;
+        return ModelFolder.TEXT_FILES;
     }
 
     /** The tokenizer, with the limit on length that this model applies. */

@@ -1,11 +1,11 @@
 package io.chagres.onnx;
 
 import io.chagres.onnx.internal.runtime.ModelFiles;
-import io.chagres.onnx.internal.runtime.Port;
 import io.chagres.onnx.internal.runtime.Session;
-import io.chagres.onnx.internal.text.Cache;
+import io.chagres.onnx.internal.runtime.ValueInfo;
 import io.chagres.onnx.internal.text.Encoder;
-import io.chagres.onnx.internal.text.Folder;
+import io.chagres.onnx.internal.text.KvCache;
+import io.chagres.onnx.internal.text.ModelFolder;
 import io.chagres.onnx.internal.text.Options;
 import io.chagres.onnx.internal.text.Pooling;
 import java.nio.file.Path;
@@ -16,7 +16,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** What every kind of text model is made from. The tokenizer does not pad. */
-record TextParts(Folder folder, Options options, Tokenizer tokenizer, Session session) {
+record TextParts(ModelFolder folder, Options options, Tokenizer tokenizer, Session session) {
     static final String EMBED = "embed";
     static final String CLASSIFY = "classify";
     static final String GENERATE = "generate";
@@ -28,14 +28,16 @@ record TextParts(Folder folder, Options options, Tokenizer tokenizer, Session se
     static <T extends TextModel> T load(Path path, Map<String, String> given, Function<TextParts, T> make) {
         Options options = new Options(given);
         int threads = options.count("threads", 1, 1024).orElseGet(OnnxModel::defaultThreads);
-        Path model =
-                options.text("model").map(name -> path.resolve(name.strip())).orElseGet(() -> Folder.findModel(path));
-        Tokenizer tokenizer = Tokenizer.load(path.resolve(Folder.TOKENIZER)).withoutPadding();
+        Path model = options.text("model")
+                .map(name -> path.resolve(name.strip()))
+                .orElseGet(() -> ModelFolder.findModel(path));
+        Tokenizer tokenizer =
+                Tokenizer.load(path.resolve(ModelFolder.TOKENIZER)).withoutPadding();
         String name = options.text("name")
                 .orElse(String.valueOf(path.toAbsolutePath().normalize().getFileName()));
         Session session = Session.load(model, "onnx " + name, threads);
         try {
-            return make.apply(new TextParts(new Folder(path), options, tokenizer, session));
+            return make.apply(new TextParts(new ModelFolder(path), options, tokenizer, session));
         } catch (RuntimeException | Error e) {
             session.close();
             throw e;
@@ -46,8 +48,8 @@ record TextParts(Folder folder, Options options, Tokenizer tokenizer, Session se
     String task() {
         return chosenTask().orElseGet(() -> {
             String architecture = folder.architecture();
-            Optional<Port> logits = output(port -> port.name.equals("logits"));
-            Optional<Port> hidden = output(port -> port.name.equals("last_hidden_state"));
+            Optional<ValueInfo> logits = output(port -> port.name.equals("logits"));
+            Optional<ValueInfo> hidden = output(port -> port.name.equals("last_hidden_state"));
             if ((!folder.modules().isNull() || hidden.isPresent()) && logits.isEmpty()) {
                 return EMBED;
             }
@@ -58,7 +60,7 @@ record TextParts(Folder folder, Options options, Tokenizer tokenizer, Session se
             if (logits.isPresent()) {
                 return logits.get().rank() == 2 ? CLASSIFY : GENERATE;
             }
-            return session.signature.inputs().stream().anyMatch(Cache::isInput) ? GENERATE : EMBED;
+            return session.signature.inputs().stream().anyMatch(KvCache::isInput) ? GENERATE : EMBED;
         });
     }
 
@@ -76,20 +78,21 @@ record TextParts(Folder folder, Options options, Tokenizer tokenizer, Session se
     }
 
     /** The first output of real numbers that passes a test. */
-    Optional<Port> output(Predicate<Port> test) {
+    Optional<ValueInfo> output(Predicate<ValueInfo> test) {
         return session.signature.outputs().stream()
                 .filter(port -> port.dtype != null && port.dtype.isFloating() && test.test(port))
                 .findFirst();
     }
 
     /** The output of that name, or else the first of that rank, or else the first whose rank is open. */
-    Port output(String usualName, int rank, String meaning) {
+    ValueInfo output(String usualName, int rank, String meaning) {
         return output(port -> port.name.equals(usualName) && (port.rank() == rank || port.rank() < 0))
                 .or(() -> output(port -> port.rank() == rank))
                 .or(() -> output(port -> port.rank() < 0))
                 .orElseThrow(() -> ModelFiles.damaged(
                         session.file,
-                        "it has no output with " + meaning + ". It gives " + Port.list(session.signature.outputs())));
+                        "it has no output with " + meaning + ". It gives "
+                                + ValueInfo.list(session.signature.outputs())));
     }
 
     /** Added tokens are passed over, since some were added after the model was trained. */
@@ -112,7 +115,7 @@ record TextParts(Folder folder, Options options, Tokenizer tokenizer, Session se
         return tokenizer.withTruncation(Math.min(limit, longest));
     }
 
-    Encoder encoder(Port output, Pooling pooling, Tokenizer truncating) {
+    Encoder encoder(ValueInfo output, Pooling pooling, Tokenizer truncating) {
         return new Encoder(
                 session,
                 output,

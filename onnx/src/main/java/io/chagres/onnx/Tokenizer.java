@@ -2,8 +2,8 @@ package io.chagres.onnx;
 
 import io.chagres.onnx.internal.json.Json;
 import io.chagres.onnx.internal.tokens.Padding;
-import io.chagres.onnx.internal.tokens.Stages;
 import io.chagres.onnx.internal.tokens.Template;
+import io.chagres.onnx.internal.tokens.TokenizerPipeline;
 import io.chagres.onnx.internal.tokens.Truncation;
 import java.nio.file.Path;
 import java.util.List;
@@ -16,12 +16,12 @@ import java.util.OptionalInt;
  * thread may call.
  */
 public final class Tokenizer {
-    private final Stages stages;
+    private final TokenizerPipeline stages;
     private final Truncation truncation;
     private final Padding padding;
     private final boolean special;
 
-    private Tokenizer(Stages stages, Truncation truncation, Padding padding, boolean special) {
+    private Tokenizer(TokenizerPipeline stages, Truncation truncation, Padding padding, boolean special) {
         this.stages = stages;
         this.truncation = truncation;
         this.padding = padding;
@@ -34,7 +34,7 @@ public final class Tokenizer {
      * @throws java.io.UncheckedIOException if it is damaged, or has a component that Chagres lacks, which the message names
      */
     public static Tokenizer load(Path file) {
-        Stages stages = new Stages(Json.read(file));
+        TokenizerPipeline stages = new TokenizerPipeline(Json.read(file));
         return new Tokenizer(stages, stages.truncation, stages.padding, true);
     }
 

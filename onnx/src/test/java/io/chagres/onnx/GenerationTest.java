@@ -10,7 +10,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
 import io.chagres.onnx.TextGenerator.Completion;
-import io.chagres.onnx.internal.runtime.Limits;
+import io.chagres.onnx.internal.runtime.Cancellation;
 import io.chagres.onnx.internal.runtime.Session;
 import io.chagres.onnx.internal.text.Decoder;
 import io.chagres.onnx.internal.text.Sampler;
@@ -158,7 +158,7 @@ class GenerationTest {
                 Scope _ = Scope.open(budget);
                 Session session = Session.load(DECODER.resolve(file), "pieces", 1)) {
             new Decoder(session, session.signature.outputs().getFirst(), new Decoder.Facts(96, 399, true, piece))
-                    .complete(List.of(sequence), Limits.none());
+                    .complete(List.of(sequence), Cancellation.none());
             return new Next(seen.getLast(), budget.peak());
         }
     }

@@ -1,7 +1,7 @@
 package io.chagres.shuffle;
 
-import io.chagres.shuffle.internal.plugin.DriverSide;
-import io.chagres.shuffle.internal.plugin.ExecutorSide;
+import io.chagres.shuffle.internal.plugin.ChagresDriverPlugin;
+import io.chagres.shuffle.internal.plugin.ChagresExecutorPlugin;
 import io.chagres.shuffle.internal.report.BestEffort;
 import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.ExecutorPlugin;
@@ -21,11 +21,11 @@ public final class ChagresPlugin implements SparkPlugin {
 
     @Override
     public @Nullable DriverPlugin driverPlugin() {
-        return BestEffort.get(PART, () -> new DriverSide());
+        return BestEffort.get(PART, () -> new ChagresDriverPlugin());
     }
 
     @Override
     public @Nullable ExecutorPlugin executorPlugin() {
-        return BestEffort.get(PART, () -> new ExecutorSide());
+        return BestEffort.get(PART, () -> new ChagresExecutorPlugin());
     }
 }

@@ -1,15 +1,15 @@
 package io.chagres.shuffle;
 
+import io.chagres.shuffle.internal.entry.ActiveShuffle;
+import io.chagres.shuffle.internal.entry.Capabilities;
 import io.chagres.shuffle.internal.entry.ChagresHandle;
 import io.chagres.shuffle.internal.entry.Engine;
-import io.chagres.shuffle.internal.entry.Running;
-import io.chagres.shuffle.internal.entry.Support;
 import io.chagres.shuffle.internal.read.Slice;
 import io.chagres.shuffle.internal.record.DirectTypes;
+import io.chagres.shuffle.internal.report.CountersAccumulator;
 import io.chagres.shuffle.internal.report.Recorder;
 import io.chagres.shuffle.internal.report.Report;
 import io.chagres.shuffle.internal.report.ReportFile;
-import io.chagres.shuffle.internal.report.Tally;
 import io.chagres.spark.internal.Settings;
 import java.security.SecureRandom;
 import java.util.Map;
@@ -34,12 +34,12 @@ import org.slf4j.LoggerFactory;
  */
 public final class ChagresShuffleManager extends SortShuffleManager {
     private final Settings settings;
-    private final Support support;
+    private final Capabilities capabilities;
     private final @Nullable String whyStock;
     private final byte[] secret = new byte[32];
     private final Report report = new Report();
     private final @Nullable ReportFile reportFile;
-    private final Running running;
+    private final ActiveShuffle running;
     private volatile @Nullable Engine engine;
     private volatile @Nullable Recorder recorder;
 
@@ -48,12 +48,12 @@ public final class ChagresShuffleManager extends SortShuffleManager {
         super(conf);
         settings = Settings.read(conf);
         String version = org.apache.spark.package$.MODULE$.SPARK_VERSION();
-        support = new Support(conf, settings, version, isDriver, super.shuffleBlockResolver());
-        whyStock = support.whyStock();
+        capabilities = new Capabilities(conf, settings, version, isDriver, super.shuffleBlockResolver());
+        whyStock = capabilities.whyStock();
         reportFile = isDriver && settings.report() != null ? new ReportFile(conf, settings.report()) : null;
-        running = new Running(whyStock, report, () -> engine);
+        running = new ActiveShuffle(whyStock, report, () -> engine);
         if (isDriver) {
-            support.checkNamedTransport();
+            capabilities.checkNamedTransport();
             new SecureRandom().nextBytes(secret);
             if (whyStock != null) {
                 LoggerFactory.getLogger(ChagresShuffleManager.class)
@@ -65,12 +65,12 @@ public final class ChagresShuffleManager extends SortShuffleManager {
 
     @Override
     public IndexShuffleBlockResolver shuffleBlockResolver() {
-        return support.resolver();
+        return capabilities.resolver();
     }
 
     @Override
     public <K, V, C> ShuffleHandle registerShuffle(int shuffleId, ShuffleDependency<K, V, C> dependency) {
-        if (!support.fitsSpark()) {
+        if (!capabilities.fitsSpark()) {
             return super.registerShuffle(shuffleId, dependency);
         }
         SparkContext spark = dependency.rdd().context();
@@ -78,10 +78,14 @@ public final class ChagresShuffleManager extends SortShuffleManager {
         if (why == null && !settings.isEnabled(spark.getLocalProperty(Settings.ENABLED))) {
             why = Settings.ENABLED + " is false";
         }
-        Tally tally = recorder(spark).register(shuffleId, why);
+        CountersAccumulator accumulator = recorder(spark).register(shuffleId, why);
         return why == null
                 ? new ChagresHandle<>(
-                        shuffleId, dependency, secret, DirectTypes.of(dependency.serializer(), spark.env()), tally)
+                        shuffleId,
+                        dependency,
+                        secret,
+                        DirectTypes.of(dependency.serializer(), spark.env()),
+                        accumulator)
                 : super.registerShuffle(shuffleId, dependency);
     }
 
@@ -137,7 +141,7 @@ public final class ChagresShuffleManager extends SortShuffleManager {
 
     private synchronized Engine engine() {
         if (engine == null) {
-            engine = support.startEngine(SparkEnv.get());
+            engine = capabilities.startEngine(SparkEnv.get());
         }
         return engine;
     }

@@ -1,8 +1,12 @@
 package io.chagres.ml;
 
+import io.chagres.ml.internal.data.Cells;
 import io.chagres.ml.internal.models.Definition;
+import io.chagres.ml.internal.models.ModelBytes;
 import io.chagres.ml.internal.models.Preprocessing;
 import io.chagres.ml.internal.models.SavedStage;
+import io.chagres.ml.internal.predict.Inference;
+import io.chagres.ml.internal.predict.Predictor;
 import io.chagres.ml.internal.sql.Batching;
 import io.chagres.ml.internal.text.OnnxModule;
 import io.chagres.ml.internal.text.TextFunction;
@@ -70,7 +74,7 @@ final class Definitions {
         if (SavedStage.isPipeline(files, path)) {
             return pipeline(session, path);
         }
-        if (files.exists(new Path(path, NetworkModel.FILE))) {
+        if (files.exists(new Path(path, ModelBytes.IN_SAVED_STAGE))) {
             return network(path);
         }
         if (files.exists(new Path(path, "metadata"))) {
@@ -81,7 +85,7 @@ final class Definitions {
                 return text(path);
             }
         }
-        throw new IOException(path + " holds no model: it has neither " + NetworkModel.FILE
+        throw new IOException(path + " holds no model: it has neither " + ModelBytes.IN_SAVED_STAGE
                 + ", nor model.onnx with tokenizer.json, nor the stages of a pipeline");
     }
 

@@ -1,5 +1,6 @@
 package io.chagres.ml;
 
+import io.chagres.ml.internal.train.EpochReport;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -26,17 +27,18 @@ public record Epoch(int number, double loss, double validationLoss, double rowsP
         this(number, loss, validationLoss, rowsPerSecond, Map.of());
     }
 
-    /** From a trainer's two reports. The second is empty without validation rows. */
-    static Epoch of(int number, double rowsPerSecond, Map<String, Double> training, Map<String, Double> validation) {
+    static Epoch of(EpochReport report) {
+        Map<String, Double> training = report.training();
+        Map<String, Double> validation = report.validation();
         Map<String, Double> all = new LinkedHashMap<>(training);
         validation.forEach((name, value) ->
                 all.put("validation" + Character.toUpperCase(name.charAt(0)) + name.substring(1), value));
         all.keySet().removeAll(Set.of("loss", "validationLoss"));
         return new Epoch(
-                number,
+                report.number(),
                 training.getOrDefault("loss", Double.NaN),
                 validation.getOrDefault("loss", Double.NaN),
-                rowsPerSecond,
+                report.rowsPerSecond(),
                 all);
     }
 

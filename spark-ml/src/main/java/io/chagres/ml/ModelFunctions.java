@@ -1,5 +1,6 @@
 package io.chagres.ml;
 
+import io.chagres.ml.internal.models.ModelBytes;
 import io.chagres.ml.internal.models.Registrations;
 import io.chagres.tensor.nn.Model;
 import java.io.IOException;
@@ -47,9 +48,9 @@ public final class ModelFunctions {
     static byte[] read(SparkContext spark, String location) throws IOException {
         Path path = new Path(location);
         FileSystem files = path.getFileSystem(spark.hadoopConfiguration());
-        Path file = files.getFileStatus(path).isDirectory() ? new Path(path, NetworkModel.FILE) : path;
-        byte[] bytes = Bytes.read(files, file);
-        Bytes.load(bytes, file.toString(), Model::load).close();
+        Path file = files.getFileStatus(path).isDirectory() ? new Path(path, ModelBytes.IN_SAVED_STAGE) : path;
+        byte[] bytes = ModelBytes.read(files, file);
+        ModelBytes.load(bytes, file.toString(), Model::load).close();
         return bytes;
     }
 }

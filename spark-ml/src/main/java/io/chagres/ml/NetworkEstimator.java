@@ -1,5 +1,10 @@
 package io.chagres.ml;
 
+import io.chagres.ml.internal.data.Cells;
+import io.chagres.ml.internal.predict.Outputs;
+import io.chagres.ml.internal.train.FitSettings;
+import io.chagres.ml.internal.train.Objective;
+import io.chagres.ml.internal.train.Training;
 import io.chagres.tensor.nn.Layer;
 import io.chagres.tensor.nn.Layers;
 import io.chagres.tensor.nn.Loss;
@@ -26,6 +31,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import scala.Function1;
 
 /**
@@ -404,7 +410,7 @@ public final class NetworkEstimator extends Estimator<NetworkModel> implements D
             throw new IllegalArgumentException("fit: column '" + validation + "' is "
                     + schema.apply(validation).dataType().simpleString() + ", but must be boolean");
         }
-        return Outputs.of(this).schema("fit", schema);
+        return EstimatorParams.outputs(this).schema("fit", schema);
     }
 
     @Override
@@ -413,14 +419,24 @@ public final class NetworkEstimator extends Estimator<NetworkModel> implements D
         if (!isDefined(network()) || !isDefined(loss())) {
             throw new IllegalArgumentException("fit: call setNetwork and setLoss first");
         }
-        Objective objective = Objective.of(this, customLoss);
-        Training training = new Training(this, objective, data);
-        NetworkModel model = copyValues(new NetworkModel(uid, training.run(listener)), ParamMap.empty());
+        FitSettings settings = EstimatorParams.read(this, customLoss);
+        Objective objective = settings.objective();
+        Training training = new Training(settings, data);
+        Consumer<Epoch> own = listener;
+        byte[] file = training.run(report -> tell(Epoch.of(report), own));
+        NetworkModel model = copyValues(new NetworkModel(uid, file), ParamMap.empty());
         model.setPredictionRule(objective.rule()).set(model.givesProbabilities(), objective.probabilities());
-        if (training.outputs() != 1 && !Outputs.of(model).rule().equals(Outputs.ARGMAX)) {
+        if (training.outputs() != 1 && !model.outputs().rule().equals(Outputs.ARGMAX)) {
             model.setPredictionCol("");
         }
         return model.setParent(this);
+    }
+
+    private static void tell(Epoch epoch, @Nullable Consumer<Epoch> listener) {
+        LoggerFactory.getLogger(NetworkEstimator.class).info("{}", epoch);
+        if (listener != null) {
+            listener.accept(epoch);
+        }
     }
 
     @Override

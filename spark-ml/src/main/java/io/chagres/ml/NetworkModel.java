@@ -1,5 +1,9 @@
 package io.chagres.ml;
 
+import io.chagres.ml.internal.models.ModelBytes;
+import io.chagres.ml.internal.predict.Inference;
+import io.chagres.ml.internal.predict.Outputs;
+import io.chagres.ml.internal.predict.Predictor;
 import io.chagres.ml.internal.sql.Batching;
 import io.chagres.tensor.nn.Layers;
 import io.chagres.tensor.nn.Model;
@@ -37,8 +41,6 @@ import scala.jdk.javaapi.CollectionConverters;
 
 /** A trained network as a stage of Spark ML. It keeps its weights on the heap, and needs no closing. */
 public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> implements MLWritable {
-    /** Below the folder of a saved model. */
-    static final String FILE = "data/model.safetensors";
 
     private static final long serialVersionUID = 1L;
 
@@ -57,14 +59,14 @@ public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> 
 
     /** With a copy of weights from elsewhere, such as PyTorch. For a classifier, set the prediction rule. */
     public static NetworkModel of(Model model) {
-        NetworkModel stage = new NetworkModel(Identifiable.randomUID("network"), Bytes.savedBy(model::save));
+        NetworkModel stage = new NetworkModel(Identifiable.randomUID("network"), ModelBytes.savedBy(model::save));
         return (NetworkModel)
                 stage.set(stage.givesProbabilities(), Outputs.areProbabilities(Layers.last(model.network())));
     }
 
     /** A copy of the network and its weights, for the caller to close. */
     public Model toModel() {
-        return Bytes.load(file, uid, Model::load);
+        return ModelBytes.load(file, uid, Model::load);
     }
 
     @Override
@@ -130,12 +132,12 @@ public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> 
 
     @Override
     public StructType transformSchema(StructType schema) {
-        return Outputs.of(this).schema("transform", schema);
+        return outputs().schema("transform", schema);
     }
 
     @Override
     public Dataset<Row> transform(Dataset<?> data) {
-        Outputs outputs = Outputs.of(this);
+        Outputs outputs = outputs();
         StructType _ = transformSchema(data.schema());
         Inference network = new Inference(
                 "network", predictor(data.sparkSession().sparkContext()), outputs.inputs("transform", data.schema()));
@@ -148,6 +150,10 @@ public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> 
         List<Column> columns = new ArrayList<>(List.of(functions.col("*")));
         columns.addAll(outputs.columns(Batching.call(data, network, argument(features))));
         return data.select(columns.toArray(Column[]::new));
+    }
+
+    Outputs outputs() {
+        return Outputs.of(this, getOrDefault(predictionRule()), (boolean) getOrDefault(givesProbabilities()));
     }
 
     /** The one input, or a struct of them all that is null if any is. */
@@ -179,9 +185,9 @@ public final class NetworkModel extends org.apache.spark.ml.Model<NetworkModel> 
         return new MLWriter() {
             @Override
             public void saveImpl(String folder) {
-                Path path = new Path(folder, FILE);
+                Path path = new Path(folder, ModelBytes.IN_SAVED_STAGE);
                 try {
-                    Bytes.write(path.getFileSystem(sc().hadoopConfiguration()), path, file);
+                    ModelBytes.write(path.getFileSystem(sc().hadoopConfiguration()), path, file);
                 } catch (IOException e) {
                     throw new UncheckedIOException("cannot save " + path + ": " + e.getMessage(), e);
                 }

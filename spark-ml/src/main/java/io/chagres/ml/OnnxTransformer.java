@@ -1,5 +1,6 @@
 package io.chagres.ml;
 
+import io.chagres.ml.internal.data.Cells;
 import io.chagres.ml.internal.sql.FunctionCall;
 import io.chagres.ml.internal.sql.RowFunction;
 import io.chagres.ml.internal.text.OnnxModule;

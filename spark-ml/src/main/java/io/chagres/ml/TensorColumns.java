@@ -1,6 +1,9 @@
 package io.chagres.ml;
 
 import io.chagres.memory.Scope;
+import io.chagres.ml.internal.data.Batches;
+import io.chagres.ml.internal.data.Cells;
+import io.chagres.ml.internal.data.Numbers;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import java.util.Arrays;

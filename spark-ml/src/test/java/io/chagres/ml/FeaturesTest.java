@@ -33,12 +33,14 @@ import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Several columns, pictures, weights, sparse vectors and fine-tuning. */
 @Timeout(180)
+@Tag("slow")
 class FeaturesTest {
     @TempDir
     Path folder;

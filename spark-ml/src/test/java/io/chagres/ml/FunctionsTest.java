@@ -58,7 +58,7 @@ class FunctionsTest {
                 .hasStackTraceContaining("f: its argument is string, but must be a vector");
     }
 
-    /** The recipe in docs/spark-ml.md, on a {@code state_dict} for which PyTorch recorded a loss. */
+    /** The recipe in docs/spark-predict.md, on a {@code state_dict} for which PyTorch recorded a loss. */
     @Test
     void aPyTorchNetworkGivesPyTorchsResultInSql() {
         Map<String, Tensor> recorded =

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import io.chagres.ml.internal.models.ModelBytes;
+import io.chagres.ml.internal.train.BestEpoch;
 import io.chagres.tensor.nn.Layers;
 import io.chagres.tensor.nn.Loss;
 import io.chagres.tensor.nn.Model;
@@ -22,17 +24,17 @@ class ReleasedFormatsTest {
 
     @Test
     void aCheckpointOfFormat1() throws IOException {
-        Standing standing = new Standing();
+        BestEpoch best = new BestEpoch();
         try (Model model = Model.create(Layers.dense(2, 1), 99);
                 Trainer trainer = Trainer.open(model, Loss.squared(), Optimizer.adamW(0.1), 1)) {
-            standing.restore(Files.readAllBytes(FOLDER.resolve("checkpoint-1.zip")), trainer);
+            best.restore(Files.readAllBytes(FOLDER.resolve("checkpoint-1.zip")), trainer);
             assertThat(trainer.steps()).isEqualTo(1);
             assertThat(Sparks.weights(model)).containsExactly(new double[] {2.1, -2.9, 1.1}, within(1e-5));
         }
-        assertThat(standing.bestEpoch).isEqualTo(2);
-        assertThat(standing.bestLoss).isEqualTo(0.125);
-        try (Model best = Bytes.load(standing.bestModel, "the best model", Model::load)) {
-            assertThat(Sparks.weights(best)).containsExactly(2, -3, 1);
+        assertThat(best.epoch).isEqualTo(2);
+        assertThat(best.loss).isEqualTo(0.125);
+        try (Model saved = ModelBytes.load(best.model, "the best model", Model::load)) {
+            assertThat(Sparks.weights(saved)).containsExactly(2, -3, 1);
         }
     }
 

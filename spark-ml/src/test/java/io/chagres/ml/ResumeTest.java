@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
+import io.chagres.ml.internal.train.RunName;
 import io.chagres.tensor.Tensor;
 import io.chagres.tensor.nn.Forward;
 import io.chagres.tensor.nn.Layer;

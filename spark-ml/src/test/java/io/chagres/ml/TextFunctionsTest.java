@@ -32,12 +32,14 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.StreamingQuery;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The module onnx has the comparisons with Python. Here a query must give exactly what that module gives. */
 @Timeout(120)
+@Tag("slow")
 class TextFunctionsTest {
     private static final Path MINILM = Project.root().resolve("onnx/target/minilm");
     private static final Path CLASSIFIER = Project.root().resolve("onnx/src/test/resources/text/classifier");

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import io.chagres.memory.Scope;
+import io.chagres.ml.internal.train.RowOrder;
 import io.chagres.tensor.Blas;
 import io.chagres.tensor.Tensor;
 import io.chagres.tensor.nn.Layers;

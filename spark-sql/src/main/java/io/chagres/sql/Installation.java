@@ -1,6 +1,6 @@
 package io.chagres.sql;
 
-import io.chagres.shuffle.internal.entry.Running;
+import io.chagres.shuffle.internal.entry.ActiveShuffle;
 import io.chagres.shuffle.internal.report.Operators;
 import io.chagres.shuffle.internal.report.Report;
 import io.chagres.shuffle.internal.report.ReportFile;
@@ -66,8 +66,8 @@ final class Installation {
 
     /** The shuffle manager's report. Without that manager, this keeps one until the application ends. */
     private static synchronized Report report(SparkContext spark, Settings settings) {
-        if (!Running.get().hasBegun()) {
-            Running alone = Running.withoutManager();
+        if (!ActiveShuffle.get().hasBegun()) {
+            ActiveShuffle alone = ActiveShuffle.withoutManager();
             alone.begin();
             spark.addSparkListener(new SparkListener() {
                 @Override
@@ -81,6 +81,6 @@ final class Installation {
                 }
             });
         }
-        return Running.get().report();
+        return ActiveShuffle.get().report();
     }
 }

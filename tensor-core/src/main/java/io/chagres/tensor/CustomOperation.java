@@ -1,5 +1,7 @@
 package io.chagres.tensor;
 
+import io.chagres.tensor.internal.core.Node;
+import io.chagres.tensor.internal.core.SavedTensor;
 import java.util.Arrays;
 import java.util.List;
 
@@ -26,10 +28,12 @@ public interface CustomOperation {
             return result;
         }
         String name = getClass().getName();
-        List<Saved> saved = given.stream().map(input -> Saved.of(name, input)).toList();
-        Saved output = Saved.of(name, result);
-        return Node.record(result, given, slope -> {
-            List<Tensor> parts = backward(slope, saved.stream().map(Saved::get).toList(), output.get());
+        List<SavedTensor> saved =
+                given.stream().map(input -> SavedTensor.of(name, input)).toList();
+        SavedTensor output = SavedTensor.of(name, result);
+        return Node.record(result, given, grad -> {
+            List<Tensor> parts =
+                    backward(grad, saved.stream().map(SavedTensor::get).toList(), output.get());
             if (parts.size() != given.size()) {
                 throw new IllegalArgumentException(
                         name + ": backward gave " + parts.size() + " gradients for " + given.size() + " inputs");

@@ -1,7 +1,8 @@
 package io.chagres.tensor;
 
-import io.chagres.tensor.internal.Op;
-import org.jspecify.annotations.Nullable;
+import io.chagres.tensor.internal.core.ExpressionNode;
+import io.chagres.tensor.internal.elementwise.Evaluation;
+import io.chagres.tensor.internal.layout.Shapes;
 
 /**
  * Elementwise operations that have not run yet. They run in one pass over memory, with no tensor in between, and give
@@ -17,90 +18,40 @@ import org.jspecify.annotations.Nullable;
  * gradients are refused.
  */
 public final class Expression extends Operand<Expression> {
-    private static final Expression[] NONE = {};
-    private static final long[] NO_AXES = {};
+    private final ExpressionNode tree;
 
-    // An expression is a tensor, a constant, an operation on its operands or, with none of these, a cast of its one.
-    final @Nullable Tensor tensor;
-    final @Nullable Op op;
-    final Expression[] operands;
-
-    /** A constant's value, as the type that it is computed in stores it. */
-    final long bits;
-
-    final DType dtype;
-
-    /** The type that the operands of an operation are promoted to. */
-    final DType common;
-
-    final long[] shape;
-
-    /** The name of the user's call that made it, for errors. */
-    final String operation;
-
-    Expression(Tensor tensor) {
-        this("evaluate", tensor, null, NONE, 0, tensor.dtype(), tensor.dtype(), tensor.layout.shape);
-    }
-
-    Expression(DType dtype, long bits) {
-        this("evaluate", null, null, NONE, bits, dtype, dtype, NO_AXES);
-    }
-
-    Expression(String operation, @Nullable Op op, DType dtype, DType common, long[] shape, Expression... operands) {
-        this(operation, null, op, operands, 0, dtype, common, shape);
-    }
-
-    private Expression(
-            String operation,
-            @Nullable Tensor tensor,
-            @Nullable Op op,
-            Expression[] operands,
-            long bits,
-            DType dtype,
-            DType common,
-            long[] shape) {
-        this.operation = operation;
-        this.tensor = tensor;
-        this.op = op;
-        this.operands = operands;
-        this.bits = bits;
-        this.dtype = dtype;
-        this.common = common;
-        this.shape = shape;
-    }
-
-    boolean isConstant() {
-        return tensor == null && operands.length == 0;
+    Expression(ExpressionNode tree) {
+        this.tree = tree;
     }
 
     @Override
-    Expression expression() {
-        return this;
+    ExpressionNode tree() {
+        return tree;
     }
 
     @Override
-    Expression finish(Expression result) {
-        return result;
+    Expression finish(ExpressionNode result) {
+        return new Expression(result);
     }
 
     /** The type that the result will have. */
     public DType dtype() {
-        return dtype;
+        return tree.dtype;
     }
 
     /** The shape that the result will have, in a new array. */
     public long[] shape() {
-        return shape.clone();
+        return tree.shape.clone();
     }
 
     /** Converts as {@link Tensor#astype} does. */
     public Expression astype(DType type) {
-        return type == dtype ? this : new Expression("astype", null, type, type, shape, this);
+        return type == tree.dtype ? this : new Expression(tree.astype(type));
     }
 
     /** Computes a new tensor in the thread's innermost scope. */
     public Tensor evaluate() {
-        return Evaluation.evaluate(this);
+        return Evaluation.evaluate(tree);
     }
 
     /**
@@ -108,11 +59,11 @@ public final class Expression extends Operand<Expression> {
      * converted to its type unless that is of a lower kind (bool, then integer, then floating).
      */
     public Tensor into(Tensor out) {
-        return Evaluation.into("into", this, out);
+        return Evaluation.into("into", tree, out);
     }
 
     @Override
     public String toString() {
-        return "Expression(" + dtype + ", " + Shapes.text(shape) + ")";
+        return "Expression(" + tree.dtype + ", " + Shapes.text(tree.shape) + ")";
     }
 }

@@ -2,6 +2,7 @@ package io.chagres.tensor;
 
 import io.chagres.memory.Keepable;
 import io.chagres.memory.Scope;
+import io.chagres.tensor.internal.core.Node;
 import java.util.Map;
 
 /** The outcome of one {@link Tensor#backward}. The gradients belong to the scope in which that was called. */

@@ -1,5 +1,8 @@
 package io.chagres.tensor;
 
+import io.chagres.tensor.internal.layout.Shapes;
+import io.chagres.tensor.internal.reductions.Reductions;
+
 /**
  * The reductions of one tensor, which keep each reduced axis at size 1, as with NumPy's {@code keepdims=True}. Their
  * results broadcast against the tensor, as in {@code x.subtract(x.keepdims().mean(1))}. Types, gradients and errors are

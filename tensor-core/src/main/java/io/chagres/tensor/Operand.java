@@ -1,6 +1,8 @@
 package io.chagres.tensor;
 
-import io.chagres.tensor.internal.Op;
+import io.chagres.tensor.internal.core.ExpressionNode;
+import io.chagres.tensor.internal.elementwise.TypeRules;
+import io.chagres.tensor.internal.loops.Op;
 
 /**
  * The elementwise operations. On a {@link Tensor} each computes its result at once; on an {@link Expression} it only
@@ -20,25 +22,25 @@ public abstract sealed class Operand<T> permits Tensor, Expression {
     Operand() {}
 
     /** This as a part of an expression. */
-    abstract Expression expression();
+    abstract ExpressionNode tree();
 
     /** Turns an operation on this into what the caller gets. */
-    abstract T finish(Expression result);
+    abstract T finish(ExpressionNode result);
 
     private T apply(Op op) {
-        return finish(Typing.apply(op, expression()));
+        return finish(TypeRules.apply(op, tree()));
     }
 
     private T apply(Op op, Operand<?> other) {
-        return finish(Typing.apply(op, expression(), other.expression()));
+        return finish(TypeRules.apply(op, tree(), other.tree()));
     }
 
     private T apply(Op op, double number) {
-        return finish(Typing.apply(op, expression(), number));
+        return finish(TypeRules.apply(op, tree(), number));
     }
 
     private T apply(Op op, long number) {
-        return finish(Typing.apply(op, expression(), number));
+        return finish(TypeRules.apply(op, tree(), number));
     }
 
     /** The sum. Integers wrap, and for bool it is the logical or. */
@@ -590,7 +592,7 @@ public abstract sealed class Operand<T> permits Tensor, Expression {
 
     /** Takes {@code ifTrue} where this is not zero, and {@code ifFalse} elsewhere. */
     public final T where(Operand<?> ifTrue, Operand<?> ifFalse) {
-        return finish(Typing.where(expression(), ifTrue.expression(), ifFalse.expression()));
+        return finish(TypeRules.where(tree(), ifTrue.tree(), ifFalse.tree()));
     }
 
     /**
@@ -599,7 +601,7 @@ public abstract sealed class Operand<T> permits Tensor, Expression {
      * @throws IllegalArgumentException if a value would become a bound that its integer type cannot hold
      */
     public final T clip(Operand<?> min, Operand<?> max) {
-        return finish(Typing.clip(expression(), min.expression(), max.expression()));
+        return finish(TypeRules.clip(tree(), min.tree(), max.tree()));
     }
 
     /**
@@ -609,11 +611,11 @@ public abstract sealed class Operand<T> permits Tensor, Expression {
      * @throws IllegalArgumentException if an integer type has no value in the range
      */
     public final T clip(double min, double max) {
-        return finish(Typing.clip(expression(), min, max));
+        return finish(TypeRules.clip(tree(), min, max));
     }
 
     /** Like {@link #clip(double, double)}, and exact for every int64. */
     public final T clip(long min, long max) {
-        return finish(Typing.clip(expression(), min, max));
+        return finish(TypeRules.clip(tree(), min, max));
     }
 }

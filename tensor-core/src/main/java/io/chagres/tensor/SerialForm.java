@@ -1,6 +1,10 @@
 package io.chagres.tensor;
 
+import static io.chagres.tensor.internal.core.TensorInternals.detached;
+
 import io.chagres.memory.Scope;
+import io.chagres.tensor.internal.elements.Creation;
+import io.chagres.tensor.internal.elements.ElementAccess;
 import java.io.IOException;
 import java.io.InvalidObjectException;
 import java.io.ObjectInputStream;
@@ -17,7 +21,7 @@ final class SerialForm implements Serializable {
     private transient Tensor tensor;
 
     SerialForm(Tensor tensor) {
-        this.tensor = tensor.detached();
+        this.tensor = detached(tensor);
     }
 
     private void writeObject(ObjectOutputStream out) throws IOException {
@@ -45,7 +49,7 @@ final class SerialForm implements Serializable {
             return;
         }
         try (Scope temporary = Scope.open()) {
-            MemorySegment bytes = Access.bytes(part.contiguous());
+            MemorySegment bytes = ElementAccess.bytes(part.contiguous());
             for (long at = 0; at < bytes.byteSize(); at += chunk.length) {
                 int length = (int) Math.min(chunk.length, bytes.byteSize() - at);
                 MemorySegment.copy(bytes, ValueLayout.JAVA_BYTE, at, chunk, 0, length);
@@ -66,7 +70,7 @@ final class SerialForm implements Serializable {
         } catch (IllegalArgumentException e) {
             throw new InvalidObjectException("the stream holds no valid tensor: " + e.getMessage(), e);
         }
-        MemorySegment bytes = Access.bytes(tensor);
+        MemorySegment bytes = ElementAccess.bytes(tensor);
         byte[] chunk = chunkFor(tensor);
         for (long at = 0; at < bytes.byteSize(); at += chunk.length) {
             int length = (int) Math.min(chunk.length, bytes.byteSize() - at);

@@ -1,15 +1,45 @@
 package io.chagres.tensor;
 
+import static io.chagres.tensor.internal.core.TensorInternals.detached;
+
 import com.esotericsoftware.kryo.DefaultSerializer;
 import com.esotericsoftware.kryo.serializers.JavaSerializer;
 import io.chagres.memory.Keepable;
 import io.chagres.memory.Scope;
-import io.chagres.tensor.internal.Composed;
+import io.chagres.tensor.internal.core.Backward;
+import io.chagres.tensor.internal.core.Composite;
+import io.chagres.tensor.internal.core.ExpressionNode;
+import io.chagres.tensor.internal.core.Node;
+import io.chagres.tensor.internal.core.Storage;
+import io.chagres.tensor.internal.elements.Creation;
+import io.chagres.tensor.internal.elements.ElementAccess;
+import io.chagres.tensor.internal.elements.Printer;
+import io.chagres.tensor.internal.elementwise.Copies;
+import io.chagres.tensor.internal.elementwise.EagerOps;
+import io.chagres.tensor.internal.elementwise.Evaluation;
+import io.chagres.tensor.internal.elementwise.TypeRules;
+import io.chagres.tensor.internal.indexing.Indexing;
+import io.chagres.tensor.internal.indexing.Searching;
+import io.chagres.tensor.internal.indexing.Sets;
+import io.chagres.tensor.internal.indexing.Sorting;
+import io.chagres.tensor.internal.layout.Layout;
+import io.chagres.tensor.internal.layout.Shapes;
+import io.chagres.tensor.internal.loops.ArrayType;
+import io.chagres.tensor.internal.loops.Op;
+import io.chagres.tensor.internal.manipulation.Concatenation;
+import io.chagres.tensor.internal.manipulation.Rearrangements;
+import io.chagres.tensor.internal.manipulation.Views;
+import io.chagres.tensor.internal.matmul.Contraction;
+import io.chagres.tensor.internal.matmul.Matmul;
+import io.chagres.tensor.internal.reductions.ArgMax;
+import io.chagres.tensor.internal.reductions.Cumulative;
+import io.chagres.tensor.internal.reductions.Reductions;
+import io.chagres.tensor.internal.reductions.Softmax;
+import io.chagres.tensor.internal.reductions.Statistics;
 import java.io.InvalidObjectException;
 import java.io.ObjectInputStream;
 import java.io.Serializable;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.random.RandomGenerator;
@@ -47,23 +77,14 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
         this.node = node;
     }
 
-    /** The same storage under another layout, without history. */
-    Tensor view(Layout other) {
-        return new Tensor(storage, dtype, other, null);
-    }
-
-    Tensor detached() {
-        return node == null ? this : view(layout);
+    @Override
+    ExpressionNode tree() {
+        return new ExpressionNode(this);
     }
 
     @Override
-    Expression expression() {
-        return new Expression(this);
-    }
-
-    @Override
-    Tensor finish(Expression result) {
-        return Arithmetic.compute(result);
+    Tensor finish(ExpressionNode result) {
+        return EagerOps.compute(result);
     }
 
     private Object writeReplace() {
@@ -193,12 +214,12 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
 
     /** Joins tensors along an axis that they have, in their promoted type. Their other axes must be equal. */
     public static Tensor concat(List<Tensor> parts, int axis) {
-        return Joins.concat(parts, axis);
+        return Concatenation.concat(parts, axis);
     }
 
     /** Joins tensors of one shape along a new axis, in their promoted type. */
     public static Tensor stack(List<Tensor> parts, int axis) {
-        return Joins.stack(parts, axis);
+        return Concatenation.stack(parts, axis);
     }
 
     /**
@@ -344,7 +365,7 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
      * @throws IllegalStateException unless the tensor {@linkplain #isContiguous is contiguous}
      */
     public MemorySegment segment() {
-        return Access.segment(this);
+        return ElementAccess.segment(this);
     }
 
     /**
@@ -353,7 +374,7 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
      * @throws IllegalArgumentException if there is not exactly one
      */
     public double item() {
-        return Access.item(this);
+        return ElementAccess.item(this);
     }
 
     /**
@@ -363,12 +384,12 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
      * @throws IndexOutOfBoundsException if an index is outside its axis
      */
     public double getDouble(long... index) {
-        return Access.getDouble(this, index);
+        return ElementAccess.getDouble(this, index);
     }
 
     /** Like {@link #getDouble}, converted to int64. */
     public long getLong(long... index) {
-        return Access.getLong(this, index);
+        return ElementAccess.getLong(this, index);
     }
 
     /**
@@ -377,12 +398,12 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
      * @throws IllegalArgumentException if an integer type cannot hold the value exactly
      */
     public void setDouble(double value, long... index) {
-        Access.setDouble(this, value, index);
+        ElementAccess.setDouble(this, value, index);
     }
 
     /** Like {@link #setDouble}, and exact for every int64. */
     public void setLong(long value, long... index) {
-        Access.setLong(this, value, index);
+        ElementAccess.setLong(this, value, index);
     }
 
     /** Overwrites every element with {@code source}, broadcast and converted. The two may overlap. */
@@ -396,40 +417,37 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
      * @throws IllegalArgumentException if there are more than a Java array holds
      */
     public float[] toFloatArray() {
-        return Access.export(
-                "toFloatArray", this, DType.FLOAT32, bytes -> bytes.toArray(ValueLayout.JAVA_FLOAT_UNALIGNED));
+        return (float[]) Copies.export("toFloatArray", this, DType.FLOAT32, ArrayType.FLOAT);
     }
 
     /** Like {@link #toFloatArray}, converted to float64. */
     public double[] toDoubleArray() {
-        return Access.export(
-                "toDoubleArray", this, DType.FLOAT64, bytes -> bytes.toArray(ValueLayout.JAVA_DOUBLE_UNALIGNED));
+        return (double[]) Copies.export("toDoubleArray", this, DType.FLOAT64, ArrayType.DOUBLE);
     }
 
     /** Like {@link #toFloatArray}, converted to int32. */
     public int[] toIntArray() {
-        return Access.export("toIntArray", this, DType.INT32, bytes -> bytes.toArray(ValueLayout.JAVA_INT_UNALIGNED));
+        return (int[]) Copies.export("toIntArray", this, DType.INT32, ArrayType.INT);
     }
 
     /** Like {@link #toFloatArray}, converted to int64. */
     public long[] toLongArray() {
-        return Access.export("toLongArray", this, DType.INT64, bytes -> bytes.toArray(ValueLayout.JAVA_LONG_UNALIGNED));
+        return (long[]) Copies.export("toLongArray", this, DType.INT64, ArrayType.LONG);
     }
 
     /** Like {@link #toFloatArray}, converted to int16. */
     public short[] toShortArray() {
-        return Access.export(
-                "toShortArray", this, DType.INT16, bytes -> bytes.toArray(ValueLayout.JAVA_SHORT_UNALIGNED));
+        return (short[]) Copies.export("toShortArray", this, DType.INT16, ArrayType.SHORT);
     }
 
     /** Like {@link #toFloatArray}, converted to int8. */
     public byte[] toByteArray() {
-        return Access.export("toByteArray", this, DType.INT8, bytes -> bytes.toArray(ValueLayout.JAVA_BYTE));
+        return (byte[]) Copies.export("toByteArray", this, DType.INT8, ArrayType.BYTE);
     }
 
     /** Like {@link #toFloatArray}, converted to bool. */
     public boolean[] toBooleanArray() {
-        return Access.export("toBooleanArray", this, DType.BOOL, Access::toBooleans);
+        return ElementAccess.toBooleans((byte[]) Copies.export("toBooleanArray", this, DType.BOOL, ArrayType.BYTE));
     }
 
     // Copies
@@ -645,7 +663,7 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
 
     /** Starts an expression, which is computed in one pass over memory, into a new tensor or a given one. */
     public Expression lazy() {
-        return new Expression(Node.refuse("lazy", this));
+        return new Expression(Node.refuse("lazy", this).tree());
     }
 
     /**
@@ -655,62 +673,62 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
      *     gradients
      */
     public Tensor addInPlace(Operand<?> other) {
-        return Evaluation.into("addInPlace", expression().add(other), this);
+        return Evaluation.into("addInPlace", TypeRules.apply(Op.ADD, tree(), other.tree()), this);
     }
 
     /** {@link #add(double)} in place, under the rules of {@link #addInPlace(Operand)}. */
     public Tensor addInPlace(double number) {
-        return Evaluation.into("addInPlace", expression().add(number), this);
+        return Evaluation.into("addInPlace", TypeRules.apply(Op.ADD, tree(), number), this);
     }
 
     /** {@link #add(long)} in place, under the rules of {@link #addInPlace(Operand)}. */
     public Tensor addInPlace(long number) {
-        return Evaluation.into("addInPlace", expression().add(number), this);
+        return Evaluation.into("addInPlace", TypeRules.apply(Op.ADD, tree(), number), this);
     }
 
     /** {@link #subtract(Operand)} in place, under the rules of {@link #addInPlace(Operand)}. */
     public Tensor subtractInPlace(Operand<?> other) {
-        return Evaluation.into("subtractInPlace", expression().subtract(other), this);
+        return Evaluation.into("subtractInPlace", TypeRules.apply(Op.SUBTRACT, tree(), other.tree()), this);
     }
 
     /** {@link #subtract(double)} in place, under the rules of {@link #addInPlace(Operand)}. */
     public Tensor subtractInPlace(double number) {
-        return Evaluation.into("subtractInPlace", expression().subtract(number), this);
+        return Evaluation.into("subtractInPlace", TypeRules.apply(Op.SUBTRACT, tree(), number), this);
     }
 
     /** {@link #subtract(long)} in place, under the rules of {@link #addInPlace(Operand)}. */
     public Tensor subtractInPlace(long number) {
-        return Evaluation.into("subtractInPlace", expression().subtract(number), this);
+        return Evaluation.into("subtractInPlace", TypeRules.apply(Op.SUBTRACT, tree(), number), this);
     }
 
     /** {@link #multiply(Operand)} in place, under the rules of {@link #addInPlace(Operand)}. */
     public Tensor multiplyInPlace(Operand<?> other) {
-        return Evaluation.into("multiplyInPlace", expression().multiply(other), this);
+        return Evaluation.into("multiplyInPlace", TypeRules.apply(Op.MULTIPLY, tree(), other.tree()), this);
     }
 
     /** {@link #multiply(double)} in place, under the rules of {@link #addInPlace(Operand)}. */
     public Tensor multiplyInPlace(double number) {
-        return Evaluation.into("multiplyInPlace", expression().multiply(number), this);
+        return Evaluation.into("multiplyInPlace", TypeRules.apply(Op.MULTIPLY, tree(), number), this);
     }
 
     /** {@link #multiply(long)} in place, under the rules of {@link #addInPlace(Operand)}. */
     public Tensor multiplyInPlace(long number) {
-        return Evaluation.into("multiplyInPlace", expression().multiply(number), this);
+        return Evaluation.into("multiplyInPlace", TypeRules.apply(Op.MULTIPLY, tree(), number), this);
     }
 
     /** {@link #divide(Operand)} in place, under the rules of {@link #addInPlace(Operand)}. */
     public Tensor divideInPlace(Operand<?> other) {
-        return Evaluation.into("divideInPlace", expression().divide(other), this);
+        return Evaluation.into("divideInPlace", TypeRules.apply(Op.DIVIDE, tree(), other.tree()), this);
     }
 
     /** {@link #divide(double)} in place, under the rules of {@link #addInPlace(Operand)}. */
     public Tensor divideInPlace(double number) {
-        return Evaluation.into("divideInPlace", expression().divide(number), this);
+        return Evaluation.into("divideInPlace", TypeRules.apply(Op.DIVIDE, tree(), number), this);
     }
 
     /** {@link #divide(long)} in place, under the rules of {@link #addInPlace(Operand)}. */
     public Tensor divideInPlace(long number) {
-        return Evaluation.into("divideInPlace", expression().divide(number), this);
+        return Evaluation.into("divideInPlace", TypeRules.apply(Op.DIVIDE, tree(), number), this);
     }
 
     // Reductions
@@ -776,22 +794,22 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
      * float64.
      */
     public Tensor var(int... axes) {
-        return Reductions.variance("var", this, 0, axes);
+        return Reductions.variance(this, 0, axes, false);
     }
 
     /** The variance with {@code correction} taken from the count: 1 for that of a sample. */
     public Tensor var(int[] axes, double correction) {
-        return Reductions.variance("var", this, correction, axes);
+        return Reductions.variance(this, correction, axes, false);
     }
 
     /** The square root of {@link #var(int...)}, in its shape and type. */
     public Tensor std(int... axes) {
-        return Reductions.variance("std", this, 0, axes);
+        return Reductions.variance(this, 0, axes, true);
     }
 
     /** The square root of {@link #var(int[], double)}, in its shape and type. */
     public Tensor std(int[] axes, double correction) {
-        return Reductions.variance("std", this, correction, axes);
+        return Reductions.variance(this, correction, axes, true);
     }
 
     /**
@@ -829,14 +847,18 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
 
     /** {@link #argmax(int)} over all elements: one position, counted in C order. */
     public Tensor argmax() {
-        return Composed.of(
-                "argmax", List.of(detached()), () -> detached().reshape(size()).argmax(0));
+        return Composite.of(
+                "argmax",
+                List.of(detached(this)),
+                () -> detached(this).reshape(size()).argmax(0));
     }
 
     /** {@link #argmin(int)} over all elements: one position, counted in C order. */
     public Tensor argmin() {
-        return Composed.of(
-                "argmin", List.of(detached()), () -> detached().reshape(size()).argmin(0));
+        return Composite.of(
+                "argmin",
+                List.of(detached(this)),
+                () -> detached(this).reshape(size()).argmin(0));
     }
 
     // Searching, counting and comparing
@@ -925,15 +947,15 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
      * @throws IllegalArgumentException unless this is a vector of integers or bool with no negative element
      */
     public Tensor bincount(long minLength) {
-        return Composed.of("bincount", List.of(this), () -> Statistics.bincount(this, ones(DType.INT64), minLength));
+        return Composite.of("bincount", List.of(this), () -> Statistics.bincount(this, ones(DType.INT64), minLength));
     }
 
     /** Like {@link #bincount(long)}, but each element adds its weight, and the result is float64. */
     public Tensor bincount(Tensor weights, long minLength) {
-        return Composed.of(
+        return Composite.of(
                 "bincount",
                 List.of(this, weights),
-                () -> Statistics.bincount(this, Composed.as(weights, DType.FLOAT64), minLength));
+                () -> Statistics.bincount(this, Composite.as(weights, DType.FLOAT64), minLength));
     }
 
     /** {@link #isclose(Tensor, double, double)} with NumPy's tolerances: 1e-5 relative and 1e-8 absolute. */
@@ -970,17 +992,17 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
      * @throws IllegalArgumentException if it is empty
      */
     public Tensor argmax(int axis) {
-        return Extremes.position("argmax", this, axis, true);
+        return ArgMax.position("argmax", this, axis, true);
     }
 
     /** Like {@link #argmax(int)}, for the least value. */
     public Tensor argmin(int axis) {
-        return Extremes.position("argmin", this, axis, false);
+        return ArgMax.position("argmin", this, axis, false);
     }
 
     /** Running sums, in the type that {@link #sum} gives. */
     public Tensor cumulativeSum(int axis) {
-        return Cumulation.of("cumulativeSum", this, axis, true);
+        return Cumulative.of("cumulativeSum", this, axis, true);
     }
 
     /**
@@ -989,12 +1011,12 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
      * @throws IllegalArgumentException if this tensor records gradients
      */
     public Tensor cumulativeProd(int axis) {
-        return Cumulation.of("cumulativeProd", this, axis, false);
+        return Cumulative.of("cumulativeProd", this, axis, false);
     }
 
     /** Like {@link #cumulativeSum(int)}. With {@code includeInitial}, the axis is one longer and starts with 0. */
     public Tensor cumulativeSum(int axis, boolean includeInitial) {
-        return Composed.of(
+        return Composite.of(
                 "cumulativeSum",
                 List.of(this),
                 () -> includeInitial ? Statistics.withInitial(cumulativeSum(axis), axis, 0) : cumulativeSum(axis));
@@ -1002,7 +1024,7 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
 
     /** Like {@link #cumulativeProd(int)}. With {@code includeInitial}, the axis is one longer and starts with 1. */
     public Tensor cumulativeProd(int axis, boolean includeInitial) {
-        return Composed.of(
+        return Composite.of(
                 "cumulativeProd",
                 List.of(this),
                 () -> includeInitial ? Statistics.withInitial(cumulativeProd(axis), axis, 1) : cumulativeProd(axis));
@@ -1137,7 +1159,7 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
 
     /** A view without history. */
     public Tensor detach() {
-        return requireOpen("detach").detached();
+        return detached(requireOpen("detach"));
     }
 
     /**
@@ -1147,7 +1169,7 @@ public final class Tensor extends Operand<Tensor> implements Keepable, Serializa
      * @throws IllegalStateException if it records no gradients, or a value that it needs has been changed or closed
      */
     public Gradients backward() {
-        return Backward.from(this);
+        return new Gradients(Backward.from(this));
     }
 
     /** The type, the shape and the values, shortened when there are many. */

@@ -9,8 +9,8 @@
  *     try (Scope scope = Scope.open()) {
  *         Tensor x = Tensor.of(new float[] {1, 2, 3, 4, 5, 6}, 2, 3);
  *         Tensor w = Tensor.ones(DType.FLOAT32, 3).withGrad();
- *         Tensor slope = x.matmul(w).square().sum().backward().of(w);
- *         IO.println(Arrays.toString(slope.toFloatArray())); // Prints: [132.0, 174.0, 216.0]
+ *         Tensor gradient = x.matmul(w).square().sum().backward().of(w);
+ *         IO.println(Arrays.toString(gradient.toFloatArray())); // Prints: [132.0, 174.0, 216.0]
  *     }
  * }
  * }

@@ -8,7 +8,10 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
-import io.chagres.tensor.internal.Op;
+import io.chagres.tensor.internal.elementwise.EagerOps;
+import io.chagres.tensor.internal.elementwise.TypeRules;
+import io.chagres.tensor.internal.layout.Shapes;
+import io.chagres.tensor.internal.loops.Op;
 import io.chagres.tensor.linalg.Linalg;
 import java.util.EnumSet;
 import java.util.List;
@@ -95,7 +98,7 @@ class AutogradTest {
         for (Op op : Op.values()) {
             if (EnumSet.of(Op.Rule.TEST, Op.Rule.LOGIC, Op.Rule.BITS, Op.Rule.SHIFT)
                             .contains(op.rule())
-                    || op == Op.GELU_SLOPE) {
+                    || op == Op.GELU_GRAD) {
                 continue;
             }
             Samples.forSeeds(
@@ -107,13 +110,13 @@ class AutogradTest {
                             case ASIN, ACOS, ATANH, TAN -> a.tanh().multiply(0.9);
                             default -> a;
                         };
-                        Expression y = (op == Op.DIVIDE ? b.abs().add(0.5) : b).expression();
+                        var y = (op == Op.DIVIDE ? b.abs().add(0.5) : b).tree();
                         return op == Op.WHERE
                                 ? a.greater(0).where(a, b)
-                                : Arithmetic.compute(
+                                : EagerOps.compute(
                                         op.arity() == 1
-                                                ? Typing.apply(op, x.expression())
-                                                : Typing.apply(op, x.expression(), y));
+                                                ? TypeRules.apply(op, x.tree())
+                                                : TypeRules.apply(op, x.tree(), y));
                     }));
         }
     }

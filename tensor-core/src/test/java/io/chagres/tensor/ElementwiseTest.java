@@ -5,7 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
-import io.chagres.tensor.internal.Op;
+import io.chagres.tensor.internal.elementwise.TypeRules;
+import io.chagres.tensor.internal.loops.Op;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,7 +20,11 @@ class ElementwiseTest {
     private static final double MARKER = 77;
 
     private static Expression call(Op op, Expression a, Expression b, Expression c) {
-        return op == Op.WHERE ? a.where(b, c) : op.arity() == 2 ? Typing.apply(op, a, b) : Typing.apply(op, a);
+        return op == Op.WHERE
+                ? a.where(b, c)
+                : op.arity() == 2
+                        ? a.finish(TypeRules.apply(op, a.tree(), b.tree()))
+                        : a.finish(TypeRules.apply(op, a.tree()));
     }
 
     private static DType typeFor(Op op, SplittableRandom random) {

@@ -16,6 +16,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
+import io.chagres.tensor.internal.elementwise.Copies;
 import io.chagres.tensor.linalg.Linalg;
 import java.util.List;
 import java.util.Map;

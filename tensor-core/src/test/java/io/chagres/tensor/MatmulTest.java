@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
+import io.chagres.tensor.internal.layout.Shapes;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;

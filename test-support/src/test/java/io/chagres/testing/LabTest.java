@@ -71,7 +71,7 @@ class LabTest {
     }
 
     @Test
-    @Tag("slow")
+    @Tag("matrix")
     void aSuiteWithNoTestsFails() {
         Lab.require();
         assertThatThrownBy(() -> Lab.runTaggedTests(PATIENCE, LabTest.class)).hasMessageContaining("0 passed");

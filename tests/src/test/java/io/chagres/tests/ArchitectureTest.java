@@ -1,7 +1,10 @@
 package io.chagres.tests;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noMethods;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -15,16 +18,23 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The rules in docs/architecture.md. */
-class ArchitectureTest {
+public class ArchitectureTest {
     /** The public packages. */
-    static final Set<String> API = Set.of(
+    public static final Set<String> API = Set.of(
             "io.chagres.memory",
             "io.chagres.tensor",
             "io.chagres.tensor.io",
@@ -112,6 +122,52 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .resideInAPackage("io.chagres..internal..")
                 .check(CLASSES);
+    }
+
+    /**
+     * Two things count as one package each. Generated bindings are part of their wrapper, whose loader finds their symbols.
+     * And the methods of {@code Tensor} call their implementations, which must in turn take a {@code Tensor}.
+     */
+    @Test
+    void noPackagesDependOnEachOtherInACycle() {
+        JavaClasses benchmarks = new ClassFileImporter().importPackages("io.chagres.benchmarks");
+        for (JavaClasses classes : List.of(CLASSES, benchmarks)) {
+            slices().matching("io.chagres.(**)")
+                    .should()
+                    .beFreeOfCycles()
+                    .ignoreDependency(
+                            resideInAPackage("io.chagres.tensor.internal.."), resideInAPackage("io.chagres.tensor"))
+                    .check(classes.that(resideOutsideOfPackage("io.chagres.ffi.generated..")));
+        }
+    }
+
+    @Test
+    void allocatingDoesNotDependOnWatching() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.chagres.memory.internal")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "io.chagres.memory", "io.chagres.memory.internal.*..", "jdk.jfr..", "..management..")
+                .check(CLASSES);
+    }
+
+    @Test
+    void everyPackageHasAPage() throws IOException {
+        Map<String, Boolean> hasPage = new TreeMap<>();
+        Pattern source = Pattern.compile("[^/]+/src/main/java\\d*/(io/.*)/([^/]+)\\.java");
+        try (Stream<Path> files = Files.walk(Project.root())) {
+            for (Path file : files.toList()) {
+                Matcher path = source.matcher(Project.root().relativize(file).toString());
+                if (path.matches()) {
+                    boolean isPage = path.group(2).equals("package-info")
+                            && Files.readString(file).startsWith("/**");
+                    hasPage.merge(path.group(1), isPage, Boolean::logicalOr);
+                }
+            }
+        }
+        assertThat(hasPage).hasSizeGreaterThan(50).doesNotContainValue(false);
     }
 
     @Test

@@ -1,5 +1,15 @@
 package io.chagres.tools;
 
+import io.chagres.tools.cli.ExitCodes;
+import io.chagres.tools.cli.Subcommand;
+import io.chagres.tools.doctor.DevicesCommand;
+import io.chagres.tools.doctor.DoctorCommand;
+import io.chagres.tools.flamegraph.FlameGraphCommand;
+import io.chagres.tools.interop.PingpongCommand;
+import io.chagres.tools.interop.RpingCommand;
+import io.chagres.tools.jvm.MemoryCommand;
+import io.chagres.tools.perf.PerfCommand;
+import io.chagres.tools.perf.PerfKind;
 import java.io.PrintWriter;
 import java.nio.charset.Charset;
 import java.util.LinkedHashMap;
@@ -14,7 +24,8 @@ import picocli.CommandLine.ParameterException;
 @CommandLine.Command(
         name = "chagres",
         mixinStandardHelpOptions = true,
-        description = "Tells whether RDMA works, here and between hosts, and how fast; and where a JVM's memory is.",
+        description =
+                "Tells whether RDMA works, here and between hosts, and how fast; and where a JVM's memory and time go.",
         footer = {
             "%nExamples:",
             "  chagres doctor                 check this host",
@@ -23,6 +34,7 @@ import picocli.CommandLine.ParameterException;
             "  chagres write-bw               on one host, then",
             "  chagres write-bw node1         on another",
             "  chagres memory 4711            the native memory of that process",
+            "  chagres flamegraph app.jfr     a page of flame graphs from that recording",
             "%nExit codes: 0 success, 1 a check or the device failed, 2 wrong usage,",
             "3 no usable RDMA device here, 4 the peer failed or cannot be reached."
         })
@@ -60,6 +72,7 @@ public final class Chagres {
         commands.put("devices", () -> new CommandLine(new DevicesCommand()));
         commands.put("doctor", () -> new CommandLine(new DoctorCommand()));
         commands.put("memory", () -> new CommandLine(new MemoryCommand()));
+        commands.put("flamegraph", () -> new CommandLine(new FlameGraphCommand()));
         for (PerfKind test : PerfKind.values()) {
             commands.put(test.toString(), () -> PerfCommand.of(test));
         }
@@ -73,9 +86,9 @@ public final class Chagres {
         CommandSpec spec = command.getCommandSpec();
         if (arguments.length == 0) {
             command.usage(command.getErr());
-            return Exit.USAGE;
+            return ExitCodes.USAGE;
         }
         String message = e.getMessage() + ". See '" + spec.qualifiedName() + " --help'.";
-        return Tool.report(spec, List.of(arguments).contains("--json"), Exit.USAGE, message);
+        return Subcommand.report(spec, List.of(arguments).contains("--json"), ExitCodes.USAGE, message);
     }
 }

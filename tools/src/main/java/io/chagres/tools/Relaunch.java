@@ -14,7 +14,7 @@ final class Relaunch {
 
     private Relaunch() {}
 
-    static boolean hasVectorApi() {
+    private static boolean hasVectorApi() {
         return ModuleLayer.boot().findModule(VECTOR).isPresent();
     }
 

@@ -1,3 +1,3 @@
-/** The {@code chagres} command: whether RDMA works here and between hosts, and how fast. */
+/** The entry point of the {@code chagres} command. Each family of subcommands has a package below this one. */
 @org.jspecify.annotations.NullMarked
 package io.chagres.tools;

@@ -2,6 +2,8 @@ package io.chagres.tools;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.chagres.tools.cli.ExitCodes;
+import io.chagres.tools.cli.Json;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,6 +16,7 @@ class CommandLineTest {
             strings = {
                 "devices",
                 "doctor",
+                "flamegraph",
                 "read-bw",
                 "write-bw",
                 "send-bw",
@@ -50,20 +53,25 @@ class CommandLineTest {
             rping -s -S 3 | -S 3
             pingpong -n 0 | --iters 0
             doctor --listen 127.0.0.1 | not both
+            flamegraph | RECORDING
+            flamegraph absent.jfr | absent.jfr does not exist
+            flamegraph a.jfr -o b.jfr | must name the HTML file
             frobnicate | frobnicate
             """)
     void wrongUsageIsOneLineAndExitCodeTwo(String line, String message) {
-        assertThat(new Invocation(line).fails(Exit.USAGE)).contains(message).hasLineCount(1);
+        assertThat(new Invocation(line).fails(ExitCodes.USAGE))
+                .contains(message)
+                .hasLineCount(1);
     }
 
     @Test
     void withNoCommandTheCommandsAreListed() {
-        assertThat(new Invocation("").fails(Exit.USAGE)).contains("doctor", "atomic-lat", "Exit codes");
+        assertThat(new Invocation("").fails(ExitCodes.USAGE)).contains("doctor", "atomic-lat", "Exit codes");
     }
 
     @Test
     void aMissingDeviceHasItsOwnExitCodeAndIsJsonToo() {
-        assertThat(new Invocation("devices -d none_0 --json").ends(Exit.NO_RDMA))
+        assertThat(new Invocation("devices -d none_0 --json").ends(ExitCodes.NO_RDMA))
                 .startsWith("{\"error\": \"")
                 .endsWith("\"exitCode\": 3}\n")
                 .hasLineCount(1);
@@ -72,6 +80,6 @@ class CommandLineTest {
     @Test
     void jsonIsAsciiAndHasNoNan() {
         assertThat(Json.of(Json.object("a\"\\", List.of(1, 0.5, Double.NaN, true, "\né"))))
-                .isEqualTo("{\"a\\\"\\\\\": [1, 0.5, null, true, \"\\u000a\\u00e9\"]}");
+                .isEqualTo("{\"a\\\"\\\\\": [1, 0.5, null, true, \"\\n\\u00E9\"]}");
     }
 }

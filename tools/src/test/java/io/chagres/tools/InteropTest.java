@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.chagres.testing.Child;
 import io.chagres.testing.Lab;
+import io.chagres.tools.cli.ExitCodes;
 import io.chagres.verbs.PortSelector;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -73,7 +74,7 @@ class InteropTest {
     void theirPingpongWithNoGidIsToldToGiveOne() {
         Invocation server = new Invocation("pingpong -p 0 --bind " + address);
         try (Child _ = shell("ibv_rc_pingpong -p " + server.port() + " " + address)) {
-            assertThat(server.fails(Exit.PEER)).contains("run it with -g");
+            assertThat(server.fails(ExitCodes.PEER)).contains("run it with -g");
         }
     }
 }

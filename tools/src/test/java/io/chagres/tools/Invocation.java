@@ -16,25 +16,25 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A command line that runs on a thread of this JVM. */
-final class Invocation {
+public final class Invocation {
     static final Duration PATIENCE = Duration.ofMinutes(5);
 
     private final StringWriter out = new StringWriter();
     private final StringWriter err = new StringWriter();
     private final FutureTask<Integer> task;
 
-    Invocation(String line) {
+    public Invocation(String line) {
         String[] arguments = line.isEmpty() ? new String[0] : line.strip().split(" +", -1);
         task = new FutureTask<>(() -> Chagres.run(new PrintWriter(out, true), new PrintWriter(err, true), arguments));
         Thread.ofPlatform().daemon().start(task);
     }
 
     /** Runs a server and its client over loopback, and gives the client's output. Both must succeed. */
-    static String both(String command, String serverOptions, String clientOptions) {
+    public static String both(String command, String serverOptions, String clientOptions) {
         return both("127.0.0.1", command, serverOptions, clientOptions);
     }
 
-    static String both(String address, String command, String serverOptions, String clientOptions) {
+    public static String both(String address, String command, String serverOptions, String clientOptions) {
         Invocation server = new Invocation(command + " --timeout 100 -p 0 --bind " + address + " " + serverOptions);
         String output = new Invocation(
                         command + " --timeout 100 " + address + " -p " + server.port() + " " + clientOptions)
@@ -44,7 +44,7 @@ final class Invocation {
     }
 
     /** The rows of numbers in a report. */
-    static List<List<Double>> rows(String output) {
+    public static List<List<Double>> rows(String output) {
         return output.lines()
                 .filter(line -> line.matches("[ 0-9.]+"))
                 .map(line -> Pattern.compile(" +")
@@ -64,7 +64,7 @@ final class Invocation {
         }
     }
 
-    int port() {
+    public int port() {
         Pattern listening = Pattern.compile("Listening on port (\\d+)\n");
         until("a server", () -> task.isDone() || listening.matcher(errors()).find());
         Matcher found = listening.matcher(errors());
@@ -73,7 +73,7 @@ final class Invocation {
     }
 
     /** Checks the exit code, and gives the standard output. */
-    String ends(int exitCode) {
+    public String ends(int exitCode) {
         assertThat(exitCode()).as("the exit code after:%n%s%s", out, err).isEqualTo(exitCode);
         return output();
     }
@@ -87,7 +87,7 @@ final class Invocation {
     }
 
     /** Checks the exit code, and gives the errors. */
-    String fails(int exitCode) {
+    public String fails(int exitCode) {
         ends(exitCode);
         return errors();
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.chagres.testing.Child;
 import io.chagres.testing.Lab;
+import io.chagres.tools.cli.ExitCodes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -69,7 +70,7 @@ final class TwoHosts {
         Invocation.until("the heading", () -> side.output().contains("data_check"));
         meet();
         netem("change", "loss 100%");
-        System.out.println("a cut link gives: " + side.fails(Exit.PEER));
+        System.out.println("a cut link gives: " + side.fails(ExitCodes.PEER));
     }
 
     private static void netem(String verb, String fault) {

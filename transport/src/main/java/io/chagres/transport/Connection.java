@@ -2,7 +2,7 @@ package io.chagres.transport;
 
 import io.chagres.memory.Budget;
 import io.chagres.memory.internal.Loan;
-import io.chagres.memory.internal.Trace;
+import io.chagres.memory.internal.jfr.Trace;
 import io.chagres.transport.internal.handshake.Negotiation;
 import io.chagres.transport.internal.link.Link;
 import io.chagres.transport.internal.link.Poller;
@@ -43,6 +43,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("exports") // Users need no annotation at run time or to compile.
 public final class Connection implements AutoCloseable {
     private final Negotiation.Outcome agreed;
+    private final Kind kind;
     private final InetSocketAddress peer;
     private final long timeout;
     private final Consumer<Connection> onFreed;
@@ -64,6 +65,7 @@ public final class Connection implements AutoCloseable {
             Settings settings,
             Consumer<Connection> onFreed) {
         this.agreed = agreed;
+        this.kind = Kind.valueOf(agreed.kind().name());
         this.peer = peer;
         this.timeout = settings.timeout();
         this.onFreed = onFreed;
@@ -84,7 +86,7 @@ public final class Connection implements AutoCloseable {
     }
 
     public Kind kind() {
-        return agreed.kind();
+        return kind;
     }
 
     /** One sentence on why the connection has this kind, and not a better one. */
@@ -139,25 +141,15 @@ public final class Connection implements AutoCloseable {
         }
         awaitEarlier("send", sends, timeout);
         Trace.Span span = Trace.TRANSFER.begin(length);
-        enter("send");
-        try {
-            outbox.send(file, position, length);
-            record(span, "send", length);
-        } finally {
-            lifecycle.exit();
-        }
+        outbox.send(file, position, length);
+        record(span, "send", length);
     }
 
     private void sendNow(MemorySegment message, long offset, long length, @Nullable Inbox meanwhile)
             throws IOException {
         Trace.Span span = Trace.TRANSFER.begin(length);
-        enter("send");
-        try {
-            outbox.send(message, offset, length, meanwhile);
-            record(span, "send", length);
-        } finally {
-            lifecycle.exit();
-        }
+        outbox.send(message, offset, length, meanwhile);
+        record(span, "send", length);
     }
 
     /** Like {@link #receive(MemorySegment, Duration)}, with the endpoint's timeout. */
@@ -188,32 +180,14 @@ public final class Connection implements AutoCloseable {
 
     private long receiveNow(MemorySegment buffer, long offset, long capacity, long patience) throws IOException {
         Trace.Span span = Trace.TRANSFER.begin(capacity);
-        beginReceive(buffer, offset, capacity, patience);
+        inbox.begin(buffer, offset, capacity, patience);
         long length = -1;
         try {
             length = inbox.finish();
             record(span, "receive", length);
             return length;
         } finally {
-            endReceive(length >= 0);
-        }
-    }
-
-    private void beginReceive(MemorySegment buffer, long offset, long capacity, long patience) throws IOException {
-        enter("receive");
-        try {
-            inbox.begin(buffer, offset, capacity, patience);
-        } catch (IOException | RuntimeException | Error e) {
-            lifecycle.exit();
-            throw e;
-        }
-    }
-
-    private void endReceive(boolean delivered) {
-        try {
-            inbox.end(delivered);
-        } finally {
-            lifecycle.exit();
+            inbox.end(length >= 0);
         }
     }
 
@@ -221,6 +195,7 @@ public final class Connection implements AutoCloseable {
      * Sends a message on this connection while it receives one from {@code source}, which may be this one too, and
      * returns the received length. Peers that all do so never hold each other up, however long the messages are. The two
      * segments must not overlap. If either half fails, a half that has begun and not been reported closes its connection.
+     * {@link TransportException#whileSending} tells which half it was.
      *
      * @throws MessageTooLongException after the message has been sent, if the one to receive does not fit
      */
@@ -243,7 +218,7 @@ public final class Connection implements AutoCloseable {
         awaitEarlier("send", sends, timeout);
         long patience = source.awaitEarlier("receive", source.receives, source.timeout);
         Trace.Span span = Trace.TRANSFER.begin(capacity);
-        source.beginReceive(buffer, bufferOffset, capacity, patience);
+        source.inbox.begin(buffer, bufferOffset, capacity, patience);
         long received = -1;
         try {
             sendNow(message, offset, length, source.inbox);
@@ -251,7 +226,7 @@ public final class Connection implements AutoCloseable {
             source.record(span, "receive", received);
             return received;
         } finally {
-            source.endReceive(received >= 0);
+            source.inbox.end(received >= 0);
         }
     }
 

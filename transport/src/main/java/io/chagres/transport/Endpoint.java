@@ -1,8 +1,9 @@
 package io.chagres.transport;
 
 import io.chagres.memory.Budget;
-import io.chagres.transport.internal.handshake.Carrier;
 import io.chagres.transport.internal.handshake.Listener;
+import io.chagres.transport.internal.handshake.Provider;
+import io.chagres.transport.internal.link.LinkKind;
 import io.chagres.transport.internal.link.Settings;
 import io.chagres.transport.internal.link.Sockets;
 import io.chagres.transport.internal.link.Timeouts;
@@ -21,12 +22,12 @@ import org.jspecify.annotations.Nullable;
  * are daemons, and sleep while nothing happens. Any thread may call.
  */
 public final class Endpoint implements AutoCloseable {
-    private final Switchboard switchboard;
+    private final Connector connector;
     private final @Nullable Listener listener;
     private final Object closing = new Object();
 
-    private Endpoint(Switchboard switchboard, @Nullable Listener listener) {
-        this.switchboard = switchboard;
+    private Endpoint(Connector connector, @Nullable Listener listener) {
+        this.connector = connector;
         this.listener = listener;
     }
 
@@ -55,7 +56,7 @@ public final class Endpoint implements AutoCloseable {
         if (peer.isUnresolved()) {
             throw new TransportException("connect: cannot resolve the host of " + Sockets.describe(peer));
         }
-        return switchboard.connect(peer);
+        return connector.connect(peer);
     }
 
     /**
@@ -70,7 +71,7 @@ public final class Endpoint implements AutoCloseable {
         long nanos = Timeouts.nanos("accept", timeout);
         Connection connection;
         try {
-            connection = switchboard.roster.claim(nanos);
+            connection = connector.table.claim(nanos);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("accept: interrupted while waiting on " + Sockets.describe(address));
@@ -78,7 +79,7 @@ public final class Endpoint implements AutoCloseable {
         if (connection != null) {
             return connection;
         }
-        if (switchboard.roster.isClosed()) {
+        if (connector.table.isClosed()) {
             throw new TransportException("accept: the endpoint on " + Sockets.describe(address) + " was closed");
         }
         throw new TransportTimeoutException(
@@ -90,12 +91,12 @@ public final class Endpoint implements AutoCloseable {
      * the buffers of transfers, which stay pinned for their next use until the room is needed. It is 0 without {@code verbs} connections, and after {@link #close}.
      */
     public long pinnedBytes() {
-        return switchboard.pinned(Carrier::pinnedBytes);
+        return connector.pinned(Provider::pinnedBytes);
     }
 
     /** The most that {@link #pinnedBytes} has been. It outlasts {@link #close}. */
     public long peakPinnedBytes() {
-        return switchboard.pinned(Carrier::peakPinnedBytes);
+        return connector.pinned(Provider::peakPinnedBytes);
     }
 
     private Listener listener(String operation) {
@@ -110,13 +111,13 @@ public final class Endpoint implements AutoCloseable {
     @Override
     public void close() {
         synchronized (closing) {
-            if (switchboard.roster.isClosed()) {
+            if (connector.table.isClosed()) {
                 return;
             }
             if (listener != null) {
                 listener.close();
             }
-            switchboard.close();
+            connector.close();
         }
     }
 
@@ -273,23 +274,23 @@ public final class Endpoint implements AutoCloseable {
                         + " could connect. Set a secret, listen on loopback, or call allowUnauthenticated().");
             }
             Settings settings = new Settings(
-                    kind,
+                    kind == null ? null : LinkKind.valueOf(kind.name()),
                     device,
                     timeout,
                     budget == null ? Budget.root() : budget,
                     pinnedMemory,
                     queuePairs,
                     sharedFolder);
-            Switchboard switchboard = new Switchboard(settings, secret, allowUnauthenticated);
+            Connector connector = new Connector(settings, secret, allowUnauthenticated);
             if (address == null) {
-                return new Endpoint(switchboard, null);
+                return new Endpoint(connector, null);
             }
             try {
-                Listener listener = new Listener(address, switchboard::greet);
+                Listener listener = new Listener(address, connector::greet);
                 listener.start();
-                return new Endpoint(switchboard, listener);
+                return new Endpoint(connector, listener);
             } catch (IOException | RuntimeException e) {
-                switchboard.close();
+                connector.close();
                 throw new TransportException(
                         "open: cannot listen on " + Sockets.describe(address) + ": " + e.getMessage(), e);
             }

@@ -61,7 +61,7 @@ final class Exports {
         lock.lock();
         try {
             lifecycle.checkOpen();
-            Device.Grant grant = device == null || bytes.byteSize() == 0 ? null : device.grant(bytes, access);
+            Device.Grant grant = device == null || bytes.byteSize() == 0 ? null : device.grant(bytes, access.rights);
             Device.Target target = grant == null ? null : grant.target();
             RemoteRegion remote = new RemoteRegion(owner, nextId++, bytes.byteSize(), access, target);
             Export export = new Export(bytes, remote, loan, grant);
@@ -134,7 +134,7 @@ final class Exports {
         }
         Device.Grant grant = device == null || request.length() == 0 || leases.size() == Frame.MAX_REQUESTS
                 ? null
-                : device.grantWindow(export.bytes.asSlice(request.offset(), request.length()), wanted);
+                : device.grantWindow(export.bytes.asSlice(request.offset(), request.length()), wanted.rights);
         if (grant == null) {
             return Frame.reply(Frame.DECLINED);
         }

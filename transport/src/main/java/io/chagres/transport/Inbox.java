@@ -3,15 +3,12 @@ package io.chagres.transport;
 import io.chagres.memory.Budget;
 import io.chagres.transport.internal.link.Lane;
 import io.chagres.transport.internal.link.Staging;
-import io.chagres.transport.internal.link.Timeouts;
 import io.chagres.transport.internal.link.Waiter;
 import io.chagres.transport.internal.link.Wire;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 final class Inbox {
     private static final long UNKNOWN = -1;
 
-    private final ReentrantLock lock = new ReentrantLock();
     private final MemorySegment header = MemorySegment.ofArray(new byte[64]);
     private final Lane lane;
     private final Lifecycle lifecycle;
@@ -60,23 +56,11 @@ final class Inbox {
 
     /** The message has {@code patience} to begin, and the connection's timeout for the rest of it. */
     void begin(MemorySegment into, long from, long most, long patience) throws IOException {
-        long queued = 0;
-        try {
-            Waiter.checkInterrupt();
-            if (!lock.tryLock()) {
-                long start = System.nanoTime();
-                if (!lock.tryLock(patience, TimeUnit.NANOSECONDS)) {
-                    throw new TimeoutException(Timeouts.describe(patience));
-                }
-                queued = System.nanoTime() - start;
-            }
-        } catch (InterruptedException | TimeoutException e) {
-            throw lifecycle.failure("receive", e, false);
-        }
+        long left = lifecycle.receiving.enter(patience);
         buffer = into;
         offset = from;
         capacity = most;
-        waiter.start(Math.max(0, patience - queued));
+        waiter.start(left);
     }
 
     /** Takes what has arrived, and returns how many bytes that was. If none, {@code sleeper} is run when more come. */
@@ -133,7 +117,7 @@ final class Inbox {
             pieceDone = 0;
             length = UNKNOWN;
             done = 0;
-            lock.unlock();
+            lifecycle.receiving.exit();
         }
     }
 
@@ -176,6 +160,17 @@ final class Inbox {
     }
 
     private long readLength() throws IOException {
+        if (headerRead == 0 && lane instanceof Lane.ForShortMessages whole) {
+            int taken = whole.readMessage(buffer, offset, capacity);
+            if (taken == Lane.ForShortMessages.NOTHING) {
+                return 0;
+            }
+            if (taken >= 0) {
+                length = taken;
+                done = taken;
+                return Long.BYTES + done;
+            }
+        }
         if (headerRead < Long.BYTES) {
             long count = lane.read(header, headerRead, Long.BYTES - headerRead);
             headerRead += count;

@@ -1,6 +1,7 @@
 package io.chagres.transport;
 
 import io.chagres.transport.internal.link.Device;
+import io.chagres.transport.internal.link.Timeouts;
 import io.chagres.transport.internal.link.Waiter;
 import java.io.EOFException;
 import java.io.IOException;
@@ -10,6 +11,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +37,80 @@ final class Lifecycle implements Waiter.Owner {
         private static final long serialVersionUID = 1;
     }
 
+    /** The right to send or to receive, which one thread has at a time. */
+    final class Turn {
+        private final String operation;
+        private final int bit;
+        private final ReentrantLock queue = new ReentrantLock();
+        private final Condition free = queue.newCondition();
+        private final AtomicInteger waiting = new AtomicInteger();
+
+        private Turn(String operation, int bit) {
+            this.operation = operation;
+            this.bit = bit;
+        }
+
+        /** Enters and takes the turn, mostly in one atomic step. Returns the patience that is left. */
+        long enter(long patience) throws IOException {
+            int state = users.get();
+            if ((state & (CLOSED | bit)) == 0
+                    && !Thread.currentThread().isInterrupted()
+                    && users.compareAndSet(state, state + bit + 1)) {
+                return patience;
+            }
+            if (!Lifecycle.this.enter()) {
+                throw failure(operation);
+            }
+            boolean taken = false;
+            try {
+                long left = await(patience);
+                taken = true;
+                return left;
+            } catch (InterruptedException | TimeoutException e) {
+                throw failure(operation, e, false);
+            } finally {
+                if (!taken) {
+                    Lifecycle.this.exit();
+                }
+            }
+        }
+
+        private long await(long patience) throws InterruptedException, TimeoutException {
+            queue.lockInterruptibly();
+            waiting.incrementAndGet();
+            try {
+                long left = patience;
+                while ((users.getAndUpdate(state -> state | bit) & bit) != 0) {
+                    if (left <= 0) {
+                        throw new TimeoutException(Timeouts.describe(patience));
+                    }
+                    left = free.awaitNanos(left);
+                }
+                return Math.max(0, left);
+            } finally {
+                waiting.decrementAndGet();
+                queue.unlock();
+            }
+        }
+
+        void exit() {
+            int state = users.addAndGet(-bit - 1);
+            if (waiting.get() > 0) {
+                queue.lock();
+                try {
+                    free.signal();
+                } finally {
+                    queue.unlock();
+                }
+            }
+            freeIfLast(state);
+        }
+    }
+
     private static final int CLOSED = Integer.MIN_VALUE;
+
+    final Turn sending = new Turn("send", 1 << 30);
+    final Turn receiving = new Turn("receive", 1 << 29);
 
     final String peer;
 
@@ -42,7 +118,7 @@ final class Lifecycle implements Waiter.Owner {
     private final AtomicReference<@Nullable Cause> cause = new AtomicReference<>();
     private final CompletableFuture<Boolean> freed = new CompletableFuture<>();
 
-    /** The number of threads inside, plus the {@link #CLOSED} bit. */
+    /** The number of threads inside, plus the bits of {@link #CLOSED} and of the turns that are taken. */
     private final AtomicInteger users = new AtomicInteger();
 
     Lifecycle(String peer, Teardown teardown) {
@@ -78,7 +154,11 @@ final class Lifecycle implements Waiter.Owner {
     }
 
     void exit() {
-        if (users.decrementAndGet() == CLOSED) {
+        freeIfLast(users.decrementAndGet());
+    }
+
+    private void freeIfLast(int state) {
+        if (state == CLOSED) {
             try {
                 teardown.free();
             } finally {
@@ -127,9 +207,10 @@ final class Lifecycle implements Waiter.Owner {
     /** The exception for a call on a connection that is no longer open. */
     TransportException failure(String operation) {
         Cause known = cause.get();
-        return known == null
+        TransportException failure = known == null
                 ? new TransportException(operation + ": the connection to " + peer + " failed")
                 : new TransportException(operation + ": " + known.text(), known.thrown());
+        return failure.during(operation);
     }
 
     /**
@@ -152,8 +233,9 @@ final class Lifecycle implements Waiter.Owner {
             }
             case TimeoutException timeout -> {
                 abandon(operation, "timed out", midway);
-                yield new TransportTimeoutException(
-                        operation + ": timed out after " + timeout.getMessage() + " waiting for " + peer + consequence);
+                yield new TransportTimeoutException(operation + ": timed out after " + timeout.getMessage()
+                                + " waiting for " + peer + consequence)
+                        .during(operation);
             }
             default -> {
                 abandon(operation, "was interrupted", midway);

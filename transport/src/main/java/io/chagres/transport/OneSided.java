@@ -204,7 +204,7 @@ final class OneSided {
                 return null;
             }
             Device.Transfer transfer =
-                    device.start(direction, target, local.asSlice(0, target.length()), waiter, alone);
+                    device.start(direction.rights, target, local.asSlice(0, target.length()), waiter, alone);
             if (transfer == null && region.target == null) {
                 call(Frame.RELEASE, 0, target.key(), 0, 0);
             }

@@ -5,7 +5,6 @@ import io.chagres.memory.Scope;
 import io.chagres.memory.internal.Loan;
 import io.chagres.transport.internal.link.Lane;
 import io.chagres.transport.internal.link.Staging;
-import io.chagres.transport.internal.link.Timeouts;
 import io.chagres.transport.internal.link.Waiter;
 import io.chagres.transport.internal.link.Wire;
 import java.io.EOFException;
@@ -13,9 +12,7 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +25,6 @@ final class Outbox {
 
     private static final MemorySegment PADDING = MemorySegment.ofArray(new byte[64 - Long.BYTES]);
 
-    private final ReentrantLock lock = new ReentrantLock();
     private final MemorySegment header = MemorySegment.ofArray(new byte[Long.BYTES]);
     private final Lane lane;
 
@@ -67,15 +63,14 @@ final class Outbox {
     private void sendEither(
             MemorySegment message, @Nullable FileChannel file, long offset, long length, @Nullable Inbox receive)
             throws IOException {
-        try {
-            if (!lock.tryLock(timeout, TimeUnit.NANOSECONDS)) {
-                throw new TimeoutException(Timeouts.describe(timeout));
-            }
-        } catch (InterruptedException | TimeoutException e) {
-            throw lifecycle.failure("send", e, false);
-        }
+        lifecycle.sending.enter(timeout);
         try {
             lifecycle.checkOpen();
+            if (file == null
+                    && lane instanceof Lane.ForShortMessages whole
+                    && whole.writeMessage(message, offset, length)) {
+                return;
+            }
             waiter.start(timeout);
             meanwhile = receive;
             if (file != null) {
@@ -98,7 +93,7 @@ final class Outbox {
         } finally {
             midway = false;
             meanwhile = null;
-            lock.unlock();
+            lifecycle.sending.exit();
         }
     }
 
@@ -208,15 +203,22 @@ final class Outbox {
         if (!sawEnd && mustPark(maySpin)) {
             lane.whenWritable(waiter);
             waiter.park();
+            // First, so that the peer can send too while a software device keeps this thread busy with its own bytes.
+            helpReceive(null);
         }
     }
 
     private boolean mustPark(boolean maySpin) throws IOException, InterruptedException, TimeoutException {
         boolean spinning = waiter.spin() && maySpin;
-        long received = meanwhile == null ? 0 : meanwhile.help(spinning ? null : waiter);
+        return !helpReceive(spinning ? null : waiter) && !spinning;
+    }
+
+    /** Returns whether the receive that the caller has under way got anywhere. */
+    private boolean helpReceive(@Nullable Runnable sleeper) throws IOException, InterruptedException {
+        long received = meanwhile == null ? 0 : meanwhile.help(sleeper);
         if (received > 0) {
             waiter.moved(received);
         }
-        return !spinning && received == 0;
+        return received > 0;
     }
 }

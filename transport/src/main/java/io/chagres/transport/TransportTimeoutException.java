@@ -4,7 +4,7 @@ package io.chagres.transport;
 public final class TransportTimeoutException extends TransportException {
     private static final long serialVersionUID = 1;
 
-    TransportTimeoutException(String message) {
+    public TransportTimeoutException(String message) {
         super(message);
     }
 }

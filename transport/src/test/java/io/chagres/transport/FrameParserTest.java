@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.chagres.transport.internal.handshake.Negotiation;
+import io.chagres.transport.internal.link.LinkKind;
 import io.chagres.transport.internal.link.Poller;
 import io.chagres.transport.internal.link.Settings;
 import io.chagres.transport.internal.link.Wire;
@@ -31,8 +32,9 @@ final class FrameParserTest extends Fixture {
     /** Not started, so only the test's own calls make it read. */
     private Connection over(ScriptedLink link, Duration timeout) {
         Settings settings =
-                new Settings(Kind.TCP, null, timeout.toNanos(), budget, null, QueuePairOptions.defaults(), NOWHERE);
-        return new Connection(new Negotiation.Outcome(Kind.TCP, "", link, 1, 2), LOOPBACK, poller, settings, _ -> {});
+                new Settings(LinkKind.TCP, null, timeout.toNanos(), budget, null, QueuePairOptions.defaults(), NOWHERE);
+        return new Connection(
+                new Negotiation.Outcome(LinkKind.TCP, "", link, 1, 2), LOOPBACK, poller, settings, _ -> {});
     }
 
     private static byte[] frames(Frame... frames) {

@@ -9,7 +9,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Lengths and offsets past 32 bits. Of the source, only the pages that hold a mark are ever written. */
-@Tag("slow")
+@Tag("matrix")
 final class HugeTransferTest extends Fixture {
     private static final long SIZE = (4L << 30) + 4099;
 

@@ -7,7 +7,7 @@ import com.sun.management.ThreadMXBean;
 import io.chagres.ffi.shm.SharedFile;
 import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
-import io.chagres.transport.internal.shm.ShmCarrier;
+import io.chagres.transport.internal.shm.ShmProvider;
 import io.chagres.transport.internal.shm.ShmPull;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -75,11 +75,11 @@ final class ShmConnectionTest extends ConnectionContract {
     @Test
     void longMessagesTakeTheRingWhereAPeersMemoryCannotBeRead() throws Exception {
         Endpoint server;
-        System.setProperty(ShmCarrier.PULL_SETTING, "false");
+        System.setProperty(ShmProvider.PULL_SETTING, "false");
         try {
             server = listening(builder());
         } finally {
-            System.clearProperty(ShmCarrier.PULL_SETTING);
+            System.clearProperty(ShmProvider.PULL_SETTING);
         }
         Pair pair = connect(builder(), server);
         MemorySegment message = filled(HUGE, 1);

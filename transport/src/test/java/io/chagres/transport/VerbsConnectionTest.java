@@ -7,13 +7,14 @@ import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
 import io.chagres.testing.Child;
 import io.chagres.testing.Lab;
-import io.chagres.transport.internal.handshake.Carrier;
 import io.chagres.transport.internal.handshake.Handshake;
 import io.chagres.transport.internal.handshake.Negotiation;
+import io.chagres.transport.internal.handshake.Provider;
 import io.chagres.transport.internal.handshake.Steps;
 import io.chagres.transport.internal.link.Link;
+import io.chagres.transport.internal.link.LinkKind;
 import io.chagres.transport.internal.link.Poller;
-import io.chagres.transport.internal.tcp.TcpCarrier;
+import io.chagres.transport.internal.tcp.TcpProvider;
 import io.chagres.transport.internal.verbs.PinnedMemory;
 import io.chagres.verbs.CompletionQueue;
 import io.chagres.verbs.Device;
@@ -143,7 +144,8 @@ final class VerbsConnectionTest extends ConnectionContract {
                 SocketChannel socket = SocketChannel.open(server.address())) {
             Handshake handshake = new Handshake(socket, true, SECRET, System.nanoTime() + Task.PATIENCE.toNanos());
             handshake.greet();
-            Negotiation negotiation = new Negotiation(List.of(new DeafCarrier(), new TcpCarrier(poller, budget)), null);
+            Negotiation negotiation =
+                    new Negotiation(List.of(new DeafProvider(), new TcpProvider(poller, budget)), null);
             Link link = negotiation.run(handshake, () -> {}).link();
             Connection accepted = server.accept(Task.PATIENCE);
             link.abort();
@@ -154,10 +156,10 @@ final class VerbsConnectionTest extends ConnectionContract {
     }
 
     /** Offers a queue pair that exists on the guest's own device but is never connected, and claims success. */
-    private static final class DeafCarrier implements Carrier {
+    private static final class DeafProvider implements Provider {
         @Override
-        public Kind kind() {
-            return Kind.VERBS;
+        public LinkKind kind() {
+            return LinkKind.VERBS;
         }
 
         @Override

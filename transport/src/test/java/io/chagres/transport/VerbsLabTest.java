@@ -29,4 +29,13 @@ final class VerbsLabTest {
         System.out.print(output);
         assertThat(output).contains("all tests passed");
     }
+
+    @Test
+    @Tag("matrix")
+    void twoHostsPassOverAPathThatLosesLargePackets() {
+        String output = Lab.runInPair(Duration.ofMinutes(10), Lab.java(List.of(), TwoGuests.class))
+                .ok();
+        System.out.print(output);
+        assertThat(output).contains("1: both fabrics were judged rightly", "2: both fabrics were judged rightly");
+    }
 }

@@ -2,6 +2,7 @@ package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvAh;
 import io.chagres.ffi.verbs.IbvRequests;
+import io.chagres.verbs.internal.sync.Resource;
 
 /**
  * A destination for the datagrams of the queue pair that {@linkplain QueuePair#createAddressHandle created}
@@ -33,9 +34,8 @@ public final class AddressHandle implements AutoCloseable {
     }
 
     private void destroy() {
-        synchronized (sender) {
-            Failures.run("close " + this, handle::destroy);
-        }
+        sender.awaitPost(); // Later ones see that this is closing.
+        Failures.run("close " + this, handle::destroy);
     }
 
     /** A datagram that has not completed yet may be lost or fail. */

@@ -2,6 +2,8 @@ package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.RdmaCmId;
 import io.chagres.ffi.verbs.VerbsLibrary;
+import io.chagres.verbs.internal.sync.Deadline;
+import io.chagres.verbs.internal.sync.Resource;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;

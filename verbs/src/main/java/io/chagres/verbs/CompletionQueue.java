@@ -3,7 +3,10 @@ package io.chagres.verbs;
 import io.chagres.ffi.verbs.IbvCq;
 import io.chagres.ffi.verbs.NativeCallException;
 import io.chagres.memory.Budget;
-import io.chagres.verbs.internal.QueueBytes;
+import io.chagres.verbs.internal.pinning.QueueBytes;
+import io.chagres.verbs.internal.sync.Deadline;
+import io.chagres.verbs.internal.sync.Resource;
+import io.chagres.verbs.internal.sync.SpinLock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +30,7 @@ public final class CompletionQueue implements AutoCloseable {
     private final Set<Sleepers> selectors = new CopyOnWriteArraySet<>();
 
     /** Guards the handle, what follows, and the consumer's side of each work queue. */
-    private final Object lock = new Object();
+    private final SpinLock lock = new SpinLock();
 
     /** A native request id is an index into this, and the request's sequence number below it. */
     private final List<@Nullable WorkQueue> workQueues = new ArrayList<>();
@@ -35,6 +38,7 @@ public final class CompletionQueue implements AutoCloseable {
     private final Backlog backlog = new Backlog();
     private final Completions transit = new Completions(IbvCq.BATCH);
     private final PairsByNumber sharing = new PairsByNumber();
+    private final List<MemoryRegion> released = new ArrayList<>();
     private int reserved;
     private boolean armed;
 
@@ -66,7 +70,9 @@ public final class CompletionQueue implements AutoCloseable {
     /** Fills {@code batch} with finished requests and returns how many. It neither blocks nor allocates. */
     public int poll(Completions batch) {
         batch.clear();
-        synchronized (lock) {
+        lock();
+        try {
+
             resource.checkOpen("poll");
             backlog.moveTo(batch);
             int wanted;
@@ -74,6 +80,8 @@ public final class CompletionQueue implements AutoCloseable {
                 wanted = Math.min(batch.room(), IbvCq.BATCH);
             } while (wanted > 0 && reap(wanted, batch) == wanted);
             return batch.count();
+        } finally {
+            unlock();
         }
     }
 
@@ -124,7 +132,9 @@ public final class CompletionQueue implements AutoCloseable {
      * at the next completion. Whoever takes an event arms again, so no other waiter is left unarmed.
      */
     boolean isReadyElseArm(boolean descriptorWasReadable) {
-        synchronized (lock) {
+        lock();
+        try {
+
             if (!resource.isOpen() || !backlog.isEmpty() || reapToBacklog()) {
                 return true;
             }
@@ -141,6 +151,8 @@ public final class CompletionQueue implements AutoCloseable {
                 throw Failures.explain("wait on " + this, e);
             }
             return reapToBacklog(); // What came just before the arming makes no event.
+        } finally {
+            unlock();
         }
     }
 
@@ -190,9 +202,35 @@ public final class CompletionQueue implements AutoCloseable {
         return count > 0;
     }
 
+    void lock() {
+        lock.lock();
+    }
+
+    /** Ends a closed region's hold on its memory. Freeing memory may take other locks, so it waits for {@link #unlock}. */
+    void releaseOnUnlock(MemoryRegion region) {
+        released.add(region);
+    }
+
+    void unlock() {
+        if (released.isEmpty()) {
+            lock.unlock();
+            return;
+        }
+        List<MemoryRegion> regions;
+        try {
+            regions = List.copyOf(released);
+            released.clear();
+        } finally {
+            lock.unlock();
+        }
+        regions.forEach(MemoryRegion::release);
+    }
+
     /** Reserves room for all of a work queue's requests. */
     void attach(WorkQueue queue) {
-        synchronized (lock) {
+        lock();
+        try {
+
             if (queue.depth() > capacity - reserved) {
                 throw new IllegalArgumentException("a queue with a depth of " + queue.depth() + " does not fit in "
                         + this + ", of which " + reserved + " is taken. After an error every request completes, so"
@@ -206,24 +244,32 @@ public final class CompletionQueue implements AutoCloseable {
             }
             workQueues.set(index, queue);
             queue.attachedAt(index);
+        } finally {
+            unlock();
         }
     }
 
     /** Moves all that the device has reported so far to the backlog. */
     void collect() {
-        synchronized (lock) {
+        lock();
+        try {
+
             // Bounded, because other queue pairs may keep completing.
             int batches = capacity / IbvCq.BATCH + 1;
             while (batches > 0 && reapToBacklog()) {
                 batches--;
             }
+        } finally {
+            unlock();
         }
         nudge();
     }
 
     /** Ends the requests of a work queue that the device has let go of, as flushed, and frees its room. */
     void detach(WorkQueue queue) {
-        synchronized (lock) {
+        lock();
+        try {
+
             int index = workQueues.indexOf(queue);
             if (index < 0) {
                 return;
@@ -231,24 +277,34 @@ public final class CompletionQueue implements AutoCloseable {
             queue.flush(transit, backlog);
             workQueues.set(index, null);
             reserved -= queue.depth();
+        } finally {
+            unlock();
         }
         nudge();
     }
 
     /** Starts or stops naming a queue pair in the completions of a shared receive queue. */
     void share(QueuePair queuePair, boolean start) {
-        synchronized (lock) {
+        lock();
+        try {
+
             if (start) {
                 sharing.add(queuePair);
             } else {
                 sharing.remove(queuePair);
             }
+        } finally {
+            unlock();
         }
     }
 
     void discard(QueuePair queuePair) {
-        synchronized (lock) {
+        lock();
+        try {
+
             backlog.discard(queuePair);
+        } finally {
+            unlock();
         }
     }
 
@@ -275,9 +331,13 @@ public final class CompletionQueue implements AutoCloseable {
 
     private void destroy() {
         sleepers.close();
-        synchronized (lock) {
+        lock();
+        try {
+
             device.events().forget(handle.identity());
             Failures.run("close " + this, handle::destroy);
+        } finally {
+            unlock();
         }
         charge.close();
     }

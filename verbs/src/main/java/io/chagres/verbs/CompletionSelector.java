@@ -1,5 +1,7 @@
 package io.chagres.verbs;
 
+import io.chagres.verbs.internal.sync.Deadline;
+import io.chagres.verbs.internal.sync.Resource;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

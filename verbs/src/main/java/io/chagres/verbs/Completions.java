@@ -1,5 +1,6 @@
 package io.chagres.verbs;
 
+import io.chagres.verbs.internal.Checks;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

@@ -2,6 +2,9 @@ package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvContext;
 import io.chagres.memory.Budget;
+import io.chagres.verbs.internal.Checks;
+import io.chagres.verbs.internal.sync.Deadline;
+import io.chagres.verbs.internal.sync.Resource;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

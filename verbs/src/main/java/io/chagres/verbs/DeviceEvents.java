@@ -2,6 +2,8 @@ package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvContext;
 import io.chagres.ffi.verbs.IbvEvents;
+import io.chagres.verbs.internal.sync.Deadline;
+import io.chagres.verbs.internal.sync.Resource;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;

@@ -1,6 +1,7 @@
 package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvContext;
+import io.chagres.verbs.internal.Checks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,6 +2,7 @@ package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.NativeCallException;
 import io.chagres.memory.internal.Sizes;
+import io.chagres.verbs.internal.sync.Resource;
 import java.util.function.Supplier;
 
 /** Turns a failed C call into an error that says what was attempted and what to do. */
@@ -58,7 +59,7 @@ final class Failures {
         return switch (e.errno()) {
             case "ETIMEDOUT", "ENETUNREACH", "EHOSTUNREACH", "ECONNREFUSED", "ECONNRESET" ->
                 new PeerException(e.errno(), message);
-            default -> new VerbsException(e.errno(), message);
+            default -> new VerbsException(e.call(), e.errno(), message);
         };
     }
 

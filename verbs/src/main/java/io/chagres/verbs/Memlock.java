@@ -1,6 +1,6 @@
 package io.chagres.verbs;
 
-import io.chagres.memory.internal.KernelFile;
+import io.chagres.memory.internal.limits.KernelFile;
 import java.nio.file.Path;
 
 /** The kernel's limit on pinned memory. Regions count against it, and on most cards queues do too. */

@@ -3,9 +3,13 @@ package io.chagres.verbs;
 import io.chagres.ffi.verbs.IbvMr;
 import io.chagres.memory.internal.Loan;
 import io.chagres.memory.internal.Sizes;
-import io.chagres.memory.internal.Trace;
+import io.chagres.memory.internal.jfr.Trace;
+import io.chagres.verbs.internal.Checks;
+import io.chagres.verbs.internal.sync.Resource;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -26,7 +30,13 @@ public final class MemoryRegion implements AutoCloseable {
     private final boolean exposed;
     private final Resource resource;
 
-    /** One for the registration and one for each unfinished request. The last ends the loan. */
+    /** The queues that have had a request on this region. They are searched when it closes, so a post counts nothing. */
+    private final Set<WorkQueue> users = ConcurrentHashMap.newKeySet();
+
+    /** The size of that set at which it is next cleared of closed queues. A race only makes that earlier or later. */
+    private int pruneAt = 8;
+
+    /** One for the registration, and one for each request that was unfinished at the close. The last ends the loan. */
     private final AtomicInteger holds = new AtomicInteger(1);
 
     private MemoryRegion(ProtectionDomain domain, MemorySegment segment, Loan loan, List<Access> access) {
@@ -113,8 +123,8 @@ public final class MemoryRegion implements AutoCloseable {
         return address;
     }
 
-    /** Checks a request's use of this region, and keeps the memory until {@link #release}. */
-    void hold(String operation, ProtectionDomain user, long offset, long size, boolean writes) {
+    /** Checks a request's use of this region. */
+    void checkUse(String operation, ProtectionDomain user, long offset, long size, boolean writes) {
         if (!user.equals(domain)) {
             throw new IllegalArgumentException(operation + ": " + this + " is in another protection domain");
         }
@@ -122,11 +132,23 @@ public final class MemoryRegion implements AutoCloseable {
             throw new IllegalArgumentException(operation + ": " + this + " was registered without LOCAL_WRITE");
         }
         Checks.bounds(operation, "a region", offset, size, length);
-        int count;
-        do {
-            count = holds.get();
-            resource.checkOpen(operation); // Open after the count was read, so that count is not 0.
-        } while (!holds.compareAndSet(count, count + 1));
+    }
+
+    /** Notes a queue that is about to use this region. It must call {@link #checkOpen} afterwards. */
+    void usedBy(WorkQueue queue) {
+        if (!users.contains(queue) && users.add(queue) && users.size() >= pruneAt) {
+            users.removeIf(WorkQueue::isDetached);
+            pruneAt = 2 * users.size() + 8;
+        }
+    }
+
+    void checkOpen(String operation) {
+        resource.checkOpen(operation);
+    }
+
+    /** Keeps the memory until a further {@link #release}. */
+    void hold() {
+        holds.incrementAndGet();
     }
 
     void release() {
@@ -136,6 +158,9 @@ public final class MemoryRegion implements AutoCloseable {
     }
 
     private void deregister() {
+        users.forEach(queue -> queue.holdUnfinished(this));
+        users.clear();
+
         // If this fails the device may still reach the memory, which is then better leaked than reused.
         Failures.run("close " + this, handle::deregister);
         unpin.run();

@@ -1,7 +1,9 @@
 package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvPd;
-import io.chagres.verbs.internal.UnheldRegions;
+import io.chagres.verbs.internal.Checks;
+import io.chagres.verbs.internal.pinning.UnheldRegions;
+import io.chagres.verbs.internal.sync.Resource;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 
@@ -12,8 +14,10 @@ import java.util.List;
  */
 public final class ProtectionDomain implements AutoCloseable {
     static {
-        UnheldRegions.madeBy((domain, memory) ->
-                domain.resource.call("register", () -> MemoryRegion.registerUnheld(domain, memory)));
+        UnheldRegions.madeBy((domain, memory) -> {
+            ProtectionDomain owner = (ProtectionDomain) domain;
+            return owner.resource.call("register", () -> MemoryRegion.registerUnheld(owner, memory));
+        });
     }
 
     private final Device device;

@@ -4,6 +4,8 @@ import io.chagres.ffi.verbs.IbvAh;
 import io.chagres.ffi.verbs.IbvContext;
 import io.chagres.ffi.verbs.IbvQp;
 import io.chagres.memory.Budget;
+import io.chagres.verbs.internal.Checks;
+import io.chagres.verbs.internal.sync.Resource;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -40,8 +42,8 @@ public final class QueuePair implements AutoCloseable {
         QueuePairOptions options = plan.options();
         this.plan = plan;
         link = device.queries().port(plan.port().port().number());
-        sends = new WorkQueue(this, options.sendDepth(), options.maxBuffers());
-        receives = new WorkQueue(this, plan.receiveDepth(), options.maxBuffers());
+        sends = new WorkQueue(this, plan.sends(), options.sendDepth(), options.maxBuffers());
+        receives = new WorkQueue(this, plan.receives(), plan.receiveDepth(), options.maxBuffers());
         charge = device.budget().reserve(plan.nativeBytes());
         try {
             plan.sends().attach(sends);
@@ -201,7 +203,8 @@ public final class QueuePair implements AutoCloseable {
             RemoteRegion target,
             long targetOffset,
             Signal signal) {
-        sender.post("write", Opcode.WRITE, id, source, offset, length, Checks.remote(target), targetOffset, signal);
+        sender.post(
+                "write", Opcode.WRITE, id, source, offset, length, RemoteRegion.required(target), targetOffset, signal);
     }
 
     /** Like {@link #write}, but copies the bytes at once, from any segment, up to the options' inline bytes. */
@@ -214,7 +217,15 @@ public final class QueuePair implements AutoCloseable {
             long targetOffset,
             Signal signal) {
         sender.postInline(
-                "writeInline", Opcode.WRITE, id, source, offset, length, Checks.remote(target), targetOffset, signal);
+                "writeInline",
+                Opcode.WRITE,
+                id,
+                source,
+                offset,
+                length,
+                RemoteRegion.required(target),
+                targetOffset,
+                signal);
     }
 
     /** Reads the peer's memory into ours. A later request may start before it ends, so wait if order matters. */
@@ -226,7 +237,8 @@ public final class QueuePair implements AutoCloseable {
             RemoteRegion source,
             long sourceOffset,
             Signal signal) {
-        sender.post("read", Opcode.READ, id, target, offset, length, Checks.remote(source), sourceOffset, signal);
+        sender.post(
+                "read", Opcode.READ, id, target, offset, length, RemoteRegion.required(source), sourceOffset, signal);
     }
 
     /** Like {@link #send}, with a number that the peer finds in its completion. Not on iWARP. */

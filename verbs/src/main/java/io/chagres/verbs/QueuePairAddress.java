@@ -1,5 +1,6 @@
 package io.chagres.verbs;
 
+import io.chagres.verbs.internal.Checks;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
 

@@ -1,6 +1,8 @@
 package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvQp;
+import io.chagres.verbs.internal.Checks;
+import io.chagres.verbs.internal.sync.Deadline;
 import java.time.Duration;
 import java.util.function.Consumer;
 

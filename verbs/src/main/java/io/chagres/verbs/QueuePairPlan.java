@@ -2,7 +2,9 @@ package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvContext;
 import io.chagres.ffi.verbs.IbvQp;
-import io.chagres.verbs.internal.QueueBytes;
+import io.chagres.verbs.internal.Checks;
+import io.chagres.verbs.internal.pinning.QueueBytes;
+import io.chagres.verbs.internal.sync.Resource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;

@@ -4,6 +4,8 @@ import io.chagres.ffi.verbs.Errno;
 import io.chagres.ffi.verbs.RdmaCmId;
 import io.chagres.ffi.verbs.RdmaCmId.Event;
 import io.chagres.ffi.verbs.RdmaCmId.EventType;
+import io.chagres.verbs.internal.Checks;
+import io.chagres.verbs.internal.sync.Deadline;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -21,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Closing the queue pair closes this; closing this aborts the queue pair. Any thread may call.
  */
 public final class RdmaConnection implements AutoCloseable {
+
     // What InfiniBand's messages have room for; RoCE uses the same ones, and iWARP has more.
     private static final int CONNECT_DATA = 56;
     private static final int ACCEPT_DATA = 196;
@@ -266,7 +269,7 @@ public final class RdmaConnection implements AutoCloseable {
 
     /** Once the peer has withdrawn or hung up, the kernel answers with EINVAL, and may send no event. */
     private static boolean isTooLate(VerbsException e) {
-        return e.error().equals("EINVAL") && String.valueOf(e.getMessage()).startsWith("rdma_");
+        return e.error().equals("EINVAL") && e.call.startsWith("rdma_");
     }
 
     private Event expect(String call, Deadline deadline, EventType type) {

@@ -1,6 +1,7 @@
 package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.RdmaCmId;
+import io.chagres.verbs.internal.sync.Deadline;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;

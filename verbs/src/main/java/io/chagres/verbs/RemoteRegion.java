@@ -1,7 +1,10 @@
 package io.chagres.verbs;
 
+import io.chagres.verbs.internal.Checks;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** What a peer needs to READ or WRITE a region. The owner's device checks each access against the truth. */
 public record RemoteRegion(long address, long byteSize, RemoteKey key) implements Serializable {
@@ -10,6 +13,10 @@ public record RemoteRegion(long address, long byteSize, RemoteKey key) implement
 
     public RemoteRegion {
         Checks.range("RemoteRegion", "byteSize", byteSize, 0, Long.MAX_VALUE);
+    }
+
+    static RemoteRegion required(@Nullable RemoteRegion remote) {
+        return Objects.requireNonNull(remote, "the remote region is null");
     }
 
     /** A part of the region. The key still opens all of it. */

@@ -1,6 +1,7 @@
 package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvRequests;
+import io.chagres.verbs.internal.Checks;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -99,19 +100,19 @@ public final class RequestChain {
     }
 
     public RequestChain write(long id, RemoteRegion target, long targetOffset, Signal signal) {
-        start(Opcode.WRITE, id, signal, Checks.remote(target), targetOffset);
+        start(Opcode.WRITE, id, signal, RemoteRegion.required(target), targetOffset);
         return this;
     }
 
     public RequestChain read(long id, RemoteRegion source, long sourceOffset, Signal signal) {
-        start(Opcode.READ, id, signal, Checks.remote(source), sourceOffset);
+        start(Opcode.READ, id, signal, RemoteRegion.required(source), sourceOffset);
         return this;
     }
 
     /** Starts a {@link QueuePair#compareAndSwap}, which needs one buffer of 8 bytes for the old value. */
     public RequestChain compareAndSwap(
             long id, RemoteRegion target, long targetOffset, long expected, long replacement, Signal signal) {
-        Request request = start(Opcode.COMPARE_AND_SWAP, id, signal, Checks.remote(target), targetOffset);
+        Request request = start(Opcode.COMPARE_AND_SWAP, id, signal, RemoteRegion.required(target), targetOffset);
         request.operand = expected;
         request.replacement = replacement;
         return this;
@@ -119,7 +120,7 @@ public final class RequestChain {
 
     /** Starts a {@link QueuePair#fetchAndAdd}, which needs one buffer of 8 bytes for the old value. */
     public RequestChain fetchAndAdd(long id, RemoteRegion target, long targetOffset, long addend, Signal signal) {
-        start(Opcode.FETCH_AND_ADD, id, signal, Checks.remote(target), targetOffset).operand = addend;
+        start(Opcode.FETCH_AND_ADD, id, signal, RemoteRegion.required(target), targetOffset).operand = addend;
         return this;
     }
 
@@ -222,8 +223,8 @@ public final class RequestChain {
             MemoryRegion region = Objects.requireNonNull(regions[first + i]);
             long offset = offsets[first + i];
             long length = lengths[first + i];
-            region.hold("post", domain, offset, length, written);
-            queue.keep(ticket, i, region);
+            region.checkUse("post", domain, offset, length, written);
+            queue.use("post", ticket, i, region);
             if (length > 0) { // Some cards read a length of 0 as 2 GiB.
                 Objects.checkIndex(structBuffers, regions.length);
                 structs.buffer(structBuffers, region.address() + offset, length, region.localKeyValue());

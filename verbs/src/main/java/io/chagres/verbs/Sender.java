@@ -3,10 +3,12 @@ package io.chagres.verbs;
 import io.chagres.ffi.verbs.IbvQp;
 import io.chagres.ffi.verbs.IbvRequests;
 import io.chagres.ffi.verbs.NativeCallException;
+import io.chagres.verbs.internal.Checks;
+import io.chagres.verbs.internal.sync.Resource;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** Checks, records and posts all of a queue pair's requests but the receives. Its monitor is the post lock. */
+/** Checks, records and posts all of a queue pair's requests but the receives. Any thread may call. */
 final class Sender {
     private final ProtectionDomain domain;
     private final Resource owner;
@@ -32,16 +34,34 @@ final class Sender {
         single = new IbvRequests(1, 1, inlineBytes);
     }
 
-    synchronized void start() {
-        connected = true;
+    /** Waits for a post in progress. */
+    void awaitPost() {
+        queue.postLock.lock();
+        queue.postLock.unlock();
+    }
+
+    void start() {
+        queue.postLock.lock();
+        try {
+
+            connected = true;
+        } finally {
+            queue.postLock.unlock();
+        }
     }
 
     /** Waits for a post in progress. Later ones see that the queue pair is closing. */
-    synchronized void stop() {
-        connected = false;
+    void stop() {
+        queue.postLock.lock();
+        try {
+
+            connected = false;
+        } finally {
+            queue.postLock.unlock();
+        }
     }
 
-    synchronized void post(
+    void post(
             String operation,
             Opcode opcode,
             long id,
@@ -51,15 +71,21 @@ final class Sender {
             @Nullable RemoteRegion remote,
             long remoteOffset,
             Signal signal) {
-        checkSingle(operation, length, remote, remoteOffset);
-        region.hold(operation, domain, offset, length, opcode == Opcode.READ);
-        int ticket = queue.ticket(0);
-        queue.keep(ticket, 0, region);
-        single.buffer(0, region.address() + offset, length, region.localKeyValue());
-        submitSingle(ticket, opcode, id, length, signal, 0);
+        queue.postLock.lock();
+        try {
+
+            checkSingle(operation, length, remote, remoteOffset);
+            region.checkUse(operation, domain, offset, length, opcode == Opcode.READ);
+            int ticket = queue.ticket(0);
+            queue.use(operation, ticket, 0, region);
+            single.buffer(0, region.address() + offset, length, region.localKeyValue());
+            submitSingle(ticket, opcode, id, length, signal, 0);
+        } finally {
+            queue.postLock.unlock();
+        }
     }
 
-    synchronized void postInline(
+    void postInline(
             String operation,
             Opcode opcode,
             long id,
@@ -69,11 +95,17 @@ final class Sender {
             @Nullable RemoteRegion remote,
             long remoteOffset,
             Signal signal) {
-        checkSingle(operation, length, remote, remoteOffset);
-        Checks.bounds(operation, "a segment", offset, length, source.byteSize());
-        checkInline(operation, length);
-        single.inlineBuffer(source, offset, length);
-        submitSingle(queue.ticket(0), opcode, id, length, signal, IbvRequests.INLINE);
+        queue.postLock.lock();
+        try {
+
+            checkSingle(operation, length, remote, remoteOffset);
+            Checks.bounds(operation, "a segment", offset, length, source.byteSize());
+            checkInline(operation, length);
+            single.inlineBuffer(source, offset, length);
+            submitSingle(queue.ticket(0), opcode, id, length, signal, IbvRequests.INLINE);
+        } finally {
+            queue.postLock.unlock();
+        }
     }
 
     private void checkSingle(String operation, long length, @Nullable RemoteRegion remote, long remoteOffset) {
@@ -90,7 +122,7 @@ final class Sender {
 
     private void submitSingle(int ticket, Opcode opcode, long id, long length, Signal signal, int flags) {
         boolean report = signal != Signal.ON_ERROR;
-        long nativeId = queue.fill(ticket, id, opcode, length, report);
+        long nativeId = queue.fill(ticket, id, opcode, length, flags == IbvRequests.INLINE ? 0 : 1, report);
         int code = opcode == Opcode.SEND
                 ? IbvRequests.SEND
                 : opcode == Opcode.WRITE ? IbvRequests.WRITE : IbvRequests.READ;
@@ -100,22 +132,28 @@ final class Sender {
     }
 
     /** The caller holds the chain's monitor. */
-    synchronized void post(RequestChain chain) {
-        int count = chain.size();
-        checkReady("post", count);
-        IbvRequests structs = chain.resetStructs();
-        int unsignaledBefore = unsignaled;
+    void post(RequestChain chain) {
+        queue.postLock.lock();
         try {
-            for (int i = 0; i < count; i++) {
-                stage(chain, structs, i, i == count - 1);
+
+            int count = chain.size();
+            checkReady("post", count);
+            IbvRequests structs = chain.resetStructs();
+            int unsignaledBefore = unsignaled;
+            try {
+                for (int i = 0; i < count; i++) {
+                    stage(chain, structs, i, i == count - 1);
+                }
+            } catch (RuntimeException e) {
+                queue.abandon(count);
+                unsignaled = unsignaledBefore;
+                throw e;
             }
-        } catch (RuntimeException e) {
-            queue.abandon(count);
-            unsignaled = unsignaledBefore;
-            throw e;
-        }
-        if (count > 0) {
-            submit(structs, count);
+            if (count > 0) {
+                submit(structs, count);
+            }
+        } finally {
+            queue.postLock.unlock();
         }
     }
 
@@ -147,13 +185,13 @@ final class Sender {
             stageRemote(request, opcode, structs, index, length, buffers);
         }
         structs.immediate(index, immediate ? request.immediate : 0);
-        long id = queue.fill(ticket, request.id, opcode, length, report);
+        long id = queue.fill(ticket, request.id, opcode, length, request.bufferCount, report);
         structs.send(index, id, code, flags | signalFlag(report), first, buffers, last);
     }
 
     private void stageRemote(
             RequestChain.Request request, Opcode opcode, IbvRequests structs, int index, long length, int buffers) {
-        RemoteRegion remote = Checks.remote(request.remote);
+        RemoteRegion remote = RemoteRegion.required(request.remote);
         long offset = request.remoteOffset;
         Checks.bounds("post", "a remote region", offset, length, remote.byteSize());
         long address = remote.address() + offset;

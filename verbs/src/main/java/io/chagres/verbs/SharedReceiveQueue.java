@@ -2,7 +2,9 @@ package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.IbvSrq;
 import io.chagres.memory.Budget;
-import io.chagres.verbs.internal.QueueBytes;
+import io.chagres.verbs.internal.Checks;
+import io.chagres.verbs.internal.pinning.QueueBytes;
+import io.chagres.verbs.internal.sync.Resource;
 
 /**
  * Receives that several queue pairs of one domain draw from. They complete on one completion queue, in any
@@ -25,7 +27,7 @@ public final class SharedReceiveQueue implements AutoCloseable {
         String name = "a shared receive queue of " + depth + " on " + device;
         this.domain = domain;
         this.completions = completions;
-        queue = new WorkQueue(null, depth, buffers);
+        queue = new WorkQueue(null, completions, depth, buffers);
         long bytes = QueueBytes.sharedReceives(depth, buffers);
         charge = device.budget().reserve(bytes);
         try {

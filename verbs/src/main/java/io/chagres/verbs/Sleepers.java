@@ -1,6 +1,7 @@
 package io.chagres.verbs;
 
 import io.chagres.ffi.verbs.EventFd;
+import io.chagres.verbs.internal.sync.Deadline;
 import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.spi.AbstractInterruptibleChannel;
 import java.util.ArrayDeque;

@@ -7,8 +7,16 @@ public sealed class VerbsException extends RuntimeException
 
     private final String error;
 
+    /** The C function that failed, or "" if the failure is a completion's or an event's. */
+    final String call;
+
     VerbsException(String error, String message) {
+        this("", error, message);
+    }
+
+    VerbsException(String call, String error, String message) {
         super(message);
+        this.call = call;
         this.error = error;
     }
 

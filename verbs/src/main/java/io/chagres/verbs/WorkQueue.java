@@ -1,7 +1,10 @@
 package io.chagres.verbs;
 
+import io.chagres.verbs.internal.sync.Resource;
+import io.chagres.verbs.internal.sync.SpinLock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +20,11 @@ final class WorkQueue {
     private static final VarHandle TAIL = field("tail");
     private static final Opcode[] OPCODES = Opcode.values();
 
+    /** Held by the producer. It comes before the completion queue's lock. */
+    final SpinLock postLock = new SpinLock();
+
     private final @Nullable QueuePair owner;
+    private final CompletionQueue completions;
     private final int depth;
     private final int mask;
     private final int buffers;
@@ -25,17 +32,29 @@ final class WorkQueue {
     private final long[] lengths;
     private final byte[] opcodes;
     private final boolean[] reported;
-    private final @Nullable MemoryRegion[] regions;
     private final int @Nullable [] freeSlots;
     private long idPrefix;
+    private volatile boolean detached;
+
+    /** Each slot's regions. They stay after the request, until they are replaced or closed. */
+    private final @Nullable MemoryRegion[] regions;
+
+    private final int[] regionCounts;
+    private @Nullable MemoryRegion lastRegion;
+
+    /** Which of those regions were closed under an unfinished request, and how many. The consumer releases them. */
+    private final boolean[] held;
+
+    private int heldCount;
 
     // Both count requests for ever, and wrap.
     private volatile int head;
     private volatile int tail;
 
     /** A queue with no owner is a shared one. */
-    WorkQueue(@Nullable QueuePair owner, int depth, int buffers) {
+    WorkQueue(@Nullable QueuePair owner, CompletionQueue completions, int depth, int buffers) {
         this.owner = owner;
+        this.completions = completions;
         this.depth = depth;
         this.buffers = buffers;
         int slots = Math.max(1, Integer.highestOneBit(2 * depth - 1));
@@ -45,6 +64,8 @@ final class WorkQueue {
         opcodes = new byte[slots];
         reported = new boolean[slots];
         regions = new MemoryRegion[Math.multiplyExact(slots, buffers)];
+        regionCounts = new int[slots];
+        held = new boolean[regions.length];
         int[] free = owner == null ? new int[slots] : null;
         for (int i = 0; free != null && i < depth; i++) {
             free[i] = i;
@@ -103,8 +124,9 @@ final class WorkQueue {
 
     /** Fills a slot and gives its native id. */
     @SuppressWarnings("EnumOrdinal") // Storing a byte spares the collector's barrier on every post.
-    long fill(int ticket, long id, Opcode opcode, long length, boolean report) {
+    long fill(int ticket, long id, Opcode opcode, long length, int regionCount, boolean report) {
         int slot = ticket & mask;
+        regionCounts[slot] = regionCount;
         ids[slot] = id;
         opcodes[slot] = (byte) opcode.ordinal();
         lengths[slot] = length;
@@ -112,9 +134,54 @@ final class WorkQueue {
         return idPrefix | Integer.toUnsignedLong(ticket);
     }
 
-    /** Takes over a {@linkplain MemoryRegion#hold hold}. A request's buffers count from 0. */
-    void keep(int ticket, int buffer, MemoryRegion held) {
-        regions[(ticket & mask) * buffers + buffer] = held;
+    /** Notes a region of a request that is being filled, and checks that it is open. Buffers count from 0. */
+    @SuppressWarnings("ReferenceEquality") // A store that changes nothing still pays the collector's barrier.
+    void use(String operation, int ticket, int buffer, MemoryRegion region) {
+        if (region != lastRegion) {
+            region.usedBy(this);
+        }
+        region.checkOpen(operation);
+        if (region != lastRegion) {
+            lastRegion = region;
+        }
+        int at = (ticket & mask) * buffers + buffer;
+        if (regions[at] != region) {
+            regions[at] = region;
+        }
+    }
+
+    /** Makes the unfinished requests on a closing region hold its memory, and forgets the region everywhere else. */
+    void holdUnfinished(MemoryRegion region) {
+        postLock.lock();
+        completions.lock();
+        try {
+            lastRegion = null;
+            for (int at = 0; at < regions.length; at++) {
+                if (!region.equals(regions[at])) {
+                    continue;
+                }
+                int slot = at / buffers;
+                if (isUnfinished(slot) && at % buffers < regionCounts[slot]) {
+                    region.hold();
+                    held[at] = true;
+                    heldCount++;
+                } else {
+                    regions[at] = null;
+                }
+            }
+        } finally {
+            postLock.unlock();
+            completions.unlock();
+        }
+    }
+
+    private boolean isUnfinished(int slot) {
+        return freeSlots == null ? ((slot - head) & mask) < tail - head : reported[slot];
+    }
+
+    /** Whether the queue has been flushed for good. */
+    boolean isDetached() {
+        return detached;
     }
 
     void publish(int count) {
@@ -124,9 +191,7 @@ final class WorkQueue {
     /** Empties the next slots, which were filled but not published. */
     void abandon(int count) {
         for (int i = 0; i < count; i++) {
-            int slot = ticket(i) & mask;
-            reported[slot] = false;
-            release(slot);
+            reported[ticket(i) & mask] = false;
         }
     }
 
@@ -154,7 +219,7 @@ final class WorkQueue {
             entry.set(owner, ids[slot], OPCODES[opcodes[slot]], status, succeeded ? lengths[slot] : 0);
         }
         if (freeSlots == null) {
-            for (int done = first; done != ticket + 1; done++) {
+            for (int done = first; heldCount > 0 && done != ticket + 1; done++) {
                 release(done & mask);
             }
             HEAD.setRelease(this, ticket + 1);
@@ -180,18 +245,17 @@ final class WorkQueue {
                 transit.clear();
             }
         }
+        detached = true;
     }
 
     private void release(int slot) {
-        int at = slot * buffers;
-        int end = at + buffers;
-        do {
-            MemoryRegion region = regions[at];
-            if (region == null) {
-                return;
+        for (int at = slot * buffers; heldCount > 0 && at < (slot + 1) * buffers; at++) {
+            if (held[at]) {
+                completions.releaseOnUnlock(Objects.requireNonNull(regions[at]));
+                regions[at] = null;
+                held[at] = false;
+                heldCount--;
             }
-            regions[at] = null;
-            region.release();
-        } while (++at < end);
+        }
     }
 }

@@ -58,6 +58,36 @@ class LifetimeTest extends OnDevice {
     }
 
     @Test
+    void aClosedRegionIsHeldByItsUnfinishedRequestsOnEveryQueueAndByNoOthers() {
+        End b = new End(SMALL);
+        End a = new End(SMALL).connectedTo(b);
+        CompletionQueue other = device.createCompletionQueue(8);
+        SharedReceiveQueue shared = b.domain.createSharedReceiveQueue(other, 4, 2);
+        MemoryRegion lasting = b.region(64, LOCAL_WRITE);
+        MemoryRegion source = a.region(8);
+        Budget watched = budget.child("watched", 1 << 20);
+        try (Scope brief = Scope.open(watched);
+                MemoryRegion finished = b.domain.register(brief.allocate(4096), LOCAL_WRITE);
+                MemoryRegion unfinished = b.domain.register(brief.allocate(8192), LOCAL_WRITE)) {
+            for (int id = 0; id < 11; id++) { // Every slot of the ring has been used.
+                b.pair.receive(id, finished, 0, 8);
+                a.pair.send(id, source, 0, 8, ALWAYS);
+                assertThat(b.take(1)).containsExactly(Done.ok(id, Opcode.RECEIVE, 8));
+                a.take(1);
+            }
+            b.pair.receive(11, lasting, 0, 8);
+            b.pair.receive(12, unfinished, 0, 8);
+            b.pair.receive(13, unfinished, 8, 8);
+            shared.post(new RequestChain(1, 2).receive(14).buffer(lasting, 8, 8).buffer(unfinished, 16, 8));
+        }
+        assertThat(watched.live()).isEqualTo(8192);
+        b.pair.drain();
+        assertThat(watched.live()).isEqualTo(8192);
+        shared.close();
+        assertThat(watched.live()).isZero();
+    }
+
+    @Test
     void everythingRefusesOnceItsDeviceIsClosed() {
         End a = new End(SMALL).connectedTo(new End(SMALL));
         MemoryRegion region = a.region(8, REMOTE_WRITE);

@@ -28,13 +28,18 @@ final class AllReduce {
             for (String work : arguments[4].split(",", -1)) {
                 String[] numbers = work.split("x", -1);
                 try (Scope _ = Scope.open()) {
-                    measure(group, Integer.parseInt(numbers[0]), Integer.parseInt(numbers[1]));
+                    measure(
+                            group,
+                            Integer.parseInt(numbers[0]),
+                            Integer.parseInt(numbers[1]),
+                            Integer.parseInt(numbers[2]));
                 }
             }
         }
     }
 
-    private static void measure(Group group, int floats, int calls) throws IOException, InterruptedException {
+    private static void measure(Group group, int floats, int calls, int warmCalls)
+            throws IOException, InterruptedException {
         Tensor tensor = Tensor.full(DType.FLOAT32, 1, floats);
         repeat(group, tensor, 1);
         if (tensor.getDouble(0) != group.size() || tensor.getDouble(floats - 1L) != group.size()) {
@@ -43,7 +48,7 @@ final class AllReduce {
         tensor.segment().fill((byte) 0); // Repeated sums of anything else would overflow.
         // The ranks spin, so the warm-up pauses to leave the compiler a core.
         for (int i = 0; i < WARM_BATCHES; i++) {
-            repeat(group, tensor, Math.max(1, calls / WARM_BATCHES));
+            repeat(group, tensor, Math.max(1, warmCalls / WARM_BATCHES));
             Thread.sleep(5L * group.size() * group.size() / 2);
         }
         repeat(group, tensor, Math.max(1, calls / 20));

@@ -22,6 +22,9 @@ public final class CollectivesSuite implements Suite {
               --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo "$@"
             """;
 
+    /** Both sides first make this many times the calls that are timed. Our kernels need that to be compiled. */
+    private static final int WARM_UP = 4;
+
     private record Case(int floats, int calls, @Nullable Double target) {}
 
     private record Series(Kind kind, int ranks, List<Case> cases) {
@@ -37,7 +40,7 @@ public final class CollectivesSuite implements Suite {
                     List.of(
                             new Case(1, 200_000, null),
                             new Case(1000, 100_000, 1.0),
-                            new Case(256_000, 1000, null),
+                            new Case(256_000, 1000, 1.0),
                             new Case(10_000_000, 30, 1.5))),
             new Series(
                     Kind.TCP,
@@ -61,7 +64,10 @@ public final class CollectivesSuite implements Suite {
     private static void measure(Run run, Series series, List<Case> cases, @Nullable Path program)
             throws IOException, InterruptedException {
         List<String> work = cases.stream()
-                .map(one -> one.floats() + "x" + Math.max(1, one.calls() / (run.quick() ? 20 : 1)))
+                .map(one -> {
+                    int calls = Math.max(1, one.calls() / (run.quick() ? 20 : 1));
+                    return one.floats() + "x" + calls + "x" + WARM_UP * calls;
+                })
                 .toList();
         StringBuilder ours = new StringBuilder();
         StringBuilder theirs = new StringBuilder();
@@ -88,7 +94,8 @@ public final class CollectivesSuite implements Suite {
         }
     }
 
-    private static @Nullable Path compile(Path folder) throws IOException, InterruptedException {
+    /** Builds the Open MPI program in a folder, or says what is missing and returns null. */
+    public static @Nullable Path compile(Path folder) throws IOException, InterruptedException {
         if (!Processes.isInstalled("mpicc") || !Processes.isInstalled("mpirun")) {
             System.out.println(
                     "collectives: Open MPI is not installed (Debian: openmpi-bin libopenmpi-dev), so ours runs alone");

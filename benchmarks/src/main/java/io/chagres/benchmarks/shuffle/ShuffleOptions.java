@@ -1,8 +1,10 @@
 package io.chagres.benchmarks.shuffle;
 
+import io.chagres.benchmarks.Suite;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -61,7 +63,11 @@ public final class ShuffleOptions {
         return uncompressed;
     }
 
-    boolean onlyLists() {
+    /** With {@code --list}, prints the names of the chosen cases and returns true, so that none is run. */
+    boolean listInstead(Suite.Run run, Stream<String> cases, String... more) {
+        if (list) {
+            Stream.concat(cases, Stream.of(more)).filter(run::wants).forEach(System.out::println);
+        }
         return list;
     }
 

@@ -16,7 +16,6 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Unchanged Spark jobs through Chagres and stock Spark, on the same settings. docs/performance.md has the method. */
@@ -90,9 +89,7 @@ public final class ShuffleSuite implements Suite {
     @Override
     public void run(Run run) throws Exception {
         List<Case> cases = CASES.stream().filter(job -> run.wants(job.name)).toList();
-        if (options.onlyLists()) {
-            cases.forEach(job -> System.out.println(job.name));
-            Stream.of(TpchRace.NAME, TINY).filter(run::wants).forEach(System.out::println);
+        if (options.listInstead(run, CASES.stream().map(Case::name), TpchRace.NAME, TINY)) {
             return;
         }
         for (Setup setup : cases.stream().map(Case::setup).distinct().toList()) {

@@ -31,9 +31,7 @@ public final class SqlSuite implements Suite {
     @Override
     public void run(Run run) throws Exception {
         List<Case> cases = CASES.stream().filter(job -> run.wants(job.name)).toList();
-        if (options.onlyLists()) {
-            cases.forEach(job -> System.out.println(job.name));
-            List.of(TpchRace.NAME, SPILLING).stream().filter(run::wants).forEach(System.out::println);
+        if (options.listInstead(run, CASES.stream().map(Case::name), TpchRace.NAME, SPILLING)) {
             return;
         }
         Setup setup = options.sqlSetup();

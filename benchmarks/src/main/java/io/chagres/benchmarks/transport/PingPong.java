@@ -7,7 +7,6 @@ import io.chagres.transport.Connection;
 import io.chagres.transport.Endpoint;
 import io.chagres.transport.Kind;
 import io.chagres.transport.RemoteRegion;
-import io.chagres.transport.TransportException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
@@ -45,23 +44,10 @@ final class PingPong {
                 new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(arguments[2]));
         Endpoint.Builder builder = Endpoint.builder().kind(Kind.valueOf(arguments[3]));
         try (Endpoint endpoint = (first ? builder.listen(address) : builder).open();
-                Connection peer = first ? endpoint.accept(Duration.ofMinutes(1)) : connect(endpoint, address);
+                Connection peer =
+                        first ? endpoint.accept(Duration.ofMinutes(1)) : Processes.connect(endpoint, address);
                 Scope scope = Scope.open()) {
             new PingPong(peer, first, scope).run(Integer.parseInt(arguments[4]), Integer.parseInt(arguments[5]));
-        }
-    }
-
-    private static Connection connect(Endpoint endpoint, InetSocketAddress address)
-            throws IOException, InterruptedException {
-        for (int attempts = 500; ; attempts--) {
-            try {
-                return endpoint.connect(address);
-            } catch (TransportException e) {
-                if (attempts == 0) {
-                    throw e;
-                }
-                Thread.sleep(20);
-            }
         }
     }
 

@@ -1,8 +1,12 @@
 package io.chagres.benchmarks.transport;
 
 import io.chagres.benchmarks.Median;
+import io.chagres.transport.Connection;
+import io.chagres.transport.Endpoint;
+import io.chagres.transport.TransportException;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,6 +31,21 @@ public final class Processes {
     public static int freePort() throws IOException {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
+        }
+    }
+
+    /** Connects to a process that may not listen yet. */
+    public static Connection connect(Endpoint endpoint, InetSocketAddress address)
+            throws IOException, InterruptedException {
+        for (int attempts = 500; ; attempts--) {
+            try {
+                return endpoint.connect(address);
+            } catch (TransportException e) {
+                if (attempts == 0) {
+                    throw e;
+                }
+                Thread.sleep(20);
+            }
         }
     }
 

@@ -4,6 +4,8 @@ import io.chagres.benchmarks.Row;
 import io.chagres.benchmarks.Suite;
 import io.chagres.transport.Kind;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
@@ -22,11 +24,15 @@ public final class TransportSuite implements Suite {
             kill $!; exit 1
             """;
 
+    private static final String FETCH = "transport shuffle fetch over tcp, for one core";
     private static final int LATENCY_COLUMN = 3;
     private static final int BANDWIDTH_COLUMN = 5;
 
     @Override
     public void run(Run run) throws IOException, InterruptedException {
+        if (run.wants(FETCH)) {
+            fetch(run);
+        }
         boolean ucx = Processes.isInstalled("ucx_perftest");
         if (!ucx) {
             System.out.println("transport: ucx_perftest is not installed (Debian: ucx-utils), so ours runs alone");
@@ -75,6 +81,26 @@ public final class TransportSuite implements Suite {
                     get(figures, "bandwidthGarbage"),
                     get(figures, "readGarbage"));
         }
+    }
+
+    private static void fetch(Run run) throws IOException, InterruptedException {
+        Path checkout = run.checkout().toAbsolutePath();
+        StringBuilder output = new StringBuilder();
+        for (int round = 0; round < (run.quick() ? 1 : 3); round++) {
+            System.out.println("transport: shuffle fetch, round " + (round + 1));
+            for (String side : List.of("ours", "stock")) {
+                List<String> command =
+                        new ArrayList<>(List.of(checkout.resolve("bin/spark").toString(), "submit"));
+                command.addAll(List.of(
+                        "--master", "local[2]", "--driver-memory", "4g", "--class", FetchDriver.class.getName()));
+                command.addAll(
+                        List.of("--driver-class-path", checkout + "/shuffle-adapter/target/chagres-shuffle.jar"));
+                command.addAll(List.of(checkout + "/benchmarks/target/chagres-benchmarks.jar", side));
+                output.append(Processes.together(List.of(command)));
+            }
+        }
+        Map<String, Double> figures = Processes.figures(output);
+        run.rows().accept(Row.ofRate(FETCH, "Spark's Netty", "GB/s", get(figures, "ours"), get(figures, "stock"), 1.3));
     }
 
     private static double get(Map<String, Double> figures, String name) {

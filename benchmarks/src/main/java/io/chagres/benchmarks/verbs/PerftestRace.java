@@ -3,13 +3,13 @@ package io.chagres.benchmarks.verbs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.chagres.benchmarks.Median;
+import io.chagres.benchmarks.transport.Processes;
 import io.chagres.tools.Chagres;
 import io.chagres.verbs.LocalPort;
 import io.chagres.verbs.PortSelector;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -75,7 +75,7 @@ final class PerftestRace {
 
     private static String ours(String test, List<String> options, String warmUp)
             throws IOException, InterruptedException, ExecutionException {
-        int port = freePort();
+        int port = Processes.freePort();
         List<String> line = join(List.of(test, "-p", "" + port, "--warm-up", warmUp), options);
         FutureTask<String> server = new FutureTask<>(() -> chagres(join(line, List.of("--bind", LOOPBACK))));
         Thread.ofPlatform().daemon().start(server);
@@ -94,7 +94,7 @@ final class PerftestRace {
     }
 
     private static String theirs(String test, List<String> options) throws IOException, InterruptedException {
-        int port = freePort();
+        int port = Processes.freePort();
         List<String> line = join(List.of("ib_" + test.replace('-', '_'), "-p", "" + port), options);
         Process server = new ProcessBuilder(line).redirectErrorStream(true).start();
         try {
@@ -104,12 +104,6 @@ final class PerftestRace {
             return Programs.output(join(line, List.of(LOOPBACK)));
         } finally {
             server.destroyForcibly().waitFor();
-        }
-    }
-
-    private static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0)) {
-            return socket.getLocalPort();
         }
     }
 

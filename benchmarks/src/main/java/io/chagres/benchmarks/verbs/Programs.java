@@ -2,9 +2,9 @@ package io.chagres.benchmarks.verbs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.chagres.benchmarks.Suite;
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,11 +15,32 @@ import java.util.stream.Stream;
 
 /** Starts the programs that are compared. */
 final class Programs {
+    /** With one tier the JVM patches far less running code, which QEMU can misread: see docs/lab.md. */
+    static final List<String> LAB_FLAGS = List.of("-XX:+UseSerialGC", "-XX:-TieredCompilation");
+
+    /** A stream makes too few calls for the optimizing compiler, so the quick one takes all, and early. */
+    static final List<String> STREAM_FLAGS =
+            List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:CompileThresholdScaling=0.1");
+
     private Programs() {}
 
-    static boolean isInstalled(String program) {
-        return paths(System.getenv().getOrDefault("PATH", ""))
-                .anyMatch(bin -> Files.isExecutable(Path.of(bin, program)));
+    static String lab(Suite.Run run, String script) {
+        return run.checkout()
+                .resolve("native-build/lab")
+                .resolve(script)
+                .toAbsolutePath()
+                .toString();
+    }
+
+    /** Whether the lab can run. If not, it says what is left out. */
+    static boolean hasLab(Suite.Run run, String what) throws InterruptedException {
+        try {
+            output(List.of(lab(run, "run"), "--check"));
+            return true;
+        } catch (IOException e) {
+            System.out.println(what + " is left out: " + e.getMessage());
+            return false;
+        }
     }
 
     /** Leaves the other suites' peers off the class path, because the lab opens files slowly. */

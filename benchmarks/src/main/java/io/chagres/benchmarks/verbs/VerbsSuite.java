@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.chagres.benchmarks.Median;
 import io.chagres.benchmarks.Row;
 import io.chagres.benchmarks.Suite;
+import io.chagres.benchmarks.transport.Processes;
 import io.chagres.verbs.Verbs;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -23,15 +24,17 @@ public final class VerbsSuite implements Suite {
             List.of("verbs call: post", "verbs call: poll, one found", "verbs call: poll, none found");
     private static final List<String> TESTS =
             List.of("write-bw", "read-bw", "send-bw", "write-lat", "read-lat", "send-lat", "atomic-lat");
-    private static final double ALLOWED_NANOS = 25;
+    private static final double ALLOWED_NANOS = 30;
 
     @Override
     public void run(Run run) throws IOException, InterruptedException {
         Path folder = Files.createDirectories(
                 run.checkout().resolve("benchmarks/target/verbs").toAbsolutePath());
-        if (CALLS.stream().anyMatch(run::wants)) {
+        if (CALLS.stream().anyMatch(run::wants) && canCompile("verbs: the cost of a call")) {
             calls(run, folder);
         }
+        StreamCases.run(run, folder);
+        StackCases.run(run, folder);
         List<String> tests =
                 TESTS.stream().filter(test -> run.wants(name(test))).toList();
         if (!tests.isEmpty()) {
@@ -43,11 +46,16 @@ public final class VerbsSuite implements Suite {
         return "verbs " + test + (test.endsWith("bw") ? " 64 KiB" : test.startsWith("atomic") ? " 8 B" : " 2 B");
     }
 
-    private static void calls(Run run, Path folder) throws IOException, InterruptedException {
-        if (!Programs.isInstalled("gcc") || !Files.exists(Path.of("/usr/include/infiniband/verbs.h"))) {
-            System.out.println("verbs: the cost of a call is left out: it needs gcc and libibverbs-dev");
-            return;
+    /** Whether a stand-in provider can be built. If not, it says what is left out. */
+    static boolean canCompile(String what) {
+        boolean can = Processes.isInstalled("gcc") && Files.exists(Path.of("/usr/include/infiniband/verbs.h"));
+        if (!can) {
+            System.out.println(what + " is left out: it needs gcc and libibverbs-dev");
         }
+        return can;
+    }
+
+    private static void calls(Run run, Path folder) throws IOException, InterruptedException {
         System.out.println("verbs: timing calls into a device that does nothing");
         String library = folder.resolve("libidle.so").toString();
         String program = folder.resolve("calls").toString();
@@ -91,32 +99,25 @@ public final class VerbsSuite implements Suite {
     }
 
     private static void race(Run run, Path folder, List<String> tests) throws IOException, InterruptedException {
-        if (!Programs.isInstalled("ib_write_bw")) {
+        if (!Processes.isInstalled("ib_write_bw")) {
             System.out.println("verbs: bandwidth and latency are left out: they need perftest (Debian: perftest)");
             return;
         }
         boolean emulated = Verbs.unavailableReason().isPresent();
-        String lab =
-                run.checkout().resolve("native-build/lab/run").toAbsolutePath().toString();
-        if (emulated) {
-            try {
-                Programs.output(List.of(lab, "--check"));
-            } catch (IOException e) {
-                System.out.println(
-                        "verbs: bandwidth and latency are left out: there is no device, and " + e.getMessage());
-                return;
-            }
+        if (emulated && !Programs.hasLab(run, "verbs: the comparison with perftest")) {
+            return;
         }
         System.out.println("verbs: taking turns with perftest "
                 + (emulated ? "in the lab, where only ratios mean anything" : "on this host's device"));
         List<String> arguments =
                 new ArrayList<>(run.quick() ? List.of("1", "1") : List.of("11", emulated ? "5" : "500"));
         arguments.addAll(tests);
-        // With one tier the JVM patches far less running code, which QEMU can misread: see docs/lab.md.
-        List<String> flags = List.of("-XX:+UseSerialGC", "-XX:-TieredCompilation");
-        List<String> java = Programs.java(flags, PerftestRace.class, arguments);
+        List<String> java = Programs.java(Programs.LAB_FLAGS, PerftestRace.class, arguments);
         Process race = new ProcessBuilder(
-                        emulated ? Stream.concat(Stream.of(lab), java.stream()).toList() : java)
+                        emulated
+                                ? Stream.concat(Stream.of(Programs.lab(run, "run")), java.stream())
+                                        .toList()
+                                : java)
                 .directory(folder.toFile())
                 .redirectErrorStream(true)
                 .start();

@@ -1,4 +1,4 @@
-/* The peer of AllReduce.java. Each argument is FLOATSxCALLS. */
+/* The peer of AllReduce.java. Each argument is FLOATSxCALLSxCALLS_TO_WARM_UP. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,15 +10,15 @@ static void repeat(float *data, int floats, int calls) {
 }
 
 int main(int argc, char **argv) {
-    int rank, floats, calls;
+    int rank, floats, calls, warm;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    for (int i = 1; i < argc && sscanf(argv[i], "%dx%d", &floats, &calls) == 2; i++) {
+    for (int i = 1; i < argc && sscanf(argv[i], "%dx%dx%d", &floats, &calls, &warm) == 3; i++) {
         float *data = calloc(floats, sizeof *data);
         if (data == NULL) {
             MPI_Abort(MPI_COMM_WORLD, 1);
         }
-        repeat(data, floats, calls / 4 + 1);
+        repeat(data, floats, warm);
         double start = MPI_Wtime();
         repeat(data, floats, calls);
         if (rank == 0) {

@@ -62,14 +62,18 @@ public final class Driver {
         System.exit(1);
     }
 
-    /** Spark wraps a cause in layers that repeat it with stack traces. */
+    /** Spark wraps a cause in layers that repeat it with stack traces. An error of the library says all that is needed. */
     private static String cause(Throwable failure) {
         Throwable cause = failure;
-        while (cause.getCause() != null
-                && !String.valueOf(cause.getMessage()).matches("(?s)(Chagres|fit: |cannot register ).*")) {
+        while (cause.getCause() != null && !isThrownByChagres(cause)) {
             cause = cause.getCause();
         }
         return cause.getMessage() == null ? cause.toString() : cause.getMessage();
+    }
+
+    private static boolean isThrownByChagres(Throwable failure) {
+        StackTraceElement[] stack = failure.getStackTrace();
+        return stack.length > 0 && stack[0].getClassName().matches("io\\.chagres\\.(shuffle|sql|spark|ml)\\..*");
     }
 
     /** Such as "Spark 4.1.4, Scala 2.13, JDK 17". */

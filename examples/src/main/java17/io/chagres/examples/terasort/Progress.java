@@ -5,7 +5,7 @@ import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
 
 /** Prints a line for each step, and a dot for each task that Spark finishes during it. */
-final class Progress extends SparkListener {
+public final class Progress extends SparkListener {
     private static final int MOST_DOTS = 50;
 
     private int dotsLeft;
@@ -13,7 +13,7 @@ final class Progress extends SparkListener {
     private int tasks;
 
     /** Runs a step that will have about {@code expectedTasks} tasks. */
-    <T> T step(String what, int expectedTasks, Callable<T> step) throws Exception {
+    public <T> T step(String what, int expectedTasks, Callable<T> step) throws Exception {
         synchronized (this) {
             System.out.print("  " + what + " ");
             System.out.flush();

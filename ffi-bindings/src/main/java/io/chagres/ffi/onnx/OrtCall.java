@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  * time may use it, and any other may call {@link #terminate} meanwhile.
  */
 public final class OrtCall implements AutoCloseable {
-    public static final int MOST_AXES = 64;
+    public static final int MAX_AXES = 64;
 
     private static final long WORD = Long.BYTES;
 
@@ -47,7 +47,7 @@ public final class OrtCall implements AutoCloseable {
         this.session = session;
         inputs = session.inputs();
         outputs = session.outputs();
-        long bytes = (MOST_AXES + 3) * WORD
+        long bytes = (MAX_AXES + 3) * WORD
                 + Stream.concat(inputs.stream(), outputs.stream())
                         .mapToLong(port -> 5 * WORD + port.name().getBytes(StandardCharsets.UTF_8).length)
                         .sum();
@@ -62,7 +62,7 @@ public final class OrtCall implements AutoCloseable {
         inputValues = slices.allocate(ADDRESS, inputs.size());
         outputValues = slices.allocate(ADDRESS, outputs.size());
         wantedNames = slices.allocate(ADDRESS, outputs.size());
-        sizes = slices.allocate(JAVA_LONG, MOST_AXES);
+        sizes = slices.allocate(JAVA_LONG, MAX_AXES);
         first = slices.allocate(JAVA_LONG);
         second = slices.allocate(JAVA_LONG);
         third = slices.allocate(JAVA_LONG);

@@ -12,8 +12,11 @@ public final class OrtException extends RuntimeException {
     private static final Pattern SOURCE = Pattern.compile("\\S+\\.(?:h|cc|cpp):\\d+ "
             + "(?:[^(\\n]*\\([^\\n]*?\\)(?: const)?(?: \\[with [^\\n]*?])? |\\w+ )(?:[^\\n]*? was false\\. )?");
 
+    private final boolean outOfMemory;
+
     private OrtException(String message) {
         super(SOURCE.matcher(message).replaceAll("").replaceAll("\\s+", " ").strip());
+        outOfMemory = saysOutOfMemory(message);
     }
 
     /** Throws and frees a status, unless it is null, which means success. */
@@ -27,7 +30,14 @@ public final class OrtException extends RuntimeException {
 
     /** Whether the session's arena was at its limit, or the system refused it more. */
     public boolean isOutOfMemory() {
-        String message = String.valueOf(getMessage());
+        return outOfMemory;
+    }
+
+    /**
+     * ONNX Runtime has no status code for this: it gives the same ones as for a bad input, and its arena counts no refusals.
+     * So the text is classified here, once, where a status enters Java. The library is bundled, so its wording is known.
+     */
+    private static boolean saysOutOfMemory(String message) {
         return message.contains("is smaller than requested bytes")
                 || message.contains("Failed to allocate memory")
                 || message.contains("bad_alloc");

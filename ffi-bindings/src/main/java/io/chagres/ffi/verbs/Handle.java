@@ -2,7 +2,7 @@ package io.chagres.ffi.verbs;
 
 import java.lang.foreign.MemorySegment;
 
-/** A pointer to an object that C owns, which can no longer be had once the object is destroyed. */
+/** A pointer to an object that C owns, which throws once the object is destroyed. */
 abstract class Handle {
     private final MemorySegment pointer;
     private long address;
@@ -25,7 +25,7 @@ abstract class Handle {
         return pointer;
     }
 
-    /** The pointer, for the last time. */
+    /** The pointer, for the call that destroys the object. Every later use throws. */
     final MemorySegment take() {
         MemorySegment last = pointer();
         address = 0;

@@ -10,6 +10,7 @@ import io.chagres.ffi.generated.verbs.verbs_h;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
+import java.util.Objects;
 
 /**
  * A list of {@code ibv_send_wr} or {@code ibv_recv_wr} with their {@code ibv_sge}, reused so that a post
@@ -38,15 +39,22 @@ public final class IbvRequests {
 
     private static final long BUFFER_BYTES = ibv_sge.sizeof();
 
+    /** A constant segment makes a store one instruction. Each method checks its index once, in place of every store. */
+    private static final MemorySegment ADDRESS_SPACE = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+
     /** The requests, the buffers, the pointer to a refused request, and the inline bytes. */
     private final MemorySegment memory;
 
+    private final int requestCount;
+    private final int bufferCount;
     private final long base;
     private final long buffers;
     private final long refused;
     private final long inlineCopy;
 
     public IbvRequests(int requestCount, int bufferCount, int inlineBytes) {
+        this.requestCount = requestCount;
+        this.bufferCount = bufferCount;
         buffers = requestCount * REQUEST_BYTES;
         refused = buffers + bufferCount * BUFFER_BYTES;
         inlineCopy = refused + Long.BYTES;
@@ -56,7 +64,7 @@ public final class IbvRequests {
 
     /** Names registered memory, which must stay allocated until the request is over. */
     public void buffer(int index, long address, long length, int localKey) {
-        long at = buffers + index * BUFFER_BYTES;
+        long at = buffers + Objects.checkIndex(index, bufferCount) * BUFFER_BYTES;
         putLong(at + ibv_sge.addr$offset(), address);
         putInt(at + ibv_sge.length$offset(), Ranges.u32("length", length));
         putInt(at + ibv_sge.lkey$offset(), localKey);
@@ -68,36 +76,36 @@ public final class IbvRequests {
         buffer(0, base + inlineCopy, length, 0);
     }
 
-    public void receive(int index, long id, int firstBuffer, int bufferCount, boolean last) {
-        long at = index * REQUEST_BYTES;
+    public void receive(int index, long id, int firstBuffer, int count, boolean last) {
+        long at = request(index);
         putLong(at + ibv_recv_wr.wr_id$offset(), id);
         putLong(at + ibv_recv_wr.next$offset(), last ? 0 : base + at + REQUEST_BYTES);
         putLong(at + ibv_recv_wr.sg_list$offset(), base + buffers + firstBuffer * BUFFER_BYTES);
-        putInt(at + ibv_recv_wr.num_sge$offset(), bufferCount);
+        putInt(at + ibv_recv_wr.num_sge$offset(), count);
     }
 
-    public void send(int index, long id, int opcode, int flags, int firstBuffer, int bufferCount, boolean last) {
-        long at = index * REQUEST_BYTES;
+    public void send(int index, long id, int opcode, int flags, int firstBuffer, int count, boolean last) {
+        long at = request(index);
         putLong(at + ibv_send_wr.wr_id$offset(), id);
         putLong(at + ibv_send_wr.next$offset(), last ? 0 : base + at + REQUEST_BYTES);
         putLong(at + ibv_send_wr.sg_list$offset(), base + buffers + firstBuffer * BUFFER_BYTES);
-        putInt(at + ibv_send_wr.num_sge$offset(), bufferCount);
+        putInt(at + ibv_send_wr.num_sge$offset(), count);
         putInt(at + ibv_send_wr.opcode$offset(), opcode);
         putInt(at + ibv_send_wr.send_flags$offset(), flags);
     }
 
     public void immediate(int index, int value) {
-        putInt(index * REQUEST_BYTES + ibv_send_wr.imm_data$offset(), Integer.reverseBytes(value));
+        putInt(request(index) + ibv_send_wr.imm_data$offset(), Integer.reverseBytes(value));
     }
 
     public void remote(int index, long address, int key) {
-        long at = index * REQUEST_BYTES + RDMA;
+        long at = request(index) + RDMA;
         putLong(at + ibv_send_wr.wr.rdma.remote_addr$offset(), address);
         putInt(at + ibv_send_wr.wr.rdma.rkey$offset(), key);
     }
 
     public void atomic(int index, long address, int key, long compareOrAdd, long swap) {
-        long at = index * REQUEST_BYTES + ATOMIC;
+        long at = request(index) + ATOMIC;
         putLong(at + ibv_send_wr.wr.atomic.remote_addr$offset(), address);
         putLong(at + ibv_send_wr.wr.atomic.compare_add$offset(), compareOrAdd);
         putLong(at + ibv_send_wr.wr.atomic.swap$offset(), swap);
@@ -106,7 +114,7 @@ public final class IbvRequests {
 
     /** The handle must outlive the post. */
     public void destination(int index, IbvAh handle, int queuePairNumber, int queueKey) {
-        long at = index * REQUEST_BYTES + DATAGRAM;
+        long at = request(index) + DATAGRAM;
         putLong(at + ibv_send_wr.wr.ud.ah$offset(), handle.address());
         putInt(at + ibv_send_wr.wr.ud.remote_qpn$offset(), queuePairNumber);
         putInt(at + ibv_send_wr.wr.ud.remote_qkey$offset(), queueKey);
@@ -127,11 +135,23 @@ public final class IbvRequests {
         return at < 0 || at >= buffers ? 0 : (int) (at / REQUEST_BYTES);
     }
 
+    private long request(int index) {
+        return Objects.checkIndex(index, requestCount) * REQUEST_BYTES;
+    }
+
     private void putLong(long offset, long value) {
-        memory.set(JAVA_LONG_UNALIGNED, offset, value);
+        try {
+            ADDRESS_SPACE.set(JAVA_LONG_UNALIGNED, base + offset, value);
+        } finally {
+            Reference.reachabilityFence(memory);
+        }
     }
 
     private void putInt(long offset, int value) {
-        memory.set(JAVA_INT_UNALIGNED, offset, value);
+        try {
+            ADDRESS_SPACE.set(JAVA_INT_UNALIGNED, base + offset, value);
+        } finally {
+            Reference.reachabilityFence(memory);
+        }
     }
 }

@@ -1,6 +1,5 @@
 package io.chagres.memory.internal;
 
-import io.chagres.memory.Budget;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -9,21 +8,21 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The counts behind a budget. It allocates nothing. Any thread may call. */
 public final class Account {
-    static final String LIMIT_SETTING = "chagres.memory.limit";
+    public static final String LIMIT_SETTING = "chagres.memory.limit";
 
-    /** The way into a budget, which has no public one. */
-    private static volatile @Nullable Function<Budget, Account> ofBudget;
+    private static volatile @Nullable Function<Object, Account> ofBudget;
 
     /** The part of the live bytes that is allocated elsewhere. */
-    final Tally reserved;
+    final ByteCounter reserved;
 
-    final Tally pinned;
-    final Tally mapped;
+    public final ByteCounter pinned;
+    public final ByteCounter mapped;
+
+    public final SystemMemory system;
 
     private final String name;
     private final long limit;
@@ -33,42 +32,28 @@ public final class Account {
     private final AtomicLong peak = new AtomicLong();
     private volatile boolean closed;
 
-    private Account(String name, long limit, @Nullable Account parent) {
+    private Account(String name, long limit, @Nullable Account parent, SystemMemory system) {
+        this.system = system;
         this.name = name;
         this.limit = limit;
         this.parent = parent;
-        reserved = new Tally(parent == null ? null : parent.reserved);
-        pinned = new Tally(parent == null ? null : parent.pinned);
-        mapped = new Tally(parent == null ? null : parent.mapped);
+        reserved = new ByteCounter(parent == null ? null : parent.reserved);
+        pinned = new ByteCounter(parent == null ? null : parent.pinned);
+        mapped = new ByteCounter(parent == null ? null : parent.mapped);
     }
 
-    /** The top account, with the limit of this process. It is made once, unless this throws. */
-    public static Account root(Function<Budget, Account> accounts) {
-        // Spark's --jars are in the thread's loader, and its extra class path in the one above.
-        Stream.of(Account.class.getClassLoader(), Thread.currentThread().getContextClassLoader())
-                .filter(Objects::nonNull)
-                .distinct()
-                .forEach(Versions::requireOne);
-        String setting = System.getProperty(LIMIT_SETTING);
-        long limit = setting != null
-                ? Sizes.parse(LIMIT_SETTING, setting)
-                : defaultLimit(
-                        ProcessLimits.OF_THIS_PROCESS.physical(),
-                        Runtime.getRuntime().maxMemory());
-        ProcessLimits.OF_THIS_PROCESS.read(); // So that there is a last reading, should descriptors run out.
-        Account root = new Account("root", limit, null);
+    /**
+     * The top account, which is made once.
+     *
+     * @param accounts gives the account of a public {@code Budget}
+     */
+    public static Account root(long limit, SystemMemory system, Function<Object, Account> accounts) {
         ofBudget = accounts;
-        Watcher.start(root);
-        return root;
+        return new Account("root", limit, null, system);
     }
 
-    static long defaultLimit(long physical, long heap) {
-        long jvm = Math.clamp(physical / 32, 96 << 20, 256 << 20); // Code, classes, stacks and the collector's tables.
-        // A heap allowed to fill the machine rarely does, and must not leave us with nothing.
-        return Math.max(physical - heap - jvm, physical / 8);
-    }
-
-    static Account of(Budget budget) {
+    /** The account of a public {@code Budget}. This package lies below the API, and so cannot name that type. */
+    public static Account of(Object budget) {
         return Objects.requireNonNull(ofBudget).apply(budget);
     }
 
@@ -77,12 +62,12 @@ public final class Account {
             throw new IllegalArgumentException("child: the limit of '" + childName + "' is negative: " + childLimit);
         }
         checkOpen();
-        Account child = new Account(childName, childLimit, this);
+        Account child = new Account(childName, childLimit, this, system);
         children.add(child);
         return child;
     }
 
-    /** Charges this account and its ancestors, or none: then it returns the one that is full. */
+    /** Charges this account and all its ancestors, and returns null. If one is full, it charges none and returns that one. */
     @Nullable
     Account tryCharge(long bytes) {
         checkOpen();
@@ -105,7 +90,7 @@ public final class Account {
         }
     }
 
-    /** Apart from the charge, since the memory may yet be refused. */
+    /** Raises the peak. This is separate from charging, because the system may still refuse memory that was charged. */
     void notePeak() {
         for (Account account = this; account != null; account = account.parent) {
             long now = account.live.get();
@@ -124,12 +109,16 @@ public final class Account {
     /** Why {@code bytes} more do not fit, and what to do. */
     String refusal(long bytes) {
         String remedy = parent == null ? "raise -D" + LIMIT_SETTING : "raise that budget";
-        return "allocate: cannot take " + Sizes.format(bytes) + " from " + this + largestChildren() + owners(this)
+        return "allocate: cannot take " + Sizes.format(bytes) + " from " + this + largestChildren() + largestOwners()
                 + ". Close scopes sooner or " + remedy + ".";
     }
 
-    static String owners(Account account) {
-        String list = SnapshotText.brief(Census.of(account).owners());
+    /** A clause for a message that names the largest owners, or nothing if there are none. */
+    public String largestOwners() {
+        String list = Census.of(this).owners().stream()
+                .limit(5)
+                .map(owner -> owner.name() + " " + Sizes.format(owner.bytes()))
+                .collect(Collectors.joining(", "));
         return list.isEmpty() ? "" : "; the largest owners are " + list;
     }
 
@@ -153,7 +142,7 @@ public final class Account {
         long leaked = live();
         if (leaked != 0) {
             throw new IllegalStateException("close: budget '" + name + "' still has " + Sizes.format(leaked) + " live"
-                    + largestChildren() + owners(this) + ". Close its scopes and reservations first.");
+                    + largestChildren() + largestOwners() + ". Close its scopes and reservations first.");
         }
         parent.children.remove(this);
     }
@@ -173,7 +162,7 @@ public final class Account {
         return parent;
     }
 
-    List<Account> children() {
+    public List<Account> children() {
         return children.stream().sorted(Comparator.comparing(Account::name)).toList();
     }
 

@@ -1,7 +1,6 @@
 package io.chagres.memory.internal;
 
 import io.chagres.ffi.NativeMemory;
-import io.chagres.memory.BudgetExceededException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +12,8 @@ public final class Allocator {
     private Allocator() {}
 
     /** A block with one hold, and room for {@code size} bytes from its first aligned address. */
-    public static Block allocate(Account account, long size, long alignment, boolean zeroed) {
+    public static Block allocate(Account account, long size, long alignment, boolean zeroed)
+            throws AllocationRefusedException {
         if (size < 0) {
             throw new IllegalArgumentException("allocate: the size " + size + " is negative");
         }
@@ -21,28 +21,23 @@ public final class Allocator {
             throw new IllegalArgumentException("allocate: the alignment " + alignment + " is not a power of two");
         }
         if (size > LARGEST || alignment > LARGEST) {
-            throw new BudgetExceededException(account.refusal(Math.max(size, alignment)));
+            throw new AllocationRefusedException(account.refusal(Math.max(size, alignment)));
         }
         long needed = size + Math.max(alignment - NativeMemory.ALIGNMENT, 0);
         long blockSize = Pool.blockSize(needed);
-        Trace.Span span = Trace.ALLOCATION.begin(size);
         charge(account, blockSize);
         Block block = Pool.poll(blockSize);
-        boolean pooled = block != null;
         if (block == null) {
             block = fromSystem(account, blockSize);
         }
         if (zeroed) {
             block.memory().unguarded().asSlice(0, needed).fill((byte) 0);
         }
-        if (span != null) {
-            span.end(pooled ? "pool" : "system", size, account.name());
-        }
-        return block.lend(account);
+        return block.startUse(account);
     }
 
     /** Charges until {@link #unreserve}. Only budgets can refuse: the process's limits may count these bytes already. */
-    public static void reserve(Account account, long bytes) {
+    public static void reserve(Account account, long bytes) throws AllocationRefusedException {
         charge(account, bytes);
         Pool.fitUnder(account.top());
         account.notePeak();
@@ -54,27 +49,27 @@ public final class Allocator {
         account.release(bytes);
     }
 
-    private static Block fromSystem(Account account, long blockSize) {
+    private static Block fromSystem(Account account, long blockSize) throws AllocationRefusedException {
         Account root = account.top();
         NativeMemory memory = null;
         try {
             Pool.fitUnder(root);
-            memory = Pressure.grow(root, blockSize);
+            memory = root.system.allocate(root, blockSize);
         } finally {
             if (memory == null) {
                 account.release(blockSize);
             }
         }
         if (memory == null) {
-            throw new BudgetExceededException(
+            throw new AllocationRefusedException(
                     "allocate: the operating system refused " + Sizes.format(blockSize) + " for " + root
-                            + Account.owners(root) + ". Close scopes sooner, or give the process more memory.");
+                            + root.largestOwners() + ". Close scopes sooner, or give the process more memory.");
         }
         return new Block(memory, null, true);
     }
 
     /** A block with one hold, which closes {@code arena} when it is freed. */
-    public static Block adopt(Account account, Arena arena, MemorySegment segment) {
+    public static Block adopt(Account account, Arena arena, MemorySegment segment) throws AllocationRefusedException {
         if (!segment.isNative() || segment.byteSize() == 0 || !segment.scope().equals(arena.scope())) {
             throw new IllegalArgumentException("adopt: the segment must come from that arena and not be empty");
         }
@@ -89,7 +84,8 @@ public final class Allocator {
     }
 
     /** A block with one hold, which runs {@code release} when it is freed. */
-    public static Block adopt(Account account, MemorySegment segment, Runnable release) {
+    public static Block adopt(Account account, MemorySegment segment, Runnable release)
+            throws AllocationRefusedException {
         if (!segment.isNative()
                 || segment.byteSize() == 0
                 || segment.isReadOnly()
@@ -100,12 +96,13 @@ public final class Allocator {
     }
 
     private static Block takeOver(
-            Account account, MemorySegment segment, Runnable release, @Nullable MemorySegment usersView) {
+            Account account, MemorySegment segment, Runnable release, @Nullable MemorySegment usersView)
+            throws AllocationRefusedException {
         if (Block.overlaps(segment)) {
             throw new IllegalArgumentException("adopt: that memory already has an owner");
         }
         charge(account, segment.byteSize());
-        return new Block(NativeMemory.adopt(segment, release), usersView, false).lend(account);
+        return new Block(NativeMemory.adopt(segment, release), usersView, false).startUse(account);
     }
 
     private static void close(Arena arena) {
@@ -121,17 +118,17 @@ public final class Allocator {
     }
 
     /** Charges an account. If it is full, garbage that holds memory is collected before giving up. */
-    private static void charge(Account account, long bytes) {
-        if (Faults.strikes()) {
-            throw new BudgetExceededException(account.refusal(bytes));
+    private static void charge(Account account, long bytes) throws AllocationRefusedException {
+        if (Faults.refuses()) {
+            throw new AllocationRefusedException(account.refusal(bytes));
         }
         Account full = account.tryCharge(bytes);
         while (full != null) {
-            boolean freed = bytes <= full.limit() && Garbage.collect();
+            boolean freed = bytes <= full.limit() && CollectedMemory.collect();
             full = account.tryCharge(bytes);
             if (full != null && !freed) {
                 Pool.trim(); // Whoever catches this may be short of memory of any kind.
-                throw new BudgetExceededException(full.refusal(bytes));
+                throw new AllocationRefusedException(full.refusal(bytes));
             }
         }
     }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * last lets go, it is uncharged and goes to the pool. Any thread may call.
  */
 public final class Block {
-    /** By address. A block stays listed while it is pooled, so reuse costs no update. */
+    /** All blocks, by address. A block stays listed while it is pooled, so reuse costs no update. */
     private static final ConcurrentSkipListMap<Long, Block> ALL = new ConcurrentSkipListMap<>();
 
     private final NativeMemory memory;
@@ -28,8 +28,9 @@ public final class Block {
     private @Nullable Account account;
 
     private @Nullable Lifetime owner;
+    private boolean reused;
 
-    /** What closes each cached registration of this block. Its monitor guards it, and is never held over one of them. */
+    /** An action that closes each cached registration. The set is its own lock, which is never held while one runs. */
     private final Set<Runnable> registrations = HashSet.newHashSet(0);
 
     Block(NativeMemory memory, @Nullable MemorySegment adopted, boolean reusable) {
@@ -61,7 +62,7 @@ public final class Block {
     }
 
     /** Starts a new use, with one hold, after {@code chargedTo} was charged for {@link #size}. */
-    Block lend(Account chargedTo) {
+    Block startUse(Account chargedTo) {
         chargedTo.notePeak();
         account = chargedTo;
         holds.set(1);
@@ -91,6 +92,7 @@ public final class Block {
         }
         Account charged = Objects.requireNonNull(account);
         owner = null;
+        reused = true;
         try {
             if (!reusable || !Pool.offer(this, charged.top())) {
                 free();
@@ -107,7 +109,7 @@ public final class Block {
      * @return what to run, once, when the registration has been closed
      */
     public Runnable pinUntilFreed(long bytes, Runnable unpin) {
-        Tally pinned = Objects.requireNonNull(account).top().pinned;
+        ByteCounter pinned = Objects.requireNonNull(account).top().pinned;
         pinned.add(bytes);
         synchronized (registrations) {
             registrations.add(unpin);
@@ -135,7 +137,7 @@ public final class Block {
         memory.free();
     }
 
-    NativeMemory memory() {
+    public NativeMemory memory() {
         return memory;
     }
 
@@ -163,8 +165,13 @@ public final class Block {
     }
 
     @Nullable
-    Account account() {
+    public Account account() {
         return account;
+    }
+
+    /** Whether its present use took it from the pool, and not from the system. */
+    public boolean isReused() {
+        return reused;
     }
 
     boolean isHeld() {

@@ -1,19 +1,15 @@
 package io.chagres.memory.internal;
 
-import io.chagres.memory.MemorySnapshot.Owner;
-import io.chagres.memory.MemorySnapshot.Usage;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Who holds the bytes of one account, found by visiting every block. So allocation keeps no such counts, and costs nothing
- * for them. Other threads go on meanwhile, and a block that changes hands may be missed or counted for its last holder.
+ * Who holds the bytes of one account, found by visiting every block. That spares
+ * allocation the cost of keeping such counts. Other threads go on meanwhile, and a block that changes hands may be missed or counted for its last holder.
  */
 public final class Census {
     private final Account top;
@@ -56,11 +52,11 @@ public final class Census {
     }
 
     public List<Owner> leaks() {
-        return those(Lifetime::isLeaked);
+        return ownersWhere(Lifetime::isLeaked);
     }
 
     /** The owners among the scopes that pass a test, which is made once for each. */
-    List<Owner> those(Predicate<Lifetime> test) {
+    public List<Owner> ownersWhere(Predicate<Lifetime> test) {
         return largestFirst(grouped(test));
     }
 
@@ -81,27 +77,8 @@ public final class Census {
         return List.copyOf(owners);
     }
 
-    public List<Usage> budgets() {
-        List<Usage> budgets = new ArrayList<>();
-        list(top, top.name(), budgets, new HashSet<>());
-        return List.copyOf(budgets);
-    }
-
-    private void list(Account account, String wanted, List<Usage> budgets, Set<String> paths) {
-        String path = wanted;
-        for (int copy = 2; !paths.add(path); copy++) {
-            path = wanted + "#" + copy;
-        }
-        budgets.add(new Usage(
-                path,
-                account.limit(),
-                account.live(),
-                account.peak(),
-                pooled.getOrDefault(account, 0L),
-                account.pinned.get(),
-                account.mapped.get()));
-        for (Account child : account.children()) {
-            list(child, path + "/" + child.name(), budgets, paths);
-        }
+    /** The bytes that were freed in an account or in its descendants, and now wait in the pool. */
+    public long pooled(Account account) {
+        return pooled.getOrDefault(account, 0L);
     }
 }

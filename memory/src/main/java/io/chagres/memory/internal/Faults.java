@@ -15,9 +15,9 @@ public final class Faults implements AutoCloseable {
         return new Faults();
     }
 
-    static boolean strikes() {
-        BooleanSupplier refuses = rule;
-        return refuses != null && refuses.getAsBoolean();
+    static boolean refuses() {
+        BooleanSupplier current = rule;
+        return current != null && current.getAsBoolean();
     }
 
     @Override

@@ -1,6 +1,5 @@
 package io.chagres.memory.internal;
 
-import io.chagres.memory.Scope;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.WeakReference;
@@ -17,9 +16,10 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("MustBeClosedChecker") // close() closes the arena.
 public final class Lifetime {
-    static final String TRACE_SETTING = "chagres.memory.traceScopes";
-    static final boolean TRACING = Boolean.getBoolean(TRACE_SETTING);
+    public static final String TRACE_SETTING = "chagres.memory.traceScopes";
+    public static final boolean TRACING = Boolean.getBoolean(TRACE_SETTING);
 
+    private static final String SCOPE_CLASS = "io.chagres.memory.Scope";
     private static final AtomicLong IDS = new AtomicLong();
 
     public enum Kind {
@@ -36,13 +36,13 @@ public final class Lifetime {
     private final List<Block> blocks = new ArrayList<>();
     private final @Nullable Throwable opening;
 
-    /** Every block is reachable, and so its lifetime. A shared scope must not be, or its leak could not be seen. */
-    private final @Nullable WeakReference<Scope> sharedScope;
+    /** Weak, because a lifetime stays reachable through its blocks. A shared scope that gets collected while open has leaked. */
+    private final @Nullable WeakReference<Object> sharedScope;
 
-    private final @Nullable Scope scope;
+    private final @Nullable Object scope;
     private boolean reported;
 
-    public Lifetime(Kind kind, @Nullable String name, Scope scope) {
+    public Lifetime(Kind kind, @Nullable String name, Object scope) {
         this.name = name;
         this.scope = kind == Kind.SHARED ? null : scope;
         sharedScope = kind == Kind.SHARED ? new WeakReference<>(scope) : null;
@@ -51,8 +51,8 @@ public final class Lifetime {
         opening = TRACING && arena != null ? new Throwable() : null;
     }
 
-    /** Null once a shared scope has become unreachable. */
-    public @Nullable Scope scope() {
+    /** The public {@code Scope} in front of this, or null once a shared one has become unreachable. */
+    public @Nullable Object scope() {
         return sharedScope != null ? sharedScope.get() : scope;
     }
 
@@ -60,7 +60,7 @@ public final class Lifetime {
         return arena == null || arena.scope().isAlive();
     }
 
-    boolean needsClosing() {
+    public boolean needsClosing() {
         return arena != null && isOpen();
     }
 
@@ -71,8 +71,8 @@ public final class Lifetime {
         return abandoned && isOpen();
     }
 
-    /** True once for a leak. Only the watcher calls it. */
-    boolean isNewlyLeaked() {
+    /** Whether it has leaked and was not reported yet; it then counts as reported. Only the watcher calls it. */
+    public boolean isNewlyLeaked() {
         if (reported || !isLeaked()) {
             return false;
         }
@@ -107,7 +107,7 @@ public final class Lifetime {
     public MemorySegment hold(Block block, long offset, long size) {
         if (arena == null) {
             block.ownedBy(this);
-            return Garbage.view(block, offset, size);
+            return CollectedMemory.view(block, offset, size);
         }
         if (confinedTo != null) {
             return add(arena, block, offset, size);
@@ -159,12 +159,12 @@ public final class Lifetime {
     }
 
     /** The stack of the call that opened the scope, a frame to a line, if that was recorded. */
-    String openedAt() {
+    public String openedAt() {
         return opening == null
                 ? ""
                 : Arrays.stream(opening.getStackTrace())
                         .dropWhile(frame -> frame.getClassName().equals(Lifetime.class.getName())
-                                || frame.getClassName().equals(Scope.class.getName()))
+                                || frame.getClassName().equals(SCOPE_CLASS))
                         .map(StackTraceElement::toString)
                         .collect(Collectors.joining("\n"));
     }

@@ -21,7 +21,7 @@ public final class Log {
         this.name = name;
     }
 
-    /** Reads the files that a first line needs, because the news may be that no file can be opened any more. */
+    /** Starts the logger now. Starting it opens files, and the first message may well be that no more can be opened. */
     public void prepare() {
         try {
             System.Logger ready = logger();
@@ -29,6 +29,11 @@ public final class Log {
         } catch (RuntimeException | Error e) {
             // A line that cannot be logged goes to standard error.
         }
+    }
+
+    /** Logs a warning about memory. */
+    public static void warn(String message) {
+        MEMORY.log(Level.WARNING, "Chagres: " + message, null);
     }
 
     public void log(Level level, String message, @Nullable Throwable thrown) {
@@ -50,9 +55,9 @@ public final class Log {
         }
     }
 
-    /** Null while starting it would break the JVM's time zones for good. */
+    /** Null while no file can be opened: a logger that started then would break the JVM's time zone classes for good. */
     private System.@Nullable Logger logger() {
-        if (logger == null && Descriptors.areAvailable()) {
+        if (logger == null && FileDescriptors.areAvailable()) {
             ZonedDateTime _ = ZonedDateTime.now(ZoneId.systemDefault());
             logger = System.getLogger(name);
         }

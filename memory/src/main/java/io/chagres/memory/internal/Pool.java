@@ -12,12 +12,12 @@ import org.jspecify.annotations.Nullable;
  * to each doubling. Any thread may call.
  */
 public final class Pool {
-    private static final long MOST_BYTES = 1L << 30;
+    private static final long MAX_BYTES = 1L << 30;
     private static final int STEP_BITS = 4;
     private static final int SMALLEST_STEP_BITS = Integer.numberOfTrailingZeros(NativeMemory.ALIGNMENT);
 
-    private static final List<ArrayDeque<Block>> SHELVES = Stream.generate(() -> new ArrayDeque<Block>(0))
-            .limit(shelf(MOST_BYTES) + 1L)
+    private static final List<ArrayDeque<Block>> FREE_LISTS = Stream.generate(() -> new ArrayDeque<Block>(0))
+            .limit(sizeClass(MAX_BYTES) + 1L)
             .toList();
     private static final AtomicLong BYTES = new AtomicLong();
 
@@ -34,20 +34,20 @@ public final class Pool {
         return Math.max(magnitude - STEP_BITS, SMALLEST_STEP_BITS);
     }
 
-    private static int shelf(long blockSize) {
+    private static int sizeClass(long blockSize) {
         int stepBits = stepBits(blockSize);
         return ((stepBits - SMALLEST_STEP_BITS) << STEP_BITS) + (int) (blockSize >> stepBits);
     }
 
     static @Nullable Block poll(long blockSize) {
-        return blockSize > MOST_BYTES ? null : pollShelf(shelf(blockSize));
+        return blockSize > MAX_BYTES ? null : pollSizeClass(sizeClass(blockSize));
     }
 
-    private static @Nullable Block pollShelf(int index) {
-        ArrayDeque<Block> shelf = SHELVES.get(index);
+    private static @Nullable Block pollSizeClass(int index) {
+        ArrayDeque<Block> free = FREE_LISTS.get(index);
         Block block;
-        synchronized (shelf) {
-            block = shelf.pollLast();
+        synchronized (free) {
+            block = free.pollLast();
         }
         if (block != null) {
             BYTES.addAndGet(-block.size());
@@ -57,15 +57,15 @@ public final class Pool {
 
     /** Keeps a block if it fits in 1 GiB and in an eighth of the root's limit, evicting others if need be. */
     static boolean offer(Block block, Account root) {
-        long room = Math.min(MOST_BYTES, root.limit() / 8) - block.size();
+        long room = Math.min(MAX_BYTES, root.limit() / 8) - block.size();
         if (room < 0) {
             return false;
         }
         shrinkTo(room); // Sizes that a program no longer uses must not keep out those it does.
         BYTES.addAndGet(block.size());
-        ArrayDeque<Block> shelf = SHELVES.get(shelf(block.size()));
-        synchronized (shelf) {
-            shelf.addLast(block);
+        ArrayDeque<Block> free = FREE_LISTS.get(sizeClass(block.size()));
+        synchronized (free) {
+            free.addLast(block);
         }
         return true;
     }
@@ -80,8 +80,8 @@ public final class Pool {
     }
 
     private static void shrinkTo(long bytes) {
-        for (int index = SHELVES.size() - 1; index >= 0 && BYTES.get() > bytes; ) {
-            Block block = pollShelf(index);
+        for (int index = FREE_LISTS.size() - 1; index >= 0 && BYTES.get() > bytes; ) {
+            Block block = pollSizeClass(index);
             if (block == null) {
                 index--;
             } else {

@@ -12,8 +12,8 @@ import java.lang.ref.WeakReference;
 public final class Slab {
     private static final long LARGEST = 1024;
 
-    private static final long LEAST_BYTES = 4096;
-    private static final int LEAST_CUTS = 16;
+    private static final long MIN_BYTES = 4096;
+    private static final int MIN_CUTS = 16;
 
     /** Weak, so that the block is not held for cuts that may never come. */
     private static final ThreadLocal<WeakReference<Slab>> CURRENT = new ThreadLocal<>();
@@ -38,12 +38,13 @@ public final class Slab {
      *
      * @param automatic takes the block, if a new one is needed
      */
-    public static MemorySegment cut(Account account, Lifetime automatic, long size, boolean zeroed) {
+    public static MemorySegment cut(Account account, Lifetime automatic, long size, boolean zeroed)
+            throws AllocationRefusedException {
         long taken = Math.max(size, 1) + NativeMemory.ALIGNMENT - 1 & -NativeMemory.ALIGNMENT;
         WeakReference<Slab> current = CURRENT.get();
         Slab slab = current == null ? null : current.get();
         if (slab == null || slab.used + taken > slab.memory.byteSize()) {
-            long bytes = Math.max(LEAST_BYTES, LEAST_CUTS * taken);
+            long bytes = Math.max(MIN_BYTES, MIN_CUTS * taken);
             slab = new Slab(automatic.hold(Allocator.allocate(account, bytes, 1, false), 0, bytes));
             CURRENT.set(new WeakReference<>(slab));
         }

@@ -12,16 +12,20 @@ import java.util.Properties;
  * Refuses jars of different versions. The self-contained jars repeat the same classes, so in a mix the first jar's would
  * meet the second's, and fail later in some obscure way.
  */
-final class Versions {
+public final class Versions {
     private static final List<String> MODULES = List.of(
             "native-build",
             "ffi-bindings",
             "memory",
             "tensor-core",
+            "onnx-natives",
+            "onnx",
             "verbs",
             "transport",
             "collectives",
+            "spark-settings",
             "shuffle-adapter",
+            "spark-sql",
             "spark-ml",
             "tools");
 
@@ -29,8 +33,20 @@ final class Versions {
 
     private Versions() {}
 
+    /** Checks our own class loader and the thread's. Spark's {@code --jars} are only in the second. */
+    public static void requireOne() {
+        ClassLoader own = Versions.class.getClassLoader();
+        ClassLoader context = Thread.currentThread().getContextClassLoader();
+        if (own != null) {
+            requireOne(own);
+        }
+        if (context != null && !context.equals(own)) {
+            requireOne(context);
+        }
+    }
+
     /** Maven leaves a file with the version in each jar, and shading keeps them all. */
-    static void requireOne(ClassLoader loader) {
+    public static void requireOne(ClassLoader loader) {
         Jar first = null;
         try {
             for (String module : MODULES) {
@@ -47,7 +63,7 @@ final class Versions {
                 }
             }
         } catch (IOException e) {
-            Watcher.warn("cannot tell whether its jars are of one version: " + e);
+            Log.warn("cannot tell whether its jars are of one version: " + e);
         }
     }
 

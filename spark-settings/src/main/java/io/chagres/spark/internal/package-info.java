@@ -1,3 +1,3 @@
-/** The {@code spark.chagres.*} settings, which the shuffle and training read by the same rules. */
+/** What the Spark modules share: the {@code spark.chagres.*} settings, and the base of their Catalyst nodes. */
 @org.jspecify.annotations.NullMarked
 package io.chagres.spark.internal;

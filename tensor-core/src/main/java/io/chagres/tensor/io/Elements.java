@@ -8,7 +8,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.chagres.ffi.NativeMemory;
 import io.chagres.memory.Scope;
-import io.chagres.memory.internal.Mappings;
+import io.chagres.memory.internal.mapped.Mappings;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import java.io.IOException;

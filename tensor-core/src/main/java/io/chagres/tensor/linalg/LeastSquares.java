@@ -4,7 +4,7 @@ import io.chagres.ffi.blas.Factorizations;
 import io.chagres.ffi.blas.Factorizations.Vectors;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Composed;
+import io.chagres.tensor.internal.core.Composite;
 import java.util.Arrays;
 import java.util.List;
 
@@ -53,26 +53,26 @@ final class LeastSquares {
     /** NumPy's share of the largest singular value below which one counts as zero. The half types take float32's. */
     static double tolerance(String operation, Tensor a) {
         DType dtype =
-                Composed.real(Composed.requireMatrices(operation, a).dtype()).promote(DType.FLOAT32);
+                Composite.real(Composite.requireMatrices(operation, a).dtype()).promote(DType.FLOAT32);
         return (double) Math.max(a.size(-2), a.size(-1)) * dtype.finfo().eps();
     }
 
     static Tensor pseudoInverse(Tensor a, double tolerance) {
-        return Composed.of("pinv", List.of(a), () -> {
-            Linalg.Svd svd = Orthogonal.svd("pinv", Composed.as(a, DType.FLOAT64), Vectors.SOME);
+        return Composite.of("pinv", List.of(a), () -> {
+            Linalg.Svd svd = Orthogonal.svd("pinv", Composite.as(a, DType.FLOAT64), Vectors.SOME);
             Tensor inverses =
                     isSignificant(svd.s(), tolerance).where(svd.s().reciprocal(), Tensor.zeros(DType.FLOAT64));
             Tensor result = svd.vh()
                     .matrixTranspose()
                     .multiply(inverses.expandDims(-2))
                     .matmul(svd.u().matrixTranspose());
-            return Composed.as(result, Composed.real(a.dtype()));
+            return Composite.as(result, Composite.real(a.dtype()));
         });
     }
 
     static Tensor rank(Tensor a, double tolerance) {
-        return Composed.of("matrixRank", List.of(a.requireOpen("matrixRank").detach()), () -> {
-            Tensor values = Orthogonal.svd("matrixRank", Composed.as(a.detach(), DType.FLOAT64), Vectors.NONE)
+        return Composite.of("matrixRank", List.of(a.requireOpen("matrixRank").detach()), () -> {
+            Tensor values = Orthogonal.svd("matrixRank", Composite.as(a.detach(), DType.FLOAT64), Vectors.NONE)
                     .s();
             return isSignificant(values, tolerance).countNonzero(-1);
         });

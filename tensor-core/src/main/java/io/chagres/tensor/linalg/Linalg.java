@@ -4,7 +4,7 @@ import io.chagres.ffi.blas.Factorizations.Vectors;
 import io.chagres.memory.Keepable;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Composed;
+import io.chagres.tensor.internal.core.Composite;
 import java.util.List;
 
 /**
@@ -147,9 +147,9 @@ public final class Linalg {
 
     /** Like {@link #cholesky(Tensor)}. With {@code upper}, it gives the upper factor, from the upper triangle. */
     public static Tensor cholesky(Tensor a, boolean upper) {
-        Composed.requireMatrices("cholesky", a);
+        Composite.requireMatrices("cholesky", a);
         return upper
-                ? Composed.of(
+                ? Composite.of(
                         "cholesky",
                         List.of(a),
                         () -> cholesky(a.matrixTranspose()).matrixTranspose().contiguous())
@@ -214,7 +214,7 @@ public final class Linalg {
 
     /** The sum of a {@linkplain Tensor#diagonal(long) diagonal} of each matrix, in the type that {@link Tensor#sum} gives. */
     public static Tensor trace(Tensor a, long offset) {
-        return Composed.requireMatrices("trace", a).diagonal(offset).sum(-1);
+        return Composite.requireMatrices("trace", a).diagonal(offset).sum(-1);
     }
 
     /** The Euclidean norm of all elements, as a tensor with no axes. */

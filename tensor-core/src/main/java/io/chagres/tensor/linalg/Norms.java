@@ -3,8 +3,8 @@ package io.chagres.tensor.linalg;
 import io.chagres.ffi.blas.Factorizations.Vectors;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Composed;
-import io.chagres.tensor.internal.Loops;
+import io.chagres.tensor.internal.core.Composite;
+import io.chagres.tensor.internal.loops.Loops;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -13,12 +13,13 @@ final class Norms {
     private Norms() {}
 
     static Tensor ofVectors(Tensor x, double order, int[] axes, boolean keepdims) {
-        return Composed.of("vectorNorm", List.of(x), () -> {
+        return Composite.of("vectorNorm", List.of(x), () -> {
             if (Double.isNaN(order)) {
                 throw new IllegalArgumentException("vectorNorm: the order is NaN");
             }
-            DType dtype = Composed.real(x.dtype());
-            Tensor norms = Composed.as(ofSizes(Composed.as(x, Loops.lane(dtype)).abs(), order, axes), dtype);
+            DType dtype = Composite.real(x.dtype());
+            Tensor norms = Composite.as(
+                    ofSizes(Composite.as(x, Loops.computeType(dtype)).abs(), order, axes), dtype);
             return keepdims ? norms : norms.squeeze(axes);
         });
     }
@@ -68,7 +69,7 @@ final class Norms {
     }
 
     static Tensor ofMatrices(Tensor a, String order, boolean keepdims) {
-        Composed.requireMatrices("matrixNorm", a);
+        Composite.requireMatrices("matrixNorm", a);
         return switch (order) {
             case "fro" -> ofVectors(a, 2, new int[] {-2, -1}, keepdims);
             case "nuc" -> finish(a, keepdims, () -> singularValues(a).sum(-1));
@@ -79,7 +80,7 @@ final class Norms {
     }
 
     static Tensor ofMatrices(Tensor a, double order, boolean keepdims) {
-        Composed.requireMatrices("matrixNorm", a);
+        Composite.requireMatrices("matrixNorm", a);
         double size = Math.abs(order);
         if (size != 1 && size != 2 && size != Double.POSITIVE_INFINITY) {
             throw new IllegalArgumentException(
@@ -96,7 +97,7 @@ final class Norms {
     }
 
     private static Tensor finish(Tensor a, boolean keepdims, Supplier<Tensor> norms) {
-        Tensor result = Composed.of("matrixNorm", List.of(a), norms);
+        Tensor result = Composite.of("matrixNorm", List.of(a), norms);
         return keepdims ? result.expandDims(-1).expandDims(-1) : result;
     }
 }

@@ -2,7 +2,7 @@ package io.chagres.tensor.linalg;
 
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Composed;
+import io.chagres.tensor.internal.core.Composite;
 import java.util.Arrays;
 import java.util.List;
 
@@ -18,7 +18,7 @@ final class Products {
     }
 
     static Tensor cross(Tensor a, Tensor b, int axis) {
-        return Composed.of("cross", List.of(a, b), () -> {
+        return Composite.of("cross", List.of(a, b), () -> {
             if (!hasTriples(a, axis) || !hasTriples(b, axis)) {
                 throw misfit("cross", a, b, "axis " + axis + " of each must have the size 3");
             }
@@ -39,10 +39,10 @@ final class Products {
     }
 
     static Tensor matrixPower(Tensor a, long exponent) {
-        if (Composed.requireMatrices("matrixPower", a).size(-1) != a.size(-2)) {
+        if (Composite.requireMatrices("matrixPower", a).size(-1) != a.size(-2)) {
             throw misfit("matrixPower", a, a, "the last two axes must be a square matrix");
         }
-        return Composed.of("matrixPower", List.of(a), () -> {
+        return Composite.of("matrixPower", List.of(a), () -> {
             if (exponent == 0) { // Chosen from the input, so that it has a gradient, of zero.
                 return Tensor.ones(DType.BOOL).where(Tensor.eye(a.dtype(), a.size(-1), a.size(-1)), a);
             }

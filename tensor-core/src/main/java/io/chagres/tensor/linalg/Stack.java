@@ -4,7 +4,7 @@ import io.chagres.ffi.blas.BlasLibrary;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Composed;
+import io.chagres.tensor.internal.core.Composite;
 import java.util.Arrays;
 
 /** A checked stack of matrices, with results of the same leading shape, worked on one member at a time. */
@@ -35,7 +35,7 @@ final class Stack {
         BlasLibrary.require(operation);
         this.operation = operation;
         this.matrices = matrices;
-        this.dtype = Composed.real(matrices.dtype());
+        this.dtype = Composite.real(matrices.dtype());
         this.rows = matrices.size(-2);
         this.columns = matrices.size(-1);
         this.shorter = Math.min(rows, columns);

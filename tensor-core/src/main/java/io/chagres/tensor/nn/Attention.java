@@ -4,7 +4,7 @@ import static io.chagres.tensor.nn.Inputs.ANY;
 
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Composed;
+import io.chagres.tensor.internal.core.Composite;
 import io.chagres.tensor.internal.layers.Attend;
 import io.chagres.tensor.internal.layers.Linear;
 import java.util.ArrayList;
@@ -112,7 +112,7 @@ public record Attention(int size, int heads, double dropout, boolean causal) imp
             }
             Tensor added = mask.dtype() == DType.BOOL
                     ? mask.where(hidden, Tensor.zeros(query.dtype()))
-                    : Composed.as(mask, query.dtype());
+                    : Composite.as(mask, query.dtype());
             sum = sum == null ? added : sum.add(added);
         }
         return sum == null

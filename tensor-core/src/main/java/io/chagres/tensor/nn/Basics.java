@@ -5,6 +5,7 @@ import io.chagres.tensor.Tensor;
 import io.chagres.tensor.internal.layers.Drop;
 import io.chagres.tensor.internal.layers.Linear;
 import io.chagres.tensor.internal.layers.RowNorm;
+import io.chagres.tensor.internal.training.Ids;
 import java.util.List;
 
 /** The layers that work along the last axis, and dropout. */

@@ -1,6 +1,8 @@
 package io.chagres.tensor.nn;
 
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.internal.training.Targets;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -69,13 +71,20 @@ public final class Batch {
         return input instanceof SparseRows rows ? new long[] {rows.rows(), rows.width()} : ((Tensor) input).shape();
     }
 
+    private static long rowsOf(Object input) {
+        long[] shape = shape(input);
+        return shape.length == 0 ? 0 : shape[0];
+    }
+
     /** The number of rows, if there is one or more and all parts agree on it. */
     long rows(String operation) {
-        List<long[]> shapes = Stream.concat(inputs.stream(), targets.stream())
-                .map(Batch::shape)
-                .toList();
-        long rows = inputs.isEmpty() || shapes.getFirst().length == 0 ? 0 : shapes.getFirst()[0];
-        if (rows == 0 || shapes.stream().anyMatch(shape -> shape.length == 0 || shape[0] != rows)) {
+        List<Object> parts = new ArrayList<>(inputs);
+        parts.addAll(targets);
+        long rows = inputs.isEmpty() ? 0 : rowsOf(inputs.getFirst());
+        for (Object part : parts) {
+            rows = rowsOf(part) == rows ? rows : 0;
+        }
+        if (rows == 0) {
             String given =
                     inputs.stream().map(input -> Arrays.toString(shape(input))).collect(Collectors.joining(" and "));
             throw new IllegalArgumentException(operation + ": the input " + given + " and the target "

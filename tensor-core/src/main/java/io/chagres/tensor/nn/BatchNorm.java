@@ -1,7 +1,7 @@
 package io.chagres.tensor.nn;
 
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Composed;
+import io.chagres.tensor.internal.core.Composite;
 import io.chagres.tensor.internal.layers.BatchStatistics;
 import java.util.List;
 
@@ -54,7 +54,7 @@ public record BatchNorm(int channels, double epsilon, double momentum) implement
             throw Inputs.wrongShape(pass, this, "[rows, " + channels + ", ...]", input);
         }
         Tensor weight = pass.weight(this, "weight");
-        Tensor values = Composed.as(input.moveaxis(1, -1), weight.dtype()).contiguous();
+        Tensor values = Composite.as(input.moveaxis(1, -1), weight.dtype()).contiguous();
         return statistics(pass, values)
                 .normalize(values, weight, pass.weight(this, "bias"), epsilon)
                 .moveaxis(-1, 1);

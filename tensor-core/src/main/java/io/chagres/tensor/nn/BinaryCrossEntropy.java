@@ -1,6 +1,7 @@
 package io.chagres.tensor.nn;
 
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.internal.training.Targets;
 
 /** PyTorch's {@code BCEWithLogitsLoss}. The prediction is a logit, and the target is from 0 to 1. Immutable. */
 public final class BinaryCrossEntropy implements Loss {

@@ -1,7 +1,7 @@
 package io.chagres.tensor.nn;
 
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Composed;
+import io.chagres.tensor.internal.core.Composite;
 import io.chagres.tensor.internal.layers.Convolve;
 import io.chagres.tensor.internal.layers.Window;
 import java.util.Arrays;
@@ -91,7 +91,7 @@ public record Convolution(
                 inputs,
                 windows.least(),
                 pictures -> Convolve.of(
-                        Composed.as(pictures, weight.dtype()),
+                        Composite.as(pictures, weight.dtype()),
                         filters,
                         shift,
                         windows.down(),

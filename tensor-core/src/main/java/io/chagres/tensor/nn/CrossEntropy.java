@@ -2,6 +2,9 @@ package io.chagres.tensor.nn;
 
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.internal.layers.SoftmaxLoss;
+import io.chagres.tensor.internal.training.Ids;
+import io.chagres.tensor.internal.training.Targets;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -89,8 +92,11 @@ public final class CrossEntropy implements Loss {
                 "label",
                 counted == null ? given : counted.where(given, Tensor.zeros(given.dtype())),
                 classes);
-        Tensor logs = normalized ? logits.maximum(1e-30).log() : logits.logSoftmax(-1);
-        Tensor values = logs.takeAlongAxis(labels, -1).negative();
+        boolean fused = !normalized && smoothing == 0 && SoftmaxLoss.takes(logits);
+        Tensor logs = fused ? logits : normalized ? logits.maximum(1e-30).log() : logits.logSoftmax(-1);
+        Tensor values = fused
+                ? SoftmaxLoss.of(logits, labels)
+                : logs.takeAlongAxis(labels, -1).negative();
         Tensor weights =
                 classWeights.length == 0 ? null : Tensor.of(classWeights).astype(logs.dtype());
         Tensor counts = weights == null ? null : weights.take(labels, 0);

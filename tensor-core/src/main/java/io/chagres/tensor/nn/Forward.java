@@ -21,7 +21,7 @@ public final class Forward {
     private final List<Tensor> weights;
     private final @Nullable RandomGenerator random;
 
-    private final @Nullable Descent descent;
+    private final @Nullable BackwardPass descent;
 
     /** The new values of state, by the index of the weight. */
     final Map<Integer, Tensor> updates = new HashMap<>();
@@ -42,7 +42,11 @@ public final class Forward {
         this(structure, weights, null, null);
     }
 
-    Forward(Structure structure, List<Tensor> weights, @Nullable RandomGenerator random, @Nullable Descent descent) {
+    Forward(
+            Structure structure,
+            List<Tensor> weights,
+            @Nullable RandomGenerator random,
+            @Nullable BackwardPass descent) {
         this.structure = structure;
         this.weights = weights;
         this.random = random;

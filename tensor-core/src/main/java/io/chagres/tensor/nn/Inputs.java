@@ -2,8 +2,8 @@ package io.chagres.tensor.nn;
 
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Composed;
-import io.chagres.tensor.internal.Loops;
+import io.chagres.tensor.internal.core.Composite;
+import io.chagres.tensor.internal.loops.Loops;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -79,7 +79,7 @@ final class Inputs {
             shape[shape.length - 1] = size;
             throw wrongShape(pass, layer, size + " values along the last axis, as in " + Arrays.toString(shape), input);
         }
-        return Composed.as(input, weight.dtype());
+        return Composite.as(input, weight.dtype());
     }
 
     /** The input in the weight's type, if it is rows of one or more positions with that many values. */
@@ -87,13 +87,13 @@ final class Inputs {
         if (!has(input, ANY, ANY, size) || input.size(1) == 0) {
             throw wrongShape(pass, layer, "[rows, positions, " + size + "]", input);
         }
-        return Composed.as(input, weight.dtype());
+        return Composite.as(input, weight.dtype());
     }
 
     /** Runs a primitive that has no weights to take its type from. */
     static Tensor inOwnType(Tensor input, UnaryOperator<Tensor> primitive) {
-        DType result = Composed.real(input.dtype());
-        return Composed.as(primitive.apply(Composed.as(input, Loops.lane(result))), result);
+        DType result = Composite.real(input.dtype());
+        return Composite.as(primitive.apply(Composite.as(input, Loops.computeType(result))), result);
     }
 
     /**

@@ -1,6 +1,7 @@
 package io.chagres.tensor.nn;
 
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.internal.training.Targets;
 import java.io.Serializable;
 
 /**

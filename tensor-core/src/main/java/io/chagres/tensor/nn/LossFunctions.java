@@ -2,7 +2,8 @@ package io.chagres.tensor.nn;
 
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Composed;
+import io.chagres.tensor.internal.core.Composite;
+import io.chagres.tensor.internal.training.Ids;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -99,7 +100,7 @@ final class LossFunctions {
                         Map.entry("logicalOr", Tensor::logicalOr),
                         Map.entry("binaryCrossEntropy", Loss.binaryCrossEntropy()::of))
                 .forEach((name, function) -> elementwise(name, 2, x -> function.apply(x.get(0), x.get(1))));
-        elementwise("where", 3, x -> Composed.as(x.get(0).detach(), DType.BOOL).where(x.get(1), x.get(2)));
+        elementwise("where", 3, x -> Composite.as(x.get(0).detach(), DType.BOOL).where(x.get(1), x.get(2)));
         elementwise("clip", 3, x -> x.get(0).clip(x.get(1), x.get(2)));
         Map.<String, BiFunction<Tensor, int[], Tensor>>of(
                         "sum",
@@ -141,7 +142,7 @@ final class LossFunctions {
                                 .astype(dtype),
                         false,
                         Double.NaN));
-        define("real", "v", "value", (x, dtype) -> x.get(0).with(Composed.as(x.get(0).tensor, dtype), true));
+        define("real", "v", "value", (x, dtype) -> x.get(0).with(Composite.as(x.get(0).tensor, dtype), true));
         define(
                 "matmul",
                 "vv",

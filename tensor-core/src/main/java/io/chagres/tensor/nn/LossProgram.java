@@ -2,7 +2,7 @@ package io.chagres.tensor.nn;
 
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Composed;
+import io.chagres.tensor.internal.core.Composite;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -98,7 +98,7 @@ final class LossProgram implements Loss {
     }
 
     private List<LossFunctions.Value> evaluate(Tensor prediction, Tensor target) {
-        DType dtype = Composed.real(prediction.dtype());
+        DType dtype = Composite.real(prediction.dtype());
         List<LossFunctions.Value> values =
                 new ArrayList<>(List.of(LossFunctions.Value.ofRows(prediction), LossFunctions.Value.ofRows(target)));
         for (Statement statement : statements) {

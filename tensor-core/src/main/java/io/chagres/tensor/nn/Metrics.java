@@ -1,6 +1,7 @@
 package io.chagres.tensor.nn;
 
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.internal.training.Targets;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -129,7 +130,7 @@ public final class Metrics {
         double[] all = total.apply(own);
         double[] terms = Arrays.copyOf(all, 2 * outputs);
         Map<String, Double> report = new LinkedHashMap<>();
-        report.put("loss", Arrays.stream(terms).allMatch(value -> value == 0) ? Double.NaN : Term.loss(terms));
+        report.put("loss", Arrays.stream(terms).allMatch(value -> value == 0) ? Double.NaN : LossTerm.loss(terms));
         if (all[terms.length] > 0) {
             double mean = all[terms.length + 1] / all[terms.length];
             report.put(kind == Kind.VALUES ? "rmse" : "accuracy", kind == Kind.VALUES ? Math.sqrt(mean) : mean);

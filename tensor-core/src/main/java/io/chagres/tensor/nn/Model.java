@@ -3,7 +3,7 @@ package io.chagres.tensor.nn;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Scratch;
+import io.chagres.tensor.internal.loops.Scratch;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -3,15 +3,14 @@ package io.chagres.tensor.nn;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Expression;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Core;
-import io.chagres.tensor.internal.Scratch;
-import io.chagres.tensor.internal.Updates;
+import io.chagres.tensor.internal.loops.HeapTiles;
+import io.chagres.tensor.internal.loops.OptimizerSteps;
+import io.chagres.tensor.internal.loops.Scratch;
+import io.chagres.tensor.internal.parallel.Primitives;
 import io.chagres.tensor.internal.sparse.IdleStep;
 import java.io.Serializable;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 public final class Optimizer implements Serializable {
     private static final long serialVersionUID = 1L;
     private static final double EPSILON = 1e-8;
-    private static final long PIECE = 1 << 14;
 
     /** Below this, the squares fade so fast that idle steps could be postponed only a few at a time. */
     private static final double LEAST_POSTPONING_BETA2 = 0.9;
@@ -162,25 +160,30 @@ public final class Optimizer implements Serializable {
     void update(List<Part> parts, List<Tensor> gradient, double largest, long step) {
         double now = rate * schedule.factor(step);
         require(now >= 0 && Double.isFinite(now), "the scheduled learning rate", now, "0 or more");
-        long size = gradient.stream().mapToLong(Tensor::size).sum();
+        long size = 0;
+        for (Tensor part : gradient) {
+            size += part.size();
+        }
         Runnable clip = clipping(gradient, largest);
         Scratch.ahead(size, () -> {
             clip.run();
-            parts.forEach(part -> update(part, now, part.weights.dtype() == DType.FLOAT32));
+            for (Part part : parts) {
+                update(part, now, part.weights.dtype() == DType.FLOAT32);
+            }
         });
     }
 
     /** Runs a fused loop over the same piece of each tensor, on several threads if they are large. */
-    private static void inPieces(List<Tensor> tensors, Consumer<MemorySegment[]> loop) {
-        tensors.forEach(Tensor::segment); // A backward pass that needs their old values then notices the writes.
+    private static void inPieces(List<Tensor> tensors, OptimizerSteps.Step step) {
+        for (Tensor tensor : tensors) {
+            MemorySegment _ = tensor.segment(); // A backward pass that needs the old values then notices the writes.
+        }
         long size = tensors.getFirst().size();
-        Core.INSTANCE.parallel(Math.ceilDiv(size, PIECE), size * tensors.size(), 0, tensors, (piece, spans, _) -> {
-            long start = piece * PIECE;
-            long bytes = Math.min(PIECE, size - start) * Float.BYTES;
-            MemorySegment[] pieces = new MemorySegment[spans.length];
-            Arrays.setAll(pieces, i -> spans[i].memory().asSlice((spans[i].offset() + start) * Float.BYTES, bytes));
-            loop.accept(pieces);
-        });
+        Primitives.parallel(
+                Math.ceilDiv(size, HeapTiles.LONGEST), size * tensors.size(), 0, tensors, (piece, spans, _) -> {
+                    long start = (long) piece * HeapTiles.LONGEST;
+                    step.apply(spans, start, (int) Math.min(HeapTiles.LONGEST, size - start));
+                });
     }
 
     /** At the learning rate {@code now}. The fused loops are for float32, and a few times as fast as the expressions. */
@@ -197,10 +200,10 @@ public final class Optimizer implements Serializable {
         double corrected = factors.rate();
         double kept = factors.weightKept();
         if (fused) {
-            Updates.Adam step = new Updates.Adam(
+            OptimizerSteps.Adam step = new OptimizerSteps.Adam(
                     (float) (1 - momentum), (float) (1 - beta2), (float) corrected, (float) factors.epsilon(), (float)
                             kept);
-            inPieces(List.of(weights, gradient, mean, squares), own -> step.apply(own[0], own[1], own[2], own[3]));
+            inPieces(List.of(weights, gradient, mean, squares), step);
             return;
         }
         gradient.lazy().subtract(mean).multiply(1 - momentum).add(mean).into(mean);
@@ -217,15 +220,15 @@ public final class Optimizer implements Serializable {
 
     private void descend(Tensor weights, Tensor gradient, @Nullable Tensor velocity, double now, boolean fused) {
         if (fused && velocity != null && decay == 0) {
-            Updates.Momentum step = new Updates.Momentum((float) momentum, (float) now);
-            inPieces(List.of(weights, gradient, velocity), own -> step.apply(own[0], own[1], own[2]));
+            OptimizerSteps.Momentum step = new OptimizerSteps.Momentum((float) momentum, (float) now);
+            inPieces(List.of(weights, gradient, velocity), step);
             return;
         }
-        Expression slope =
+        Expression grad =
                 decay == 0 ? gradient.lazy() : weights.lazy().multiply(decay).add(gradient);
         if (velocity != null) {
-            slope = velocity.lazy().multiply(momentum).add(slope).into(velocity).lazy();
+            grad = velocity.lazy().multiply(momentum).add(grad).into(velocity).lazy();
         }
-        weights.subtractInPlace(slope.multiply(now));
+        weights.subtractInPlace(grad.multiply(now));
     }
 }

@@ -1,7 +1,7 @@
 package io.chagres.tensor.nn;
 
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Composed;
+import io.chagres.tensor.internal.core.Composite;
 import io.chagres.tensor.internal.layers.GruCell;
 import io.chagres.tensor.internal.layers.LstmCell;
 import io.chagres.tensor.internal.layers.Recurrence;
@@ -137,7 +137,8 @@ public record Recurrent(
                             + Arrays.toString(shape) + ", but was given " + Inputs.shapes(given));
         }
         Tensor zeros = Tensor.zeros(sequence.dtype(), shape);
-        return Stream.concat(given.stream().map(state -> Composed.as(state, sequence.dtype())), Stream.of(zeros, zeros))
+        return Stream.concat(
+                        given.stream().map(state -> Composite.as(state, sequence.dtype())), Stream.of(zeros, zeros))
                 .toList();
     }
 

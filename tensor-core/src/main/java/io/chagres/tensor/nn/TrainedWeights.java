@@ -4,9 +4,10 @@ import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Composed;
-import io.chagres.tensor.internal.Scratch;
+import io.chagres.tensor.internal.core.Composite;
+import io.chagres.tensor.internal.loops.Scratch;
 import io.chagres.tensor.internal.sparse.ColumnTable;
+import io.chagres.tensor.internal.training.UnusedWeights;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -16,7 +17,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * The gradient and the optimizer's state of a model's trained weights, and their update. Most weights have theirs in flat
@@ -41,7 +41,7 @@ final class TrainedWeights implements AutoCloseable {
     private final List<Place> places = new ArrayList<>();
     private final List<Tensor> state;
     private Map<Integer, ColumnTable> tables;
-    private Skips skips;
+    private UnusedWeights skips;
 
     /**
      * @param start where a weight is among all trained ones
@@ -80,7 +80,7 @@ final class TrainedWeights implements AutoCloseable {
         state = optimizer.stateNames().stream()
                 .map(_ -> Tensor.zerosLike(gradient))
                 .toList();
-        skips = new Skips(places.size());
+        skips = new UnusedWeights(places.size());
         tables = newTables(List.of());
     }
 
@@ -164,9 +164,16 @@ final class TrainedWeights implements AutoCloseable {
     }
 
     private List<Tensor> wholeGradient(Map<Integer, Selected> selected) {
-        return Stream.concat(Stream.of(gradient), selected.values().stream().map(Selected::gradient))
-                .filter(part -> part.size() > 0)
-                .toList();
+        List<Tensor> parts = new ArrayList<>();
+        if (gradient.size() > 0) {
+            parts.add(gradient);
+        }
+        for (Selected columns : selected.values()) {
+            if (columns.gradient.size() > 0) {
+                parts.add(columns.gradient);
+            }
+        }
+        return parts;
     }
 
     /** The gradient's largest magnitude, or NaN if it has one. */
@@ -186,14 +193,14 @@ final class TrainedWeights implements AutoCloseable {
     void update(Map<Integer, Selected> selected, double largest, long step) {
         List<Optimizer.Part> parts = new ArrayList<>();
         List<Runnable> commits = new ArrayList<>();
-        Skips after = skips.copy();
+        UnusedWeights after = skips.copy();
         int flat = 0;
         long joined = 0;
         for (int i = 0; i < places.size(); i++) {
             Place place = places.get(i);
             Selected own = selected.get(place.index);
             long updates = skips.updatesOf(i, step);
-            if (Skips.isAbsent(own == null ? gradients.get(flat++) : own.gradient)) {
+            if (UnusedWeights.isAbsent(own == null ? gradients.get(flat++) : own.gradient)) {
                 after.count(i);
                 joined = 0;
             } else if (own == null) {
@@ -213,16 +220,22 @@ final class TrainedWeights implements AutoCloseable {
             }
         }
         optimizer.update(parts, wholeGradient(selected), largest, step);
-        commits.forEach(Runnable::run);
+        for (Runnable commit : commits) {
+            commit.run();
+        }
         skips = after;
     }
 
     private Optimizer.Part endingWith(Place last, long size, long updates) {
         long start = last.flatStart + last.size - size;
+        List<Tensor> ownState = new ArrayList<>();
+        for (Tensor whole : state) {
+            ownState.add(whole.narrow(0, start, size));
+        }
         return new Optimizer.Part(
                 model.flat.narrow(0, last.start + last.size - size, size),
                 gradient.narrow(0, start, size),
-                state.stream().map(one -> one.narrow(0, start, size)).toList(),
+                ownState,
                 updates);
     }
 
@@ -259,11 +272,11 @@ final class TrainedWeights implements AutoCloseable {
                 || saved.state().values().stream().anyMatch(one -> !Arrays.equals(one.shape(), model.flat.shape()))) {
             throw new IllegalArgumentException("it was written with another kind of optimizer");
         }
-        Skips restored = skips.parse(skipped, steps);
+        UnusedWeights restored = skips.parse(skipped, steps);
         Runnable copyWeights = model.copying(saved.weights(), model.views);
         List<Tensor> whole = optimizer.stateNames().stream()
                 .map(name -> Objects.requireNonNull(saved.state().get(name)))
-                .map(one -> hasTables() ? Composed.as(one, gradient.dtype()) : one)
+                .map(one -> hasTables() ? Composite.as(one, gradient.dtype()) : one)
                 .toList();
         Map<Integer, ColumnTable> unused = newTables(whole);
         try {

@@ -3,6 +3,8 @@ package io.chagres.tensor.nn;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
+import io.chagres.tensor.internal.training.GradientSync;
+import io.chagres.tensor.internal.training.UnusedWeights;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,7 +41,7 @@ public final class Trainer implements AutoCloseable {
     private final Map<Integer, Tensor> staged = new HashMap<>();
 
     private Set<Integer> changed = Set.of();
-    private final Exchange exchange;
+    private final GradientSync exchange;
     private long steps;
 
     private Trainer(
@@ -66,7 +68,11 @@ public final class Trainer implements AutoCloseable {
             }
         }
         this.trained = new TrainedWeights(model, optimizer, withTables);
-        this.exchange = new Exchange(peers, trained.gradient, trained.gradients, model.structure.hasFixedOrder());
+        this.exchange = new GradientSync(
+                peers == null ? null : peers::sum,
+                trained.gradient,
+                trained.gradients,
+                model.structure.hasFixedOrder());
         if (trained.hasTables()) {
             model.debtors.add(trained);
         }
@@ -161,8 +167,12 @@ public final class Trainer implements AutoCloseable {
     private double learn(Batch batch, @Nullable Metrics metrics, boolean whole) {
         trained.gradient.requireOpen("step");
         long _ = batch.rows("step");
-        model.debtors.stream().filter(other -> !other.equals(trained)).forEach(TrainedWeights::flush);
-        Descent descent = new Descent(trained, exchange, batch.standIn);
+        for (TrainedWeights other : model.debtors) {
+            if (!other.equals(trained)) {
+                other.flush();
+            }
+        }
+        BackwardPass descent = new BackwardPass(trained, exchange, batch.standIn);
         try (Scope temporary = Scope.open()) {
             double loss;
             try (Scope activations = Scope.open()) {
@@ -179,25 +189,30 @@ public final class Trainer implements AutoCloseable {
         }
     }
 
-    private double differentiate(Batch batch, @Nullable Metrics metrics, Descent descent) {
+    private double differentiate(Batch batch, @Nullable Metrics metrics, BackwardPass descent) {
         SplittableRandom random = new SplittableRandom(new SplittableRandom(seed).nextLong() + steps).split();
         Forward pass = new Forward(model.structure, weights, random, descent);
-        List<Term> terms = model.differentiating(() -> lend(descent), () -> terms("step", pass, batch, metrics));
-        if (terms.stream().noneMatch(term -> term.mean().requiresGrad())) {
+        List<LossTerm> terms = model.differentiating(() -> lend(descent), () -> terms("step", pass, batch, metrics));
+        boolean differentiable = false;
+        for (LossTerm term : terms) {
+            differentiable |= term.mean().requiresGrad();
+        }
+        if (!differentiable) {
             throw new IllegalArgumentException("step: the loss does not depend on any weight. Compute it from the"
                     + " prediction with tensor operations, and with no detach() or argmax.");
         }
-        double[] sums = exchange.sum(Term.sums(terms));
+        double[] sums = exchange.sum(LossTerm.sums(terms));
         descent.from(share(terms, sums), leaves);
         changed = Set.of();
-        pass.updates.forEach(
-                (index, value) -> Objects.requireNonNull(staged.get(index)).copyFrom(value));
+        for (Map.Entry<Integer, Tensor> update : pass.updates.entrySet()) {
+            Objects.requireNonNull(staged.get(update.getKey())).copyFrom(update.getValue());
+        }
         changed = Set.copyOf(pass.updates.keySet());
-        return Term.loss(sums);
+        return LossTerm.loss(sums);
     }
 
     /** The weights for a loss that asks the model for them. */
-    private List<Tensor> lend(Descent descent) {
+    private List<Tensor> lend(BackwardPass descent) {
         requireFlat("a loss that uses the model's weights");
         trained.indices.forEach(descent::use);
         return weights;
@@ -210,35 +225,37 @@ public final class Trainer implements AutoCloseable {
         }
     }
 
-    private List<Term> terms(String operation, Forward pass, Batch batch, @Nullable Metrics metrics) {
+    private List<LossTerm> terms(String operation, Forward pass, Batch batch, @Nullable Metrics metrics) {
         List<Tensor> outputs = pass.outputs(model.network(), batch, Tensor::detach);
         if (outputs.size() != losses.size() || batch.targets.size() != losses.size() || losses.isEmpty()) {
             throw new IllegalArgumentException(
                     operation + ": each output needs a loss and a target, but there are " + outputs.size()
                             + " outputs, " + losses.size() + " losses and " + batch.targets.size() + " targets");
         }
-        List<Term> terms = new ArrayList<>();
+        List<LossTerm> terms = new ArrayList<>();
         for (int i = 0; i < outputs.size(); i++) {
-            Term term = Term.of(pass, losses.get(i), outputs.get(i), batch.targets.get(i), batch.weights);
-            terms.add(batch.standIn ? new Term(term.mean(), 0) : term);
+            LossTerm term = LossTerm.of(pass, losses.get(i), outputs.get(i), batch.targets.get(i), batch.weights);
+            terms.add(batch.standIn ? new LossTerm(term.mean(), 0) : term);
         }
         if (metrics != null && !batch.standIn) {
-            metrics.add(Term.sums(terms), losses.getFirst(), outputs.getFirst(), batch);
+            metrics.add(LossTerm.sums(terms), losses.getFirst(), outputs.getFirst(), batch);
         }
         return terms;
     }
 
     /** This rank's share of the loss, so that the gradients of all ranks add up to that of the batch. It is null if no row counts. */
-    private static @Nullable Tensor share(List<Term> terms, double[] sums) {
-        List<Tensor> shares = new ArrayList<>();
+    private static @Nullable Tensor share(List<LossTerm> terms, double[] sums) {
+        Tensor total = null;
         for (int i = 0; i < terms.size(); i++) {
-            Term term = terms.get(i);
+            LossTerm term = terms.get(i);
             double whole = sums[2 * i + 1];
             if (whole > 0 && term.mean().requiresGrad()) {
-                shares.add(term.weight() == whole ? term.mean() : term.mean().multiply(term.weight() / whole));
+                Tensor share =
+                        term.weight() == whole ? term.mean() : term.mean().multiply(term.weight() / whole);
+                total = total == null ? share : total.add(share);
             }
         }
-        return shares.stream().reduce(Tensor::add).orElse(null);
+        return total;
     }
 
     /** Adds a batch to the metrics as {@link Model#predict} would see it. It changes nothing else, and involves no peer. */
@@ -246,7 +263,7 @@ public final class Trainer implements AutoCloseable {
         long _ = batch.rows("evaluate");
         model.settle("evaluate");
         try (Scope temporary = Scope.open()) {
-            List<Term> _ = terms("evaluate", new Forward(model.structure, model.views), batch, metrics);
+            List<LossTerm> _ = terms("evaluate", new Forward(model.structure, model.views), batch, metrics);
         }
     }
 
@@ -262,7 +279,7 @@ public final class Trainer implements AutoCloseable {
     public void clearGradient() {
         changed = Set.of();
         try (Scope temporary = Scope.open()) {
-            Skips.markAbsent(gradient());
+            UnusedWeights.markAbsent(gradient());
         }
     }
 
@@ -297,10 +314,12 @@ public final class Trainer implements AutoCloseable {
                 throw diverged("the gradient reaches " + largest + ", whose square does not fit " + dtype);
             }
             trained.update(selected, largest, steps);
-            changed.forEach(index -> model.views
-                    .get(index)
-                    .segment()
-                    .copyFrom(Objects.requireNonNull(staged.get(index)).segment()));
+            for (int index : changed) {
+                model.views
+                        .get(index)
+                        .segment()
+                        .copyFrom(Objects.requireNonNull(staged.get(index)).segment());
+            }
             changed = Set.of();
         }
         steps++;

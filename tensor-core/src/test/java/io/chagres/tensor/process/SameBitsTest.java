@@ -75,7 +75,7 @@ class SameBitsTest {
     @Test
     void aShortProgramLoadsNoVectorLoop() {
         assertThat(run(0, "--add-modules=jdk.incubator.vector", "-Xlog:class+load"))
-                .contains("internal.FloatLoops")
+                .contains("internal.loops.FloatLoops")
                 .doesNotContain("jdk.incubator.vector.FloatVector");
     }
 
@@ -85,9 +85,9 @@ class SameBitsTest {
     void coldAndWarmBitsAreEqual() {
         assertThat(run(150, "--add-modules=jdk.incubator.vector", "-Xbatch", "-Xlog:class+load"))
                 .contains(
-                        "internal.WideVectorFloatLoops",
-                        "internal.WideVectorDoubleLoops",
-                        "internal.VectorFloatScans",
+                        "internal.loops.WideVectorFloatLoops",
+                        "internal.loops.WideVectorDoubleLoops",
+                        "internal.loops.VectorFloatScans",
                         "checksum");
     }
 }

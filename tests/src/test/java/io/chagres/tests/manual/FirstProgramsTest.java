@@ -63,7 +63,7 @@ class FirstProgramsTest {
     }
 
     @Test
-    @Tag("slow")
+    @Tag("matrix")
     void playsPingPongInTheLab() {
         String script = """
                 { "$@" server $LAB_ADDR 7471 100 2>&1; echo ended; } > /tmp/server &

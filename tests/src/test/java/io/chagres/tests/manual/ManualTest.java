@@ -6,7 +6,7 @@ import io.chagres.testing.Child;
 import io.chagres.testing.Lab;
 import io.chagres.testing.Ports;
 import io.chagres.testing.Project;
-import io.chagres.tests.Jdk;
+import io.chagres.tests.support.Jdk;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -163,7 +163,7 @@ class ManualTest {
     }
 
     @Test
-    @Tag("slow")
+    @Tag("matrix")
     void allOnVerbsRunsInTheLab() throws IOException {
         ProcessBuilder guest = compiled(program("verbs"), Lab.JVM_FLAGS);
         guest.command().removeLast();

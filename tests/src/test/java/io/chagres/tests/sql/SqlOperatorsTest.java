@@ -3,7 +3,7 @@ package io.chagres.tests.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.chagres.shuffle.internal.entry.Running;
+import io.chagres.shuffle.internal.entry.ActiveShuffle;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -96,7 +96,7 @@ class SqlOperatorsTest {
         sql.sameOrder(
                 "select t from (select collate(chr(65 + id * 31 % 58), 'UTF8_LCASE') t, id from range(0, 99, 1, 2)) order by t, id");
         sql.sameRows("select id % 3, stddev(id) from range(0, 99, 1, 2) group by 1");
-        assertThat(String.join("\n", Running.get().report().operators().text()))
+        assertThat(String.join("\n", ActiveShuffle.get().report().operators().text()))
                 .contains("Sort left to Spark, because its key t has the type string collate UTF8_LCASE")
                 .contains("Exchange left to Spark, because its key t has")
                 .contains("HashAggregate left to Spark, because it has the function stddev");
@@ -182,7 +182,7 @@ class SqlOperatorsTest {
             assertThat(stream.awaitTermination(120_000)).isTrue();
         }
         assertThat(latest).containsExactly("0 7573.5", "1 7276.5", "2 7425.0");
-        assertThat(String.join("\n", Running.get().report().operators().text()))
+        assertThat(String.join("\n", ActiveShuffle.get().report().operators().text()))
                 .contains("it keeps the state of a streaming query");
     }
 }

@@ -1,7 +1,7 @@
 package io.chagres.tests.sql;
 
 import io.chagres.examples.cluster.Driver;
-import io.chagres.shuffle.internal.entry.Running;
+import io.chagres.shuffle.internal.entry.ActiveShuffle;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -43,7 +43,7 @@ public final class TableFormatsDriver {
 
     /** Returns a digest of the table. */
     private static String write(Differential sql, String table, String format, boolean ours) {
-        String before = Running.get().report().operators().headline();
+        String before = ActiveShuffle.get().report().operators().headline();
         String totals = "select id, day, sum(price) total from " + ROWS + " group by 1, 2";
         sql.run(
                 "create table %s (id int, day int, total decimal(33,1)) using %s partitioned by (day)"
@@ -60,7 +60,8 @@ public final class TableFormatsDriver {
                 ours,
                 false);
         sql.run("delete from " + table + " where id % 7 = 0", ours, false);
-        boolean replaced = !before.equals(Running.get().report().operators().headline());
+        boolean replaced =
+                !before.equals(ActiveShuffle.get().report().operators().headline());
         Differential.check(replaced == ours, table, "the writes had the wrong operators");
         List<String> rows = sql.run("select * from " + table, false, false).rows();
         return rows.size() + " rows, " + rows.hashCode();

@@ -2,16 +2,26 @@ package io.chagres.tests.tools;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.chagres.examples.cluster.Driver;
+import io.chagres.examples.terasort.Gensort;
+import io.chagres.examples.terasort.TeraSort;
 import io.chagres.testing.Child;
 import io.chagres.testing.Project;
+import io.chagres.tests.support.Clusters;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -35,6 +45,37 @@ class JarTest {
             assertThat(names)
                     .filteredOn(name -> name.endsWith(".class"))
                     .allMatch(name -> name.startsWith("io/chagres/"));
+        }
+    }
+
+    /** The recording options are those of docs/profiling.md. */
+    @Test
+    @Tag("slow")
+    void drawsTheExecutorsOfASparkJob(@TempDir Path folder) throws Exception {
+        String record = "-XX:FlightRecorderOptions:stackdepth=256 -XX:StartFlightRecording:settings=profile,"
+                + "jdk.CPUTimeSample#enabled=true,filename=" + folder + "/{{APP_ID}}-{{EXECUTOR_ID}}.jfr";
+        Clusters.submit(SortDriver.class, Map.of("spark.executor.extraJavaOptions", record));
+        Path page = folder.resolve("job.html");
+        List<String> command = new ArrayList<>(List.of(Child.JAVA, "-jar", JAR.toString(), "flamegraph", "--json"));
+        command.addAll(List.of(folder.toString(), "-o", page.toString(), "--only", "io.chagres.shuffle"));
+        JsonNode result = new ObjectMapper()
+                .readTree(Child.run(Duration.ofMinutes(3), command).ok());
+        assertThat(result.get("recordings")).hasSize(2);
+        assertThat(result.get("cpu").asLong()).isPositive();
+        assertThat(result.get("heapAllocation").asLong()).isPositive();
+        assertThat(page).content().contains("<canvas", "<h1>CPU time</h1>", "<h1>Heap allocation</h1>");
+    }
+
+    public static final class SortDriver {
+        private SortDriver() {}
+
+        public static void main(String[] arguments) throws IOException {
+            Driver.run(() -> {
+                try (JavaSparkContext spark = Driver.start(TeraSort.configure(Driver.withChagres()))) {
+                    TeraSort.summarize(TeraSort.sort(Gensort.generate(spark, 500_000, 4)));
+                    return Map.of();
+                }
+            });
         }
     }
 

@@ -1,3 +1,3 @@
-/** What the transport needs of this module beyond its API. */
+/** Checks of arguments. */
 @org.jspecify.annotations.NullMarked
 package io.chagres.verbs.internal;

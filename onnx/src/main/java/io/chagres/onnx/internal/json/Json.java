@@ -111,7 +111,7 @@ public final class Json {
                 value == null ? null : as(Map.class, "an object").get(name));
     }
 
-    /** None for null. */
+    /** Empty for null. */
     public List<Json> items() {
         List<Json> items = new ArrayList<>();
         if (value != null) {
@@ -131,7 +131,7 @@ public final class Json {
         return items;
     }
 
-    /** None for null. */
+    /** Empty for null. */
     public List<String> names() {
         Map<?, ?> fields = value == null ? Map.of() : as(Map.class, "an object");
         return fields.keySet().stream().map(String::valueOf).toList();
@@ -170,7 +170,7 @@ public final class Json {
         return as(Number.class, "a number").doubleValue();
     }
 
-    /** The text, which must be one of those given. Null is the first. */
+    /** The text, which must be one of those given. Null means the first. */
     public String choice(String... choices) {
         String text = text(choices[0]);
         if (!List.of(choices).contains(text)) {

@@ -12,7 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
-/** Reads the files of a model, and words what is wrong with one. */
+/** Reads the files of a model, and makes the errors for a damaged one. */
 public final class ModelFiles {
     private static final String LFS_POINTER = "version https://git-lfs";
 

@@ -20,28 +20,28 @@ import java.util.Objects;
 
 /** A loaded model that runs on tensors. Any thread may call, and runs that are under way when it is closed finish. */
 public final class Session implements AutoCloseable {
-    /** A shorter run has hardly had the time to grow the arena, and would notice the cost of asking. */
+    /** After a shorter run the arena is not measured: it has hardly grown, and measuring would add much to the run's time. */
     private static final long COUNT_AFTER_NANOS = 20_000;
 
     public final Path file;
     public final Signature signature;
 
     private final OrtSession session;
-    private final Charge charge;
+    private final MemoryCharge charge;
 
     /** Also the lock for the two fields below. */
-    private final ArrayDeque<Slot> idle = new ArrayDeque<>();
+    private final ArrayDeque<RunSlot> idle = new ArrayDeque<>();
 
     private int running;
     private boolean closed;
 
-    private Session(Path file, OrtSession session, Charge charge) {
+    private Session(Path file, OrtSession session, MemoryCharge charge) {
         this.file = file;
         this.session = session;
         this.charge = charge;
         signature = new Signature(
-                session.inputs().stream().map(Port::new).toList(),
-                session.outputs().stream().map(Port::new).toList());
+                session.inputs().stream().map(ValueInfo::new).toList(),
+                session.outputs().stream().map(ValueInfo::new).toList());
     }
 
     /** The model gets a budget of that name, inside the budget of the thread's scope. */
@@ -67,7 +67,7 @@ public final class Session implements AutoCloseable {
         } finally {
             NativeMemory.releaseFreePages(); // Loading passes through several copies of the weights.
         }
-        Session loaded = new Session(file, created, new Charge(budget, weights, weightBytes, created));
+        Session loaded = new Session(file, created, new MemoryCharge(budget, weights, weightBytes, created));
         try {
             loaded.requireOurInputs();
             loaded.charge.update();
@@ -110,7 +110,7 @@ public final class Session implements AutoCloseable {
     }
 
     private void requireOurInputs() {
-        for (Port input : signature.inputs()) {
+        for (ValueInfo input : signature.inputs()) {
             if (input.dtype == null) {
                 throw ModelFiles.damaged(file, "no tensor can hold its input " + input);
             }
@@ -118,8 +118,8 @@ public final class Session implements AutoCloseable {
     }
 
     /** The outputs of those indexes, from {@link Signature#select}, in the thread's scope. */
-    public Tensor[] run(Map<String, Tensor> inputs, int[] outputs, Limits limits) {
-        Slot slot = enter();
+    public Tensor[] run(Map<String, Tensor> inputs, int[] outputs, Cancellation limits) {
+        RunSlot slot = enter();
         try (Feeds feeds = new Feeds(slot.call, inputs.size())) {
             Tensor[] tensors = signature.arrange(inputs);
             long start = System.nanoTime();
@@ -177,7 +177,7 @@ public final class Session implements AutoCloseable {
                 return Tensor.wrap(scope.allocateUninitialized(bytes.byteSize()).copyFrom(bytes), dtype, value.shape());
             }
         }
-        Charge arena = charge;
+        MemoryCharge arena = charge;
         arena.hold();
         MemorySegment owned = scope.adopt(bytes, () -> {
             value.close();
@@ -186,16 +186,16 @@ public final class Session implements AutoCloseable {
         return Tensor.wrap(owned, dtype, value.shape());
     }
 
-    private Slot enter() {
+    private RunSlot enter() {
         synchronized (idle) {
             requireOpen("run");
-            Slot slot = idle.isEmpty() ? new Slot(session.newCall()) : idle.pop();
+            RunSlot slot = idle.isEmpty() ? new RunSlot(session.newCall()) : idle.pop();
             running++;
             return slot;
         }
     }
 
-    private void leave(Slot slot) {
+    private void leave(RunSlot slot) {
         synchronized (idle) {
             idle.push(slot);
             if (--running == 0 && closed) {
@@ -225,7 +225,7 @@ public final class Session implements AutoCloseable {
     }
 
     private void free() {
-        idle.forEach(Slot::close);
+        idle.forEach(RunSlot::close);
         idle.clear();
         charge.closeSession();
     }

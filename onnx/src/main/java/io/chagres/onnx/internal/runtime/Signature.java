@@ -7,12 +7,12 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** What a model takes and gives, and the errors for a call that does not fit that. */
-public record Signature(List<Port> inputs, List<Port> outputs) {
+public record Signature(List<ValueInfo> inputs, List<ValueInfo> outputs) {
     /** The tensors in the model's order. */
     Tensor[] arrange(Map<String, Tensor> given) {
         Tensor[] tensors = new Tensor[inputs.size()];
         for (int i = 0; i < tensors.length; i++) {
-            Port port = inputs.get(i);
+            ValueInfo port = inputs.get(i);
             Tensor tensor = given.get(port.name);
             if (tensor == null) {
                 throw new IllegalArgumentException(
@@ -20,7 +20,7 @@ public record Signature(List<Port> inputs, List<Port> outputs) {
             }
             if (!port.fits(tensor)) {
                 throw new IllegalArgumentException("run: the input '" + port.name + "' must be " + port.declared()
-                        + ", but is " + Port.describe(tensor)
+                        + ", but is " + ValueInfo.describe(tensor)
                         + (tensor.dtype() == port.dtype ? "." : ". Convert it with astype."));
             }
             tensors[i] = tensor.requireOpen("run");
@@ -29,8 +29,8 @@ public record Signature(List<Port> inputs, List<Port> outputs) {
             List<String> unknown = given.keySet().stream()
                     .filter(name -> indexOf(inputs, name) < 0)
                     .toList();
-            throw new IllegalArgumentException(
-                    "run: the model has no input '" + unknown.getFirst() + "'. It takes " + Port.list(inputs) + ".");
+            throw new IllegalArgumentException("run: the model has no input '" + unknown.getFirst() + "'. It takes "
+                    + ValueInfo.list(inputs) + ".");
         }
         return tensors;
     }
@@ -53,12 +53,12 @@ public record Signature(List<Port> inputs, List<Port> outputs) {
         int index = indexOf(outputs, name);
         if (index < 0) {
             throw new IllegalArgumentException(
-                    "run: the model has no output '" + name + "'. It gives " + Port.list(outputs) + ".");
+                    "run: the model has no output '" + name + "'. It gives " + ValueInfo.list(outputs) + ".");
         }
         return index;
     }
 
-    public static int indexOf(List<Port> ports, String name) {
+    public static int indexOf(List<ValueInfo> ports, String name) {
         for (int i = 0; i < ports.size(); i++) {
             if (ports.get(i).name.equals(name)) {
                 return i;
@@ -72,7 +72,7 @@ public record Signature(List<Port> inputs, List<Port> outputs) {
         return given.length == 0
                 ? "no inputs"
                 : IntStream.range(0, Math.min(given.length, 6))
-                        .mapToObj(i -> "'" + inputs.get(i).name + "' " + Port.describe(given[i]) + " (declared as "
+                        .mapToObj(i -> "'" + inputs.get(i).name + "' " + ValueInfo.describe(given[i]) + " (declared as "
                                 + inputs.get(i).declared() + ")")
                         .collect(Collectors.joining(", "));
     }
@@ -82,7 +82,7 @@ public record Signature(List<Port> inputs, List<Port> outputs) {
                 ? "no inputs"
                 : given.entrySet().stream()
                         .map(one -> "'" + one.getKey() + "' "
-                                + (one.getValue() == null ? "null" : Port.describe(one.getValue())))
+                                + (one.getValue() == null ? "null" : ValueInfo.describe(one.getValue())))
                         .sorted()
                         .collect(Collectors.joining(", "));
     }

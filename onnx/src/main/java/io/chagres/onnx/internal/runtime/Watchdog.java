@@ -13,16 +13,16 @@ final class Watchdog {
     private static final long TURN_NANOS = 10_000_000;
     private static final int IDLE_TURNS = 100;
 
-    private static final Set<Slot> SLOTS = ConcurrentHashMap.newKeySet();
+    private static final Set<RunSlot> SLOTS = ConcurrentHashMap.newKeySet();
     private static final AtomicBoolean WATCHING = new AtomicBoolean();
 
     private Watchdog() {}
 
-    static void add(Slot slot) {
+    static void add(RunSlot slot) {
         SLOTS.add(slot);
     }
 
-    static void remove(Slot slot) {
+    static void remove(RunSlot slot) {
         SLOTS.remove(slot);
     }
 
@@ -54,7 +54,7 @@ final class Watchdog {
 
     private static boolean inspectAll() {
         boolean busy = false;
-        for (Slot slot : SLOTS) {
+        for (RunSlot slot : SLOTS) {
             busy |= slot.inspect();
         }
         return busy;

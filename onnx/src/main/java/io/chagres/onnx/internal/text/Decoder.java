@@ -1,10 +1,10 @@
 package io.chagres.onnx.internal.text;
 
 import io.chagres.memory.Scope;
-import io.chagres.onnx.internal.runtime.Limits;
+import io.chagres.onnx.internal.runtime.Cancellation;
 import io.chagres.onnx.internal.runtime.ModelFiles;
-import io.chagres.onnx.internal.runtime.Port;
 import io.chagres.onnx.internal.runtime.Session;
+import io.chagres.onnx.internal.runtime.ValueInfo;
 import io.chagres.onnx.internal.text.TokenInputs.Role;
 import io.chagres.onnx.internal.text.TokenInputs.Row;
 import io.chagres.tensor.Tensor;
@@ -31,10 +31,10 @@ public final class Decoder {
 
     private static final int WHOLE = Integer.MAX_VALUE;
     private static final int PAD_TO = 8;
-    private static final int MOST_ROWS = 16;
+    private static final int MAX_ROWS = 16;
 
-    /** Prompts of several pieces therefore run alone, which ONNX Runtime's fused attention requires. */
-    private static final int MOST_TOKENS = 2 * USUAL_PIECE;
+    /** The most tokens in one batch. A prompt of several pieces exceeds it and so runs alone, which ONNX Runtime's fused attention requires. */
+    private static final int MAX_TOKENS = 2 * USUAL_PIECE;
 
     /**
      * What the folder says of a model.
@@ -59,7 +59,7 @@ public final class Decoder {
 
     private final Session session;
     private final TokenInputs inputs;
-    private final List<Cache> caches;
+    private final List<KvCache> caches;
     private final int[] outputs;
     private final int context;
     private final int piece;
@@ -67,13 +67,13 @@ public final class Decoder {
     private final boolean batched;
 
     /** Tries the model, so that a mistake shows now. */
-    public Decoder(Session session, Port logits, Facts facts) {
+    public Decoder(Session session, ValueInfo logits, Facts facts) {
         this.session = session;
         context = facts.context;
         inputs = new TokenInputs(session);
         caches = inputs.caches;
         outputs = session.signature.select(
-                Stream.concat(Stream.of(logits.name), caches.stream().map(Cache::output))
+                Stream.concat(Stream.of(logits.name), caches.stream().map(KvCache::output))
                         .toList());
         int last = facts.lastId;
         int[] prompt = {last, last / 2, last / 3, last / 4, last / 6};
@@ -90,7 +90,7 @@ public final class Decoder {
     private boolean agreeInOneBatch(int[] first, int[] second) {
         int length = padded ? PAD_TO : first.length;
         List<Trial> both = List.of(new Trial(first, 2), new Trial(second, 3));
-        run(both, length, WHOLE, Limits.none());
+        run(both, length, WHOLE, Cancellation.none());
         return both.stream()
                 .allMatch(one -> Arrays.equals(one.logits, alone(new Trial(one.prompt, one.steps), length, WHOLE)));
     }
@@ -123,14 +123,14 @@ public final class Decoder {
 
     private float[] firstLogits(int... ids) {
         try (Scope _ = Scope.open()) {
-            Tensor logits =
-                    step(List.of(new Row(ids, new int[0], 0, ids.length)), 0, ids.length, List.of(), Limits.none())[0];
+            Tensor logits = step(
+                    List.of(new Row(ids, new int[0], 0, ids.length)), 0, ids.length, List.of(), Cancellation.none())[0];
             return logits.size(1) == ids.length ? logits.select(1, 0).toFloatArray() : new float[0];
         }
     }
 
     private float[] alone(Trial trial, int length, int most) {
-        run(List.of(trial), length, most, Limits.none());
+        run(List.of(trial), length, most, Cancellation.none());
         return trial.logits;
     }
 
@@ -188,8 +188,8 @@ public final class Decoder {
     }
 
     /** Feeds each sequence logits until it ends. Every prompt must have a token, and room for another. */
-    public void complete(List<? extends Sequence> sequences, Limits limits) {
-        List<?> _ = Batches.byLength(sequences, this::paddedLength, batched ? MOST_ROWS : 1, MOST_TOKENS, batch -> {
+    public void complete(List<? extends Sequence> sequences, Cancellation limits) {
+        List<?> _ = Batches.byLength(sequences, this::paddedLength, batched ? MAX_ROWS : 1, MAX_TOKENS, batch -> {
             run(batch, paddedLength(batch.getFirst()), piece, limits);
             return batch;
         });
@@ -203,7 +203,7 @@ public final class Decoder {
     }
 
     /** The prompts are padded to {@code length}, and a step takes at most {@code most} of their tokens. */
-    private void run(List<? extends Sequence> batch, int length, int most, Limits limits) {
+    private void run(List<? extends Sequence> batch, int length, int most, Cancellation limits) {
         List<Sequence> open = new ArrayList<>(batch);
         List<Row> rows =
                 batch.stream().map(one -> leftPadded(one.prompt(), length)).toList();
@@ -261,7 +261,7 @@ public final class Decoder {
     }
 
     /** The logits, and then the caches. */
-    private Tensor[] step(List<Row> rows, int start, int end, List<Tensor> past, Limits limits) {
+    private Tensor[] step(List<Row> rows, int start, int end, List<Tensor> past, Cancellation limits) {
         Tensor[] results = session.run(inputs.fill(rows, start, end, past), outputs, limits);
         if (results[0].ndim() != 3 || results[0].size(0) != rows.size() || results[0].size() == 0) {
             throw new IllegalArgumentException("its logits have the shape " + Arrays.toString(results[0].shape())

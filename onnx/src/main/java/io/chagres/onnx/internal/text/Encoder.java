@@ -1,10 +1,10 @@
 package io.chagres.onnx.internal.text;
 
 import io.chagres.memory.Scope;
-import io.chagres.onnx.internal.runtime.Limits;
+import io.chagres.onnx.internal.runtime.Cancellation;
 import io.chagres.onnx.internal.runtime.ModelFiles;
-import io.chagres.onnx.internal.runtime.Port;
 import io.chagres.onnx.internal.runtime.Session;
+import io.chagres.onnx.internal.runtime.ValueInfo;
 import io.chagres.onnx.internal.text.TokenInputs.Row;
 import io.chagres.tensor.Tensor;
 import java.util.ArrayList;
@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 /** Runs a model that reads whole texts, and gives a vector for each. Any thread may call. */
 public final class Encoder {
     /** Enough for matrix products at full speed, and few enough that what lies between them stays in the cache. */
-    private static final int MOST_TOKENS = 512;
+    private static final int MAX_TOKENS = 512;
 
     private static final int LONGEST_TRIAL = 1024;
 
@@ -38,13 +38,13 @@ public final class Encoder {
      * @param pooling for an output with a vector for each token
      * @param lastId the highest id of an ordinary token
      */
-    public Encoder(Session session, Port output, Pooling pooling, int padId, int lastId, int maxLength) {
+    public Encoder(Session session, ValueInfo output, Pooling pooling, int padId, int lastId, int maxLength) {
         this.session = session;
         this.inputs = new TokenInputs(session);
         this.output = session.signature.select(List.of(output.name));
         this.pooling = pooling;
         this.padId = padId;
-        if (inputs.fixedLength() != Port.FREE && !inputs.has(TokenInputs.Role.MASK)) {
+        if (inputs.fixedLength() != ValueInfo.FREE && !inputs.has(TokenInputs.Role.MASK)) {
             throw ModelFiles.damaged(
                     session.file,
                     "it takes exactly " + inputs.fixedLength()
@@ -57,13 +57,13 @@ public final class Encoder {
         width = alone.getFirst().length;
         float[] _ = attempt(
                 trial(Math.min(maxLength, LONGEST_TRIAL), lastId, 1), "Set the option maxLength to what it takes.");
-        batched = inputs.fixedRows() == Port.FREE && agreeInOneBatch(trials, alone);
+        batched = inputs.fixedRows() == ValueInfo.FREE && agreeInOneBatch(trials, alone);
     }
 
     /** The length that a model's inputs are fixed at, or else the most that an int holds. */
     public static int longest(Session session) {
         long fixed = new TokenInputs(session).fixedLength();
-        return fixed == Port.FREE ? Integer.MAX_VALUE : Math.toIntExact(fixed);
+        return fixed == ValueInfo.FREE ? Integer.MAX_VALUE : Math.toIntExact(fixed);
     }
 
     private static Tokens trial(int length, int highest, int step) {
@@ -76,7 +76,7 @@ public final class Encoder {
 
     private float[] attempt(Tokens tokens, String remedy) {
         try {
-            return run(List.of(tokens), Limits.none()).getFirst();
+            return run(List.of(tokens), Cancellation.none()).getFirst();
         } catch (IllegalArgumentException e) {
             throw ModelFiles.damaged(
                     session.file,
@@ -88,7 +88,7 @@ public final class Encoder {
     /** A model that quantizes as it runs takes one scale for the whole batch, and some have a batch of one built in. */
     private boolean agreeInOneBatch(List<Tokens> trials, List<float[]> alone) {
         try {
-            return Arrays.deepEquals(run(trials, Limits.none()).toArray(), alone.toArray());
+            return Arrays.deepEquals(run(trials, Cancellation.none()).toArray(), alone.toArray());
         } catch (IllegalArgumentException e) {
             return false;
         }
@@ -104,18 +104,18 @@ public final class Encoder {
     }
 
     /** A text of no tokens gives zeros. */
-    public List<float[]> encode(List<Tokens> texts, Limits limits) {
+    public List<float[]> encode(List<Tokens> texts, Cancellation limits) {
         return Batches.byLength(
                 texts,
                 text -> text.ids.length,
-                batched ? MOST_TOKENS : 1,
-                MOST_TOKENS,
+                batched ? MAX_TOKENS : 1,
+                MAX_TOKENS,
                 batch -> batch.getFirst().ids.length == 0
                         ? batch.stream().map(_ -> new float[width]).toList()
                         : run(batch, limits));
     }
 
-    private List<float[]> run(List<Tokens> texts, Limits limits) {
+    private List<float[]> run(List<Tokens> texts, Cancellation limits) {
         int tokens = texts.getFirst().ids.length;
         int length = (int) Math.max(tokens, inputs.fixedLength());
         List<Row> rows = new ArrayList<>();

@@ -39,7 +39,7 @@ public final class Options {
         }
     }
 
-    /** As it stands, with its spaces. */
+    /** The value as it was given, with its spaces. */
     public Optional<String> text(String name) {
         return Optional.ofNullable(values.get(name));
     }

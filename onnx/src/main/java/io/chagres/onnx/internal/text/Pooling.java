@@ -21,7 +21,7 @@ public enum Pooling {
     }
 
     /** The option, or else what Sentence Transformers saved in the folder, or else the mean. */
-    public static Pooling of(Options options, Folder folder) {
+    public static Pooling of(Options options, ModelFolder folder) {
         return options.choice("pooling", "mean", "cls", "max", "last")
                 .map(Pooling::named)
                 .orElseGet(() -> saved(folder.pooling()));

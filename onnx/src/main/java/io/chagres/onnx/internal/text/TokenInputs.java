@@ -1,8 +1,8 @@
 package io.chagres.onnx.internal.text;
 
 import io.chagres.onnx.internal.runtime.ModelFiles;
-import io.chagres.onnx.internal.runtime.Port;
 import io.chagres.onnx.internal.runtime.Session;
+import io.chagres.onnx.internal.runtime.ValueInfo;
 import io.chagres.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -44,17 +44,17 @@ final class TokenInputs {
     @SuppressWarnings("ArrayRecordComponent") // Rows are not compared.
     record Row(int[] ids, int[] types, int from, int to) {}
 
-    final List<Cache> caches = new ArrayList<>();
+    final List<KvCache> caches = new ArrayList<>();
 
-    private final Map<Role, Port> ports = new EnumMap<>(Role.class);
-    private final List<Port> switches = new ArrayList<>();
+    private final Map<Role, ValueInfo> ports = new EnumMap<>(Role.class);
+    private final List<ValueInfo> switches = new ArrayList<>();
 
     /** A model's only input is its ids, whatever its name. */
     TokenInputs(Session session) {
-        List<Port> inputs = session.signature.inputs();
-        for (Port input : inputs) {
-            if (Cache.isInput(input)) {
-                caches.add(Cache.of(session, input));
+        List<ValueInfo> inputs = session.signature.inputs();
+        for (ValueInfo input : inputs) {
+            if (KvCache.isInput(input)) {
+                caches.add(KvCache.of(session, input));
                 continue;
             }
             if (input.name.equals(BRANCH) || input.name.equals(LOGITS_KEPT)) {
@@ -81,12 +81,12 @@ final class TokenInputs {
         return ports.containsKey(role);
     }
 
-    /** The number of rows that the model insists on, or {@link Port#FREE}. */
+    /** The number of rows that the model insists on, or {@link ValueInfo#FREE}. */
     long fixedRows() {
         return Objects.requireNonNull(ports.get(Role.IDS)).size(0);
     }
 
-    /** The number of tokens that the model insists on, or {@link Port#FREE}. */
+    /** The number of tokens that the model insists on, or {@link ValueInfo#FREE}. */
     long fixedLength() {
         return Objects.requireNonNull(ports.get(Role.IDS)).size(1);
     }
@@ -102,7 +102,7 @@ final class TokenInputs {
             tensors.put(
                     caches.get(i).input().name, past.isEmpty() ? caches.get(i).empty(rows.size()) : past.get(i));
         }
-        for (Port port : switches) {
+        for (ValueInfo port : switches) {
             long[] shape = new long[Math.max(0, port.rank())];
             Arrays.fill(shape, 1);
             int value = port.name.equals(BRANCH) && past.isEmpty() ? 0 : 1;

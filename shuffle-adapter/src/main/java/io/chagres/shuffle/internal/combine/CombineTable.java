@@ -26,8 +26,8 @@ import scala.runtime.Statics;
 final class CombineTable {
     private static final int OFFSET_BITS = 20;
     private static final int OFFSET_MASK = (1 << OFFSET_BITS) - 1;
-    private static final int MOST_PAGES = (1 << (31 - OFFSET_BITS)) - 1;
-    private static final int MOST_ENTRIES = 1 << 27;
+    private static final int MAX_PAGES = (1 << (31 - OFFSET_BITS)) - 1;
+    private static final int MAX_ENTRIES = 1 << 27;
     private static final int LONGEST_KEY = 1 << 10;
 
     private static final int HASH_CODE_AT = 4;
@@ -92,10 +92,10 @@ final class CombineTable {
     }
 
     boolean isFull() {
-        return pageCount >= MOST_PAGES || count >= MOST_ENTRIES;
+        return pageCount >= MAX_PAGES || count >= MAX_ENTRIES;
     }
 
-    /** About the most heap that it takes until so many more keys have come. */
+    /** An estimate of the most heap that the table takes while {@code moreKeys} further keys are added. */
     long footprint(int moreKeys) {
         boolean willGrow = count + moreKeys > slots.length / 2;
         return pageBytes + (willGrow ? 3L : 1L) * Long.BYTES * slots.length + objects.estimate();
@@ -143,7 +143,7 @@ final class CombineTable {
         }
     }
 
-    /** Tuples and numbers can be equal with other bytes, so those are compared as Spark compares them. */
+    /** Equal tuples or numbers may have different bytes, so those are decoded and compared as Spark compares them. */
     private boolean holds(byte[] page, int at, @Nullable Object key, int size) {
         if (size >= 0 && Field.equalsByBytes(probe[0] & 0xFF)) {
             int keyAt = at + KEY_AT;
@@ -276,12 +276,12 @@ final class CombineTable {
         }
     }
 
-    /** How many it takes to count up to, but not including, a number. */
+    /** The number of bits that the values below {@code end} need. */
     private static int bits(int end) {
         return Integer.SIZE - Integer.numberOfLeadingZeros(Math.max(end - 1, 0));
     }
 
-    /** That of an entry, by its place in the sorted order. */
+    /** The partition of the entry at this place in the sorted order. */
     int partition(int place) {
         int pointer = (int) slots[place];
         return Bytes.getInt(page(pointer), pointer & OFFSET_MASK);

@@ -30,7 +30,7 @@ import scala.collection.Iterator;
  * takes records, it also gives it to the operators that make them.
  */
 public final class Combiner implements PartitionedRecords {
-    /** So many records are looked up together, and so many entries are taken together. */
+    /** How many records are looked up, or entries read, at once, so that their cache misses overlap. */
     private static final int BATCH = 32;
 
     private final Resources resources;
@@ -58,7 +58,7 @@ public final class Combiner implements PartitionedRecords {
     private int place;
     private boolean closed;
 
-    /** It stays set after a failure, which the consumer that asked for the spill may catch. */
+    /** Set during a spill. It stays set if the spill fails, because the consumer that asked for it may swallow the failure. */
     private boolean spilling;
 
     /** Without a partitioner, all keys are of partition 0. */

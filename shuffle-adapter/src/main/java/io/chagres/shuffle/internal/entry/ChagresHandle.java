@@ -1,6 +1,6 @@
 package io.chagres.shuffle.internal.entry;
 
-import io.chagres.shuffle.internal.report.Tally;
+import io.chagres.shuffle.internal.report.CountersAccumulator;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.shuffle.BaseShuffleHandle;
 
@@ -13,14 +13,18 @@ public final class ChagresHandle<K, V, C> extends BaseShuffleHandle<K, V, C> {
 
     private final byte[] secret;
     private final int directTypes;
-    private final Tally tally;
+    private final CountersAccumulator accumulator;
 
     public ChagresHandle(
-            int shuffleId, ShuffleDependency<K, V, C> dependency, byte[] secret, int directTypes, Tally tally) {
+            int shuffleId,
+            ShuffleDependency<K, V, C> dependency,
+            byte[] secret,
+            int directTypes,
+            CountersAccumulator accumulator) {
         super(shuffleId, dependency);
         this.secret = secret.clone();
         this.directTypes = directTypes;
-        this.tally = tally;
+        this.accumulator = accumulator;
     }
 
     public byte[] secret() {
@@ -32,7 +36,7 @@ public final class ChagresHandle<K, V, C> extends BaseShuffleHandle<K, V, C> {
         return directTypes;
     }
 
-    public Tally tally() {
-        return tally;
+    public CountersAccumulator accumulator() {
+        return accumulator;
     }
 }

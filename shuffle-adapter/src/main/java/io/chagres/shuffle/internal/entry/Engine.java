@@ -78,7 +78,7 @@ public final class Engine {
 
     private ShuffleTask begin(ChagresHandle<?, ?, ?> handle, TaskContext context) {
         peers.start(handle.secret());
-        Counters counters = handle.tally().counters(context.stageId(), handle.shuffleId(), resources.counters());
+        Counters counters = handle.accumulator().counters(context.stageId(), handle.shuffleId(), resources.counters());
         context.addTaskCompletionListener((TaskCompletionListener) ended -> countPeaks(counters));
         return new ShuffleTask(
                 resources.countingIn(counters), line, Scala.erased(handle.dependency()), handle.directTypes(), context);

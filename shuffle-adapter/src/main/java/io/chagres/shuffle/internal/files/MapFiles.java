@@ -11,10 +11,10 @@ import scala.Option;
 
 /**
  * The shuffle files of one executor on this host. Finding and reading a map's index costs twice what reading a small
- * block does, so the latest stretches are kept, in up to 6 MiB of heap for all executors. Any thread may call.
+ * block does, so the latest parts of indexes are cached, in up to 6 MiB of heap for all executors. Any thread may call.
  */
 public final class MapFiles {
-    private static final int MOST_KEPT = 4096;
+    private static final int MAX_KEPT = 4096;
 
     private record Key(String folder, int shuffleId, long mapId) {}
 
@@ -30,7 +30,7 @@ public final class MapFiles {
                 resolver,
                 Option.empty(),
                 new LinkedHashMap<>(),
-                SparkOptions.flag(conf, "spark.shuffle.useOldFetchProtocol", false) ? 0 : MOST_KEPT);
+                SparkOptions.flag(conf, "spark.shuffle.useOldFetchProtocol", false) ? 0 : MAX_KEPT);
     }
 
     private MapFiles(

@@ -8,7 +8,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** A stretch of one map's index file, checked, and perhaps an excerpt of its data. Any thread may call. */
+/** A checked range of one map's index file, and perhaps a cached excerpt of its data file. Any thread may call. */
 public final class MapIndex {
     /** Reducers start in order of their partitions, so the next ones will want these entries. */
     private static final int READ_AHEAD = 64;

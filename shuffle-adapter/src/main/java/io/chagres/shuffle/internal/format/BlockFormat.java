@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * of the same size, because adaptive execution turns their sizes into partitions and joins. Any thread may call.
  */
 public final class BlockFormat {
-    private static final int LEAST_FRAME = 1 << 10;
+    private static final int MIN_FRAME = 1 << 10;
 
     private final @Nullable CompressionCodec codec;
     private final @Nullable SerializerManager encryption;
@@ -28,7 +28,7 @@ public final class BlockFormat {
         codec = SparkOptions.flag(conf, setting, true) ? CompressionCodec$.MODULE$.createCodec(conf) : null;
         encryption = streams.encryptionEnabled() ? streams : null;
         long lz4Block = conf.getSizeAsBytes("spark.io.compression.lz4.blockSize", "32k");
-        frameBytes = isLz4() ? (int) Math.max(LEAST_FRAME, Math.min(lz4Block, Frame.MAX_PAYLOAD)) : Frame.USUAL_PAYLOAD;
+        frameBytes = isLz4() ? (int) Math.max(MIN_FRAME, Math.min(lz4Block, Frame.MAX_PAYLOAD)) : Frame.USUAL_PAYLOAD;
         note = (codec == null ? "none, because " + setting + " is false" : CompressionCodec$.MODULE$.getCodecName(conf))
                 + (encryption == null ? "" : "; encrypted");
     }

@@ -66,6 +66,11 @@ public final class BlockOutput implements Closeable {
             write(encoding, page.array(), page.arrayOffset() + offset, length);
             return;
         }
+        if (streamCodec == null && length > 0) {
+            enter(encoding);
+            stage(page, offset, length);
+            return;
+        }
         byte[] piece = new byte[Math.min(length, 4 << 10)];
         for (int done = 0; done < length; done += piece.length) {
             int step = Math.min(length - done, piece.length);
@@ -129,14 +134,28 @@ public final class BlockOutput implements Closeable {
 
     private void stage(byte[] bytes, int offset, int length) throws IOException {
         for (int done = 0; done < length; ) {
-            if (stagedLength == staged.length) {
-                seal(0);
-            }
-            int step = Math.min(length - done, staged.length - stagedLength);
+            int step = roomFor(length - done);
             System.arraycopy(bytes, offset + done, staged, stagedLength, step);
             stagedLength += step;
             done += step;
         }
+    }
+
+    private void stage(ByteBuffer page, int offset, int length) throws IOException {
+        for (int done = 0; done < length; ) {
+            int step = roomFor(length - done);
+            page.get(offset + done, staged, stagedLength, step);
+            stagedLength += step;
+            done += step;
+        }
+    }
+
+    /** Seals a frame that is full, and returns how many of the wanted bytes the open one takes. */
+    private int roomFor(int wanted) throws IOException {
+        if (stagedLength == staged.length) {
+            seal(0);
+        }
+        return Math.min(wanted, staged.length - stagedLength);
     }
 
     private void seal(int position) throws IOException {

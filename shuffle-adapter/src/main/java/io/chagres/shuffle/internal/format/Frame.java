@@ -17,7 +17,7 @@ import java.util.zip.CRC32C;
  * file that is cut off between frames, at no cost in bytes.
  */
 final class Frame {
-    /** That of Spark's LZ4 blocks. A frame of this size stays in the cache while it is checked and decoded. */
+    /** The size of Spark's LZ4 blocks. A frame of this size stays in the cache while it is checked and decoded. */
     static final int USUAL_PAYLOAD = 32 << 10;
 
     static final int MAX_PAYLOAD = 1 << 20;

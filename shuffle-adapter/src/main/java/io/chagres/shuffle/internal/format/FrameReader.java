@@ -106,7 +106,7 @@ final class FrameReader implements Closeable {
         }
     }
 
-    /** Takes a frame where it lies, if it is whole and sound there. All else is left to the copy, which explains it. */
+    /** Uses a frame in the source's buffer, if it is whole and valid there. Any other is copied, and that path reports errors. */
     private boolean loadInPlace(LendingInput source) throws IOException {
         ByteBuffer frame = source.borrow();
         if (frame == null) {
@@ -241,7 +241,7 @@ final class FrameReader implements Closeable {
         return new DamagedDataException(what + " (partition " + partition() + ", frame " + frameNumber + ")");
     }
 
-    /** That of the frame that comes next, or of the last. */
+    /** The partition of the next frame, or of the last one at the end. */
     int partition() {
         return partitions.get(Math.min(block, partitions.size() - 1));
     }

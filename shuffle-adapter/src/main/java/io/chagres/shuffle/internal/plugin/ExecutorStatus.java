@@ -1,7 +1,7 @@
 package io.chagres.shuffle.internal.plugin;
 
+import io.chagres.shuffle.internal.entry.ActiveShuffle;
 import io.chagres.shuffle.internal.entry.Engine;
-import io.chagres.shuffle.internal.entry.Running;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -9,7 +9,7 @@ import java.util.Map;
 /** What an executor tells the driver about itself. */
 record ExecutorStatus(String id, String host, String transport, List<String> findings, Map<String, Long> counters) {
     static ExecutorStatus now(String id, String host) {
-        Running running = Running.get();
+        ActiveShuffle running = ActiveShuffle.get();
         Engine engine = running.engine().get();
         if (engine != null) {
             return new ExecutorStatus(id, host, engine.transport(), engine.findings(), engine.counters());

@@ -7,7 +7,7 @@ import io.chagres.shuffle.internal.report.Counter;
 import io.chagres.shuffle.internal.report.Counters;
 import io.chagres.shuffle.internal.report.Topic;
 import io.chagres.shuffle.internal.resource.ShuffleTask;
-import io.chagres.shuffle.internal.resource.TaskEnd;
+import io.chagres.shuffle.internal.resource.TaskCompletion;
 import io.chagres.shuffle.internal.sort.RecordSorter;
 import io.chagres.shuffle.internal.spark.Scala;
 import java.io.IOException;
@@ -34,7 +34,7 @@ import scala.collection.Seq;
 
 /** One reduce task's reader: finds its blocks, and combines and sorts their records as the shuffle asks. */
 public final class BlockReader<K, C> implements ShuffleReader<K, C> {
-    /** Spark's table for fewer stored bytes stays in the cache, and its keys then come in the order that Spark gives them. */
+    /** Below this many stored bytes, Spark's own hash table fits the cache. It is then used, and keys come in Spark's order. */
     private static final long LARGE_PARTITION = 64 << 10;
 
     private final ReadTask task;
@@ -69,7 +69,7 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
     public Iterator<Product2<K, C>> read() {
         task.counters().add(Counter.READERS, 1);
         try {
-            Blocks blocks = TaskEnd.closes(task.context(), new Blocks(task));
+            Blocks blocks = TaskCompletion.closes(task.context(), new Blocks(task));
             blocks.start(byLocation);
             return new InterruptibleIterator<>(task.context(), Scala.erased(finish(new Records(task, blocks))));
         } catch (IOException e) {
@@ -87,7 +87,7 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
         return dependency.keyOrdering().isDefined() ? sorted(records) : records;
     }
 
-    /** Tuples can be equal with other bytes, so they are not grouped by sorting. */
+    /** Groups by sorting. Only scalar keys allow that, because equal tuples may have different bytes. */
     private Iterator<?> grouped(Records records) throws IOException {
         SortedRecords sorted =
                 sortDirect(records, Groups::compare, true, shuffle.resources().tableSpills());
@@ -98,7 +98,7 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
                 sorted,
                 Scala.erased(dependency.aggregator().get()),
                 task.context().taskMemoryManager());
-        return new ClosingIterator<>(groups, TaskEnd.closes(task.context(), groups.memory()));
+        return new ClosingIterator<>(groups, TaskCompletion.closes(task.context(), groups.memory()));
     }
 
     private Iterator<?> combined(Iterator<Product2<@Nullable Object, @Nullable Object>> records) throws IOException {
@@ -120,7 +120,7 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
         if (!Combiner.suits(first._1(), shuffle.directTypes())) {
             return aggregator.combineValuesByKey(Scala.erased(Scala.prepend(first, records)), task.context());
         }
-        Combiner combiner = TaskEnd.closes(
+        Combiner combiner = TaskCompletion.closes(
                 task.context(),
                 new Combiner(
                         shuffle, shuffle.spiller(shuffle.resources().tableSpills()), Scala.erased(aggregator), null));
@@ -142,7 +142,7 @@ public final class BlockReader<K, C> implements ShuffleReader<K, C> {
     private SortedRecords sortDirect(
             Records records, Comparator<@Nullable Object> order, boolean scalarKeysOnly, BlockFormat spills)
             throws IOException {
-        RecordSorter sorter = TaskEnd.closes(
+        RecordSorter sorter = TaskCompletion.closes(
                 task.context(),
                 new RecordSorter(
                         shuffle.resources(), task.context().taskMemoryManager(), shuffle.spiller(spills), order));

@@ -8,7 +8,7 @@ import java.util.List;
 import org.apache.spark.storage.BlockManagerId;
 import org.jspecify.annotations.Nullable;
 
-/** Blocks, one stretch after another. For one thread at a time. */
+/** Gives a reader's blocks, a range of one map's at a time. For one thread at a time. */
 public interface BlockSource extends Closeable {
     /**
      * Blocks of one map that lie end to end, and their bytes, which are valid until the next are asked for.

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Our own connections to the other executors, which need JDK 25. Any thread may call. */
 public interface PeerTransport {
-    /** Starts to listen, unless it does. The secret is only known once a task has brought it. */
+    /** Starts to listen, unless it already does. The secret is only known once a task has brought it. */
     void start(byte[] secret);
 
     /** Why it carries no blocks, or null if it does. */
@@ -21,12 +21,12 @@ public interface PeerTransport {
     /** What it can and cannot use, a line each, with the fix where there is one. */
     List<String> findings();
 
-    /** What it holds. */
+    /** The memory that it holds. */
     Usage usage();
 
     void close();
 
-    /** In bytes, but for the buffers. */
+    /** All are bytes, except for the count of buffers. */
     record Usage(long nativeBytes, long peakNativeBytes, long pinnedBytes, long peakPinnedBytes, long buffersInUse) {}
 
     /** Stands in where there is no transport. */

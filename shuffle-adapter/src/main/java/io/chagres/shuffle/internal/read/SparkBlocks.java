@@ -48,7 +48,7 @@ public final class SparkBlocks implements BlockSource {
 
     private @Nullable ShuffleBlockFetcherIterator fetcher;
 
-    /** At its end, this one frees the fetcher, which the task would otherwise keep. */
+    /** Spark's completion iterator, which lets go of the fetcher at its end. The task would otherwise keep it. */
     private @Nullable Iterator<Tuple2<BlockId, InputStream>> fetched;
 
     private InputStream current = InputStream.nullInputStream();
@@ -118,7 +118,7 @@ public final class SparkBlocks implements BlockSource {
                 map.location, map.blocks.subList(place(map.blocks, startPartition), place(map.blocks, endPartition)));
     }
 
-    /** That of the first block that is not before a partition. */
+    /** The index of the first block whose partition is at least this one. */
     private static int place(List<Block> blocks, int partition) {
         int found = Collections.binarySearch(
                 blocks, new Block(0, 0, partition, 0), Comparator.comparingInt(Block::partition));

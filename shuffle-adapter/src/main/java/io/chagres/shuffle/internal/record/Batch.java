@@ -4,6 +4,7 @@ import io.chagres.shuffle.internal.format.BlockOutput;
 import io.chagres.shuffle.internal.format.Encoding;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
 
@@ -43,6 +44,9 @@ public final class Batch {
     /** Where pieces go. */
     public interface Target {
         void accept(Batch batch) throws IOException;
+
+        /** Takes all that remains of a buffer, which continues the record that a partition was last given. */
+        void acceptRest(int partition, Encoding encoding, ByteBuffer bytes) throws IOException;
     }
 
     public Batch(int partitionCount, Target target) {
@@ -69,8 +73,17 @@ public final class Batch {
     }
 
     private static Target into(BlockOutput block) {
-        return full ->
+        return new Target() {
+            @Override
+            public void accept(Batch full) throws IOException {
                 block.write(full.encoding, full.bytes, full.starts[0], full.ends[full.pieces - 1] - full.starts[0]);
+            }
+
+            @Override
+            public void acceptRest(int partition, Encoding encoding, ByteBuffer bytes) throws IOException {
+                block.write(encoding, bytes, bytes.position(), bytes.remaining());
+            }
+        };
     }
 
     public void encodeAs(Encoding next) throws IOException {
@@ -84,6 +97,22 @@ public final class Batch {
         claims++;
         total += length;
         return at;
+    }
+
+    /** Continues the record that was last claimed. A long buffer goes to the target as it is, and is not copied here. */
+    void append(int partition, ByteBuffer rest) throws IOException {
+        int length = rest.remaining();
+        if (length <= LONGEST_LANE) {
+            int at = claim(partition, length);
+            rest.get(bytes, at, length);
+            return;
+        }
+        if (lane > 0) {
+            addLane(partition);
+        }
+        handOver();
+        target.acceptRest(partition, encoding, rest);
+        total += length;
     }
 
     private int claimInLane(int partition, int length) throws IOException {
@@ -158,7 +187,7 @@ public final class Batch {
         return bytes;
     }
 
-    /** How many there were since the last hand-over, which is about the number of records. */
+    /** The number of claims since the last hand-over, which is about the number of records. */
     public int claims() {
         return claims;
     }

@@ -16,7 +16,7 @@ final class KryoValueWriter implements ValueWriter {
 
     @Override
     public int measure(@Nullable Object key, int keySize, Object value, FieldWriter field) {
-        if (stream == null) { // No sooner, since Kryo takes milliseconds to answer.
+        if (stream == null) { // Asked only now, since making a Kryo takes milliseconds.
             if (!serializer.supportsRelocationOfSerializedObjects()) {
                 return -1;
             }

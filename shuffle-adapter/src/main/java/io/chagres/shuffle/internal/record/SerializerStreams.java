@@ -9,8 +9,7 @@ import scala.reflect.ClassTag;
 import scala.reflect.ClassTag$;
 
 /**
- * Sends records through the shuffle's own serializer, so that each partition gets one valid stream. A
- * serializer whose records can be moved about needs a single stream for that; any other needs one for
+ * Sends records through the shuffle's own serializer, so that each partition gets one valid stream. A serializer that supports relocation needs a single stream for that; any other needs one for
  * each partition that is being written. For one thread.
  */
 final class SerializerStreams {

@@ -123,7 +123,7 @@ final class TensorApi {
         }
     }
 
-    /** A scope or a stay in one, whose closing throws no checked exception. */
+    /** A {@code Scope} or a {@code Scope.Entry}. Closing it throws no checked exception. */
     private record Open(Object resource) implements AutoCloseable {
         @Override
         public void close() {

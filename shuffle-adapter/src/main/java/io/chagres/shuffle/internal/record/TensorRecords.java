@@ -46,13 +46,7 @@ final class TensorRecords {
             Bytes.putLong(to, at, size);
             at += Long.BYTES;
         }
-        api.visit(tensor, bytes -> {
-            while (bytes.hasRemaining()) {
-                int step = Math.min(bytes.remaining(), Batch.BYTES);
-                int from = batch.claim(partition, step);
-                bytes.get(batch.bytes(), from, step);
-            }
-        });
+        api.visit(tensor, bytes -> batch.append(partition, bytes));
     }
 
     Tuple2<@Nullable Object, @Nullable Object> read(RecordInput in) throws IOException {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class Counters {
     private static final Counter[] COUNTERS = Counter.values();
     private static final Topic[] TOPICS = Topic.values();
-    private static final int MOST_NOTES_A_TOPIC = 4;
+    private static final int MAX_NOTES_A_TOPIC = 4;
     private static final int LONGEST_NOTE = 1000;
 
     private record Note(Topic topic, String text) {}
@@ -49,7 +49,7 @@ public final class Counters {
     /** Keeps the first few different notes on each topic. */
     public synchronized void note(Topic topic, String text) {
         Note note = new Note(topic, text.length() > LONGEST_NOTE ? text.substring(0, LONGEST_NOTE) : text);
-        if (!notes.contains(note) && notes(topic).size() < MOST_NOTES_A_TOPIC) {
+        if (!notes.contains(note) && notes(topic).size() < MAX_NOTES_A_TOPIC) {
             notes.add(note);
         }
     }

@@ -26,7 +26,7 @@ public final class Recorder extends SparkListener {
 
     private final SparkContext spark;
     private final Report report;
-    private final Tally tally = new Tally();
+    private final CountersAccumulator accumulator = new CountersAccumulator();
 
     /** The local properties of each running stage's job. */
     private final Map<Integer, Properties> jobs = new HashMap<>();
@@ -39,15 +39,15 @@ public final class Recorder extends SparkListener {
     public static Recorder start(SparkContext spark, Report report) {
         Recorder recorder = new Recorder(spark, report);
         // Failed tasks count too, as they do in a stage's task time.
-        recorder.tally.register(spark, Option.empty(), true);
+        recorder.accumulator.register(spark, Option.empty(), true);
         BestEffort.run(PART, () -> spark.listenerBus().addToEventLogQueue(recorder));
         return recorder;
     }
 
     /** Returns what the shuffle's tasks are to count in. */
-    public Tally register(int shuffle, @Nullable String whyStock) {
+    public CountersAccumulator register(int shuffle, @Nullable String whyStock) {
         report.register(shuffle, whyStock);
-        return tally;
+        return accumulator;
     }
 
     /** Waits, up to 10 seconds, until the stages that have ended are in the report. */
@@ -90,7 +90,7 @@ public final class Recorder extends SparkListener {
     }
 
     private void record(StageInfo stage) {
-        Map<Integer, Counters> byShuffle = tally.take(stage.stageId());
+        Map<Integer, Counters> byShuffle = accumulator.take(stage.stageId());
         String name = name(stage, Objects.requireNonNullElseGet(jobs.remove(stage.stageId()), Properties::new));
         TaskMetrics metrics = stage.taskMetrics();
         if (metrics == null) {

@@ -16,7 +16,7 @@ import org.apache.spark.SparkEnv;
  * @param blocks the format of map output, and of the spills of writers and sorters, as in Spark
  * @param tableSpills the format of what a reducer spills while it groups or combines, as in Spark
  * @param spillRecords how many records in memory force a spill
- * @param spillBytes how many bytes of records in a sorter do
+ * @param spillBytes how many bytes of records in a sorter force a spill
  */
 public record Resources(
         OffHeap offHeap,

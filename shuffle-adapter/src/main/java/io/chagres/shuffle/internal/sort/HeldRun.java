@@ -40,7 +40,7 @@ public final class HeldRun implements Payload {
         synchronized (lock) {
             spilled.checkUsable();
             Payload run = Objects.requireNonNull(measured);
-            measured = null; // Or it would keep the pages of a spilled run on the heap.
+            measured = null; // Otherwise it would keep the pages of a spilled run on the heap.
             return run == source ? run.read(into, offset) : 0;
         }
     }

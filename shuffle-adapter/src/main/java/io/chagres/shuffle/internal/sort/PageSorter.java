@@ -18,13 +18,13 @@ import org.apache.spark.memory.TaskMemoryManager;
  * @param <R> reads a run of these records
  */
 public final class PageSorter<R extends SortedRun> implements Closeable {
-    /** The most that several records of one insertion have. What a page cannot take of it is wasted. */
+    /** The most bytes in one batch of records. A page whose rest is too small for a batch leaves that rest unused. */
     public static final int BATCH_BYTES = 8 << 10;
 
     /** Sorting takes two longs a record. That memory is requested ahead of need. */
     private static final int INDEX_BYTES = 2 * Long.BYTES;
-    /** Less would need as much again for the buffers that read it back. */
-    private static final int LEAST_WORTH_SPILLING = 64 << 10;
+    /** Spilling less than this gains nothing, since the buffers that read it back take as much. */
+    private static final int MIN_SPILL_BYTES = 64 << 10;
 
     private final Resources resources;
     private final Spiller spiller;
@@ -98,7 +98,7 @@ public final class PageSorter<R extends SortedRun> implements Closeable {
     }
 
     private synchronized long spillForOthers() throws IOException {
-        return memory.held() < LEAST_WORTH_SPILLING ? 0 : spill();
+        return memory.held() < MIN_SPILL_BYTES ? 0 : spill();
     }
 
     private long spill() throws IOException {

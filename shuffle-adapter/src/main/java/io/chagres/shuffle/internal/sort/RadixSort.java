@@ -17,7 +17,7 @@ import java.util.List;
  */
 public final class RadixSort {
     private static final int RANK_BITS = 31;
-    /** The records of a smaller tie stay in the cache while it is sorted. */
+    /** Up to this many records with equal ranks stay in the cache while they are sorted. */
     private static final int CACHED_RECORDS = 2048;
 
     private static final int PREFETCH = 128;

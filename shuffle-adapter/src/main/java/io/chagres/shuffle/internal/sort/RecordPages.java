@@ -18,8 +18,8 @@ public final class RecordPages {
 
     private static final int OFFSET_BITS = 20;
     private static final int OFFSET_MASK = (1 << OFFSET_BITS) - 1;
-    private static final int MOST_PAGES = 1 << (31 - OFFSET_BITS);
-    private static final int MOST_RECORDS = 63 << 20;
+    private static final int MAX_PAGES = 1 << (31 - OFFSET_BITS);
+    private static final int MAX_RECORDS = 63 << 20;
 
     private final RecordFormat<?> format;
     private ByteBuffer[] pages = new ByteBuffer[4];
@@ -42,7 +42,7 @@ public final class RecordPages {
 
     /** Whether pointers, or the arrays that sort them, have reached their limit. That takes 2 GiB or 66 million records. */
     public boolean isFull() {
-        return pageCount == MOST_PAGES || count >= MOST_RECORDS;
+        return pageCount == MAX_PAGES || count >= MAX_RECORDS;
     }
 
     /** The size for a new page that is to take so many bytes next. A larger record gets a page to itself. */

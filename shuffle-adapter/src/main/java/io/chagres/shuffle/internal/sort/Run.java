@@ -41,7 +41,7 @@ final class Run implements SortedRun {
         return key;
     }
 
-    /** That of the record's bytes. */
+    /** The length of the encoded record. */
     int size() {
         return size;
     }

@@ -17,7 +17,7 @@ import java.util.List;
  */
 public final class SpilledRuns<R extends SortedRun> implements Closeable {
     /** Each open run has two frames of heap, like each spill that Spark's sorter merges. */
-    private static final int MOST_OPEN = 64;
+    private static final int MAX_OPEN = 64;
 
     private static final int RUNS_IN_A_FILE = 8;
 
@@ -88,10 +88,10 @@ public final class SpilledRuns<R extends SortedRun> implements Closeable {
 
     /** Opens the runs, after merging neighbours if there are too many. */
     public List<R> openAll() throws IOException {
-        while (runs.size() > MOST_OPEN) {
+        while (runs.size() > MAX_OPEN) {
             List<Extent> merged = new ArrayList<>();
             int from = 0;
-            for (; from < runs.size() && merged.size() + runs.size() - from > MOST_OPEN; from += RUNS_IN_A_FILE) {
+            for (; from < runs.size() && merged.size() + runs.size() - from > MAX_OPEN; from += RUNS_IN_A_FILE) {
                 List<Extent> group = runs.subList(from, Math.min(from + RUNS_IN_A_FILE, runs.size()));
                 append(merged, 0, out -> merge(group, out));
                 group.get(0).file.close();

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 public final class Partitioning {
     private Partitioning() {}
 
-    /** The key's partition, of so many. */
+    /** The key's partition, which is checked to be below the number of partitions. */
     public static int checked(Partitioner partitioner, @Nullable Object key, int partitions) {
         int partition = partitioner.getPartition(key);
         if (partition < 0 || partition >= partitions) {

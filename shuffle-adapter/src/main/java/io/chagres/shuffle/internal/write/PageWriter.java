@@ -89,7 +89,7 @@ public final class PageWriter<K, V> extends ShuffleWriter<K, V> {
         }
     }
 
-    /** Values that stand alone pay where the reducer sorts. Java's cost more than a stream's, so not for grouping. */
+    /** Serializing each value by itself pays off if the reducer sorts. Java's serializer makes it too costly for grouping. */
     private @Nullable ValueWriter valueWriter() throws IOException {
         boolean sorts =
                 dependency.keyOrdering().isDefined() && dependency.aggregator().isEmpty();

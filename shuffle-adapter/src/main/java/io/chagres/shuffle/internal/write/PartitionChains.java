@@ -19,7 +19,7 @@ import java.util.List;
 final class PartitionChains {
     private static final int OFFSET_BITS = 20;
     private static final int OFFSET_MASK = (1 << OFFSET_BITS) - 1;
-    private static final int MOST_PAGES = 1 << (31 - OFFSET_BITS);
+    private static final int MAX_PAGES = 1 << (31 - OFFSET_BITS);
     private static final int CHUNK_HEADER = 8;
     private static final int FIRST_CHUNK = 128;
     private static final int LARGEST_CHUNK = 32 << 10;
@@ -47,7 +47,7 @@ final class PartitionChains {
     }
 
     boolean canAddPage() {
-        return pageCount < MOST_PAGES;
+        return pageCount < MAX_PAGES;
     }
 
     void addPage(ByteBuffer page) {
@@ -59,7 +59,7 @@ final class PartitionChains {
         pages[pageCount++] = page;
     }
 
-    /** Appends the bytes from {@code start} to {@code end}. Returns how far it got: short of it, add a page. */
+    /** Appends the bytes from {@code start} to {@code end}. Returns how far it got. If that is before the end, add a page. */
     int append(int partition, byte[] from, int start, int end) {
         int at = start;
         while (at < end && (rooms[partition] > 0 || grow(partition, end - at))) {
@@ -72,6 +72,19 @@ final class PartitionChains {
         }
         bytes += at - start;
         return at;
+    }
+
+    /** Appends as much of a buffer as fits, and moves its position past that. */
+    void append(int partition, ByteBuffer from) {
+        while (from.hasRemaining() && (rooms[partition] > 0 || grow(partition, from.remaining()))) {
+            int step = Math.min(from.remaining(), rooms[partition]);
+            int cursor = cursors[partition];
+            page(cursor).put(cursor & OFFSET_MASK, from, from.position(), step);
+            from.position(from.position() + step);
+            cursors[partition] = cursor + step;
+            rooms[partition] -= step;
+            bytes += step;
+        }
     }
 
     /** Loads where the batch will go. Each place is a cache miss, and a loop this short waits for many of them at once. */

@@ -17,7 +17,7 @@ import java.util.List;
  * thread at a time.
  */
 final class PartitionSpills implements Closeable {
-    private static final int MOST_FILES = 32;
+    private static final int MAX_FILES = 32;
 
     /** A shorter block is unpacked and joined with its neighbours, because it would compress worse on its own. */
     private static final int COPY_FROM = 16 << 10;
@@ -37,7 +37,7 @@ final class PartitionSpills implements Closeable {
         this.spiller = spiller;
         this.partitions = partitions;
         this.in = spiller.newInput();
-        files = new SpillFile[Math.min(partitions, MOST_FILES)];
+        files = new SpillFile[Math.min(partitions, MAX_FILES)];
         Arrays.setAll(files, number -> spiller.newFile());
     }
 

@@ -20,10 +20,10 @@ import org.apache.spark.memory.TaskMemoryManager;
  * The task's thread writes; any thread may spill.
  */
 final class PartitionStore implements Batch.Target, Closeable {
-    private static final long LEAST_TO_PACK = 64 << 20;
+    private static final long MIN_TO_PACK = 64 << 20;
 
-    /** So that a partition's blocks are long enough to compress well. */
-    private static final long LEAST_TO_PACK_A_PARTITION = 128 << 10;
+    /** Packing waits for this many bytes for each partition, so that the blocks are long enough to compress well. */
+    private static final long MIN_PACKED_PER_PARTITION = 128 << 10;
 
     private final Resources resources;
     private final Spiller spiller;
@@ -47,7 +47,7 @@ final class PartitionStore implements Batch.Target, Closeable {
         this.chains = new PartitionChains(partitions);
         this.packed = new PackedRuns(resources.blocks(), partitions);
         this.packFrom = resources.blocks().isCompressed()
-                ? Math.max(LEAST_TO_PACK, partitions * LEAST_TO_PACK_A_PARTITION)
+                ? Math.max(MIN_TO_PACK, partitions * MIN_PACKED_PER_PARTITION)
                 : Long.MAX_VALUE;
         this.spills = new PartitionSpills(spiller, partitions);
     }
@@ -57,10 +57,28 @@ final class PartitionStore implements Batch.Target, Closeable {
         nextPiece = 0;
         copied = 0;
         while (!append(batch)) {
-            while (!makeRoom()) {
-                addFreePage(memory.request(TaskMemory.PAGE));
-            }
+            awaitRoom();
         }
+    }
+
+    @Override
+    public void acceptRest(int partition, Encoding same, ByteBuffer bytes) throws IOException {
+        while (!append(partition, bytes)) {
+            awaitRoom();
+        }
+    }
+
+    private void awaitRoom() throws IOException {
+        while (!makeRoom()) {
+            addFreePage(memory.request(TaskMemory.PAGE));
+        }
+    }
+
+    private synchronized boolean append(int partition, ByteBuffer bytes) {
+        long began = System.nanoTime();
+        chains.append(partition, bytes);
+        copyNanos += System.nanoTime() - began;
+        return !bytes.hasRemaining();
     }
 
     private synchronized boolean append(Batch batch) throws IOException {

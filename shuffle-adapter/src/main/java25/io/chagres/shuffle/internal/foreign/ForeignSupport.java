@@ -1,8 +1,8 @@
 package io.chagres.shuffle.internal.foreign;
 
 import io.chagres.memory.Budget;
-import io.chagres.memory.internal.SparkContainer;
-import io.chagres.memory.internal.Trace;
+import io.chagres.memory.internal.jfr.Trace;
+import io.chagres.memory.internal.limits.SparkContainer;
 import io.chagres.shuffle.internal.entry.NativeSupport;
 import io.chagres.shuffle.internal.peer.AnsweringResolver;
 import io.chagres.shuffle.internal.peer.Buffers;

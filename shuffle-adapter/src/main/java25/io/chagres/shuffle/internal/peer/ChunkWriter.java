@@ -135,6 +135,9 @@ final class ChunkWriter implements Closeable {
     }
 
     void send() throws IOException {
+        if (size > FetchProtocol.LARGEST_REQUEST) {
+            connection.send(FetchProtocol.LONG_REPLY_FOLLOWS);
+        }
         connection.send(buffer, 0, size);
         for (Range range : apart) {
             connection.send(range.file, range.position, range.length);

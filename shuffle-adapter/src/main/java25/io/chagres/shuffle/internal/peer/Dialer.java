@@ -11,7 +11,7 @@ import org.apache.spark.storage.BlockManagerId;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one connection for each peer, and remembers the peers that failed. A firewall that drops our port shows only
+ * Keeps one connection for each peer, whichever side made it, and remembers the peers that failed. A firewall that drops our port shows only
  * as a timeout, and mostly drops it for many peers. So once a few have been silent, nobody waits for a new connection:
  * the blocks take Spark's fetcher, and the connection is made in the background for later tasks. Any thread may call.
  */
@@ -26,6 +26,11 @@ final class Dialer {
     private final LongSupplier clock;
     private final Map<BlockManagerId, Peer> peers = new HashMap<>();
     private int silent;
+
+    /** The connections that other executors made, by their ids. */
+    private final Map<String, Incoming> incoming = new HashMap<>();
+
+    private record Incoming(PeerConnection connection, boolean preferred) {}
 
     /** Makes a connection, on a thread of its own. */
     interface Dial {
@@ -57,10 +62,11 @@ final class Dialer {
     /** The peer's connection, which is made with {@code dial} if there is none and the peer is not being left alone. */
     synchronized PeerConnection connection(BlockManagerId location, Dial dial)
             throws IOException, InterruptedException {
-        Peer peer = peers.get(location);
-        if (peer != null && peer.connection != null && peer.connection.isOpen()) {
-            return peer.connection;
+        PeerConnection open = open(location);
+        if (open != null) {
+            return open;
         }
+        Peer peer = peers.get(location);
         if (peer == null || (!peer.dialling && mayTryAgain(peer))) {
             sweep();
             peer = peers.computeIfAbsent(location, _ -> new Peer());
@@ -68,6 +74,10 @@ final class Dialer {
         }
         while (peer.dialling && !peer.isSilent() && silent < FEW) {
             wait();
+            open = open(location);
+            if (open != null) {
+                return open;
+            }
         }
         if (peer.connection != null) {
             return peer.connection;
@@ -76,6 +86,30 @@ final class Dialer {
             throw Peers.rethrow(peer.failure);
         }
         throw new IOException("other executors did not answer on Chagres's port, so it is tried in the background");
+    }
+
+    /**
+     * Takes a connection that another executor has made. If two dial each other at once, they both use the {@code preferred}
+     * connection, and the other closes for want of use.
+     */
+    synchronized void adopt(String executorId, PeerConnection connection, boolean preferred) {
+        incoming.values().removeIf(old -> !old.connection.isOpen());
+        incoming.put(executorId, new Incoming(connection, preferred));
+        peers.forEach((location, peer) -> {
+            if (location.executorId().equals(executorId)) {
+                note(peer, null);
+            }
+        });
+    }
+
+    private @Nullable PeerConnection open(BlockManagerId location) {
+        Peer peer = peers.get(location);
+        PeerConnection own =
+                peer != null && peer.connection != null && peer.connection.isOpen() ? peer.connection : null;
+        Incoming theirs = incoming.get(location.executorId());
+        return theirs != null && theirs.connection.isOpen() && (own == null || theirs.preferred)
+                ? theirs.connection
+                : own;
     }
 
     private boolean mayTryAgain(Peer peer) {

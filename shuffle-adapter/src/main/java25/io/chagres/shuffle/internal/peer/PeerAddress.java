@@ -15,7 +15,7 @@ import java.nio.ByteBuffer;
  */
 record PeerAddress(int port, String whyNotListening) {
     /** Covers this layout and {@link FetchProtocol}. */
-    private static final int VERSION = 3;
+    private static final int VERSION = 4;
 
     byte[] encode() {
         byte[] why = whyNotListening.getBytes(UTF_8);

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -44,6 +45,7 @@ public final class Peers implements PeerTransport, AutoCloseable {
     private final AtomicBoolean warned = new AtomicBoolean();
     private @Nullable String rdmaFinding;
     private volatile @Nullable Listening listening;
+    private volatile @Nullable BlockServer server;
 
     public Peers(SparkEnv env, Settings settings, IndexShuffleBlockResolver resolver, Budget budget, Buffers buffers) {
         this.env = env;
@@ -59,7 +61,14 @@ public final class Peers implements PeerTransport, AutoCloseable {
         if (listening == null) {
             Listening opened = Listening.open(env, settings, budget, secret);
             if (opened.endpoint() != null) {
-                new BlockServer(opened.endpoint(), ownFiles, buffers).start(this::stopped);
+                BlockServer blocks = new BlockServer(
+                        opened.endpoint(),
+                        ownFiles,
+                        buffers,
+                        settings.timeout(),
+                        (id, connection) -> dialer.adopt(id, connection, id.compareTo(env.executorId()) < 0));
+                server = blocks;
+                blocks.start(this::stopped);
             }
             listening = opened;
         }
@@ -119,10 +128,19 @@ public final class Peers implements PeerTransport, AutoCloseable {
     PeerConnection connection(ReadTask task, BlockManagerId location, long knownSince)
             throws IOException, InterruptedException {
         Consumer<String> lastRoute = task.lastRoute(); // A connection may take longer than the task lives.
-        return dialer.connection(location, () -> new PeerConnection(connect(lastRoute, location, knownSince)));
+        PeerConnection shared = dialer.connection(location, () -> connect(lastRoute, location, knownSince));
+        announce(route(shared.connection()), lastRoute);
+        return shared;
     }
 
-    private Connection connect(Consumer<String> lastRoute, BlockManagerId location, long knownSince)
+    private void announce(Route route, Consumer<String> lastRoute) {
+        lastRoute.accept(route.text());
+        if (route.warning() != null && !warned.getAndSet(true)) {
+            LOG.warn(route.warning());
+        }
+    }
+
+    private PeerConnection connect(Consumer<String> lastRoute, BlockManagerId location, long knownSince)
             throws IOException {
         Endpoint endpoint = listening().endpoint();
         if (endpoint == null) {
@@ -135,12 +153,11 @@ public final class Peers implements PeerTransport, AutoCloseable {
         try {
             Connection connection = endpoint.connect(new InetSocketAddress(location.host(), address.port()));
             Route route = route(connection);
-            lastRoute.accept(route.text());
-            if (route.warning() != null && !warned.getAndSet(true)) {
-                LOG.warn(route.warning());
-            }
+            announce(route, lastRoute);
             LOG.info("Chagres reaches executor {} by {}", location.executorId(), route.text());
-            return connection;
+            PeerConnection shared = Objects.requireNonNull(server).serve(connection);
+            shared.introduce(env.executorId());
+            return shared;
         } catch (KindUnavailableException e) {
             throw new IllegalStateException(
                     "Chagres cannot honour spark.chagres.transport=" + settings.transport() + ": " + e.getMessage(), e);

@@ -4,6 +4,7 @@ import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Bounds the replies that are under way, and so their buffers and threads. A few at a time keep the disk and the
@@ -37,6 +38,11 @@ final class ReplyLimit {
         }
     }
 
+    /** A place, or null if there is none just now or others wait for one. */
+    synchronized @Nullable Permit tryAcquire() {
+        return line.isLocked() || all == MOST || prompt.size() == PROMPT ? null : admit();
+    }
+
     /** Waits in turn. Every reply has a deadline, so this has too. */
     Permit acquire() throws InterruptedException {
         line.lockInterruptibly();
@@ -59,6 +65,10 @@ final class ReplyLimit {
                 prompt.removeFirst();
             }
         }
+        return admit();
+    }
+
+    private Permit admit() {
         Permit permit = new Permit();
         prompt.add(permit);
         all++;

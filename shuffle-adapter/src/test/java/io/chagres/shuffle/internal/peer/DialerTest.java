@@ -3,6 +3,7 @@ package io.chagres.shuffle.internal.peer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.chagres.transport.Connection;
 import io.chagres.transport.Endpoint;
 import io.chagres.transport.TransportTimeoutException;
 import java.io.IOException;
@@ -47,15 +48,51 @@ class DialerTest {
         return BlockManagerId.apply("" + number, "127.0.0.1", 1, Option.empty());
     }
 
+    private PeerConnection shared(Connection connection) {
+        return new BlockServer(endpoint, null, null, Duration.ofMinutes(1), (_, _) -> {}).serve(connection);
+    }
+
+    @Test
+    void aPeerThatHasConnectedIsNotDialled() throws Exception {
+        PeerConnection theirs = shared(endpoint.connect(endpoint.address()));
+        dialer.adopt("1", theirs, false);
+        assertThat(dialer.connection(peer(1), this::answers)).isSameAs(theirs);
+        assertThat(dials).hasValue(0);
+        theirs.close();
+        assertThat(dialer.connection(peer(1), this::answers).isOpen()).isTrue();
+        assertThat(dials).hasValue(1);
+    }
+
+    @Test
+    void silentPeersThatConnectByThemselvesNoLongerKeepOthersFromBeingAwaited() throws Exception {
+        for (int number = 0; number < 3; number++) {
+            BlockManagerId location = peer(number);
+            assertThatThrownBy(() -> dialer.connection(location, this::timesOut))
+                    .isInstanceOf(TransportTimeoutException.class);
+        }
+        dialer.adopt("1", answers(), false);
+        assertThat(dialer.connection(peer(3), this::answers).isOpen()).isTrue();
+    }
+
+    @Test
+    void ofTwoConnectionsWithOnePeerThePreferredIsUsed() throws Exception {
+        PeerConnection own = dialer.connection(peer(1), this::answers);
+        PeerConnection theirs = answers();
+        dialer.adopt("1", theirs, false);
+        assertThat(dialer.connection(peer(1), this::answers)).isSameAs(own);
+        dialer.adopt("1", theirs, true);
+        assertThat(dialer.connection(peer(1), this::answers)).isSameAs(theirs);
+    }
+
     private PeerConnection answers() throws IOException {
         dials.incrementAndGet();
-        return new PeerConnection(endpoint.connect(endpoint.address()));
+        return shared(endpoint.connect(endpoint.address()));
     }
 
     private PeerConnection timesOut() throws IOException {
         dials.incrementAndGet();
         try (Endpoint hasty = Endpoint.builder().timeout(Duration.ofMillis(20)).open()) {
-            return new PeerConnection(hasty.connect((InetSocketAddress) silent.getLocalSocketAddress()));
+            return shared(hasty.connect((InetSocketAddress) silent.getLocalSocketAddress()));
         }
     }
 

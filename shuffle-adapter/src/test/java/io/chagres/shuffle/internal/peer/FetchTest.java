@@ -12,6 +12,7 @@ import io.chagres.transport.Connection;
 import io.chagres.transport.Endpoint;
 import io.chagres.transport.Kind;
 import io.chagres.transport.TransportException;
+import io.chagres.transport.TransportTimeoutException;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
@@ -22,6 +23,7 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -44,7 +46,9 @@ class FetchTest {
     private final List<Block> blocks = new ArrayList<>();
     private final List<byte[]> contents = new ArrayList<>();
     private Endpoint endpoint;
+    private BlockServer server;
     private int stageId;
+    private final CompletableFuture<PeerConnection> introduced = new CompletableFuture<>();
     private final CompletableFuture<Throwable> stopped = new CompletableFuture<>();
 
     @TempDir
@@ -67,7 +71,13 @@ class FetchTest {
                 .kind(Kind.TCP)
                 .listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
                 .open();
-        new BlockServer(endpoint, new MapFiles(resolver, new SparkConf(false)), buffers).start(stopped::complete);
+        MapFiles files = new MapFiles(resolver, new SparkConf(false));
+        server = new BlockServer(endpoint, files, buffers, Duration.ofMinutes(1), (id, connection) -> {
+            if (id.equals("7")) {
+                introduced.complete(connection);
+            }
+        });
+        server.start(stopped::complete);
     }
 
     @AfterEach
@@ -94,7 +104,7 @@ class FetchTest {
     }
 
     private PeerConnection connect() throws IOException {
-        return new PeerConnection(endpoint.connect(endpoint.address()));
+        return server.serve(endpoint.connect(endpoint.address()));
     }
 
     private void fetch(List<Block> wanted, List<byte[]> whole) throws IOException {
@@ -170,6 +180,82 @@ class FetchTest {
                 assertThat(task.get(1, TimeUnit.MINUTES)).containsExactlyElementsOf(contents);
             }
         }
+    }
+
+    @Test
+    void twoExecutorsFetchFromEachOtherAtOnceOverOneConnection() throws Exception {
+        writeMap(0, 9 * FetchProtocol.CHUNK, 100_000, 7);
+        writeMap(1, IntStream.range(0, 1500).map(i -> 1 + i % 5).toArray());
+        try (PeerConnection made = connect()) {
+            made.introduce("7");
+            PeerConnection accepted = introduced.get(1, TimeUnit.MINUTES);
+            List<FutureTask<List<byte[]>>> tasks = new ArrayList<>();
+            for (PeerConnection end : List.of(made, accepted, made, accepted)) {
+                tasks.add(new FutureTask<>(() -> {
+                    List<byte[]> fetched = new ArrayList<>();
+                    fetch(end, blocks, fetched);
+                    return fetched;
+                }));
+                Thread.startVirtualThread(tasks.getLast());
+            }
+            for (FutureTask<List<byte[]>> task : tasks) {
+                assertThat(task.get(1, TimeUnit.MINUTES)).containsExactlyElementsOf(contents);
+            }
+        }
+    }
+
+    @Test
+    void anIdleConnectionOutlastsTheTimeoutAndAnUnansweredRequestDoesNot() throws Exception {
+        writeMap(0, 10);
+        Duration timeout = Duration.ofMillis(100);
+        try (Endpoint mute = Endpoint.builder()
+                        .listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+                        .open();
+                PeerConnection connection = PeerConnection.start(endpoint.connect(mute.address()), server, timeout)) {
+            Thread.sleep(timeout.multipliedBy(3));
+            assertThat(connection.isOpen()).isTrue();
+            long began = System.nanoTime();
+            assertThatThrownBy(() -> fetch(connection, blocks, new ArrayList<>()))
+                    .isInstanceOf(TransportTimeoutException.class);
+            assertThat(System.nanoTime() - began).isGreaterThanOrEqualTo(timeout.toNanos());
+            assertThat(connection.isOpen()).isFalse();
+            assertThat(buffers.taken()).isZero();
+        }
+    }
+
+    @Test
+    void thousandsOfReadersMayAskAtOnce() throws Exception {
+        writeMap(0, 10);
+        FetchProtocol.Request request = new FetchProtocol.Request(0, 0, 0, 0, blocks);
+        try (PeerConnection connection = connect()) {
+            List<CompletableFuture<FetchProtocol.Reply>> replies = new ArrayList<>();
+            for (int i = 0; i < 4 * PeerConnection.MOST_WAITING; i++) {
+                replies.add(connection.ask(request, MemorySegment.ofArray(new byte[64])));
+            }
+            for (CompletableFuture<FetchProtocol.Reply> reply : replies) {
+                assertThat(reply.get(1, TimeUnit.MINUTES).pieces()).hasSize(1);
+            }
+        }
+    }
+
+    @Test
+    void aRequestIsShortEnoughToNeedNoNativeMemory() {
+        assertThat(FetchProtocol.LARGEST_REQUEST).isLessThanOrEqualTo(4096);
+    }
+
+    @Test
+    void aPeerThatAsksWithoutEndAndReadsNothingIsCutOff() throws Exception {
+        writeMap(0, FetchProtocol.CHUNK);
+        MemorySegment request = new FetchProtocol.Request(0, 0, 0, 0, blocks).encode();
+        try (Connection greedy = endpoint.connect(endpoint.address())) {
+            assertThatThrownBy(() -> {
+                        for (int i = 0; i < 1000 * PeerConnection.MOST_WAITING; i++) {
+                            greedy.send(request);
+                        }
+                    })
+                    .isInstanceOf(TransportException.class);
+        }
+        await(() -> buffers.taken() == 0);
     }
 
     @Test
@@ -277,7 +363,7 @@ class FetchTest {
         writeMap(0, 10);
         for (int length : new int[] {0, 13, FetchProtocol.LARGEST_REQUEST + 12}) {
             try (Connection connection = endpoint.connect(endpoint.address())) {
-                MemorySegment message = MemorySegment.ofArray(new byte[length]);
+                MemorySegment message = MemorySegment.ofArray(new byte[length]).fill(FetchProtocol.REQUEST);
                 connection.send(message);
                 assertThatThrownBy(() -> connection.receive(message)).isInstanceOf(TransportException.class);
             }

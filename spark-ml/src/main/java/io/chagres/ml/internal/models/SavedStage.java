@@ -56,6 +56,11 @@ public record SavedStage(Path folder, String className, Map<String, List<String>
         } catch (Exception e) { // Scala throws checked exceptions without declaring them.
             throw new IOException("the metadata of " + folder + " is damaged: " + e.getMessage(), e);
         }
+        return new SavedStage(folder, metadata.className(), parameters(metadata));
+    }
+
+    /** The saved parameters, with their defaults. */
+    public static Map<String, List<String>> parameters(DefaultParamsReader.Metadata metadata) {
         Map<String, List<String>> parameters = new HashMap<>();
         for (JValue section : List.of(metadata.defaultParams(), metadata.params())) {
             if (section.values() instanceof scala.collection.Map<?, ?> fields) {
@@ -63,7 +68,7 @@ public record SavedStage(Path folder, String className, Map<String, List<String>
                         .forEach((name, value) -> parameters.put(name.toString(), texts(value)));
             }
         }
-        return new SavedStage(folder, metadata.className(), parameters);
+        return parameters;
     }
 
     private static List<String> texts(Object value) {

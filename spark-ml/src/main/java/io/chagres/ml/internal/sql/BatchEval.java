@@ -1,5 +1,6 @@
 package io.chagres.ml.internal.sql;
 
+import io.chagres.spark.internal.ScalaCaseClass;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -15,7 +16,7 @@ import scala.collection.immutable.Seq;
 
 /** The logical form of {@link BatchEvalExec}. */
 @SuppressWarnings({"serial", "unchecked"}) // Every plan is serializable, and Scala's generic bridges are raw.
-public final class BatchEval extends LogicalPlan implements UnaryNode, Fields, Serializable {
+public final class BatchEval extends LogicalPlan implements UnaryNode, ScalaCaseClass, Serializable {
     private static final long serialVersionUID = 1L;
 
     final Expression call;

@@ -1,5 +1,6 @@
 package io.chagres.ml.internal.sql;
 
+import io.chagres.spark.internal.ScalaCaseClass;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.spark.rdd.RDD;
@@ -20,7 +21,7 @@ import scala.reflect.ClassTag;
 
 /** Appends to each row the result of a call of a {@link BatchFunction}, or null where that could not be computed. */
 @SuppressWarnings({"serial", "unchecked"}) // Every expression is serializable, and Scala's generic bridges are raw.
-public final class BatchEvalExec extends SparkPlan implements UnaryExecNode, Fields {
+public final class BatchEvalExec extends SparkPlan implements UnaryExecNode, ScalaCaseClass {
     private static final long serialVersionUID = 1L;
 
     private final Expression call;

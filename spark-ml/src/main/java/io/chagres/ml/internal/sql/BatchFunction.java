@@ -17,7 +17,7 @@ public interface BatchFunction<T> extends RowFunction {
 
     /** The most rows to read ahead for the next batch of a partition. */
     default int rows(int batchesSoFar) {
-        return BatchedRows.MOST_ROWS;
+        return BatchedRows.MAX_ROWS;
     }
 
     /** One result for each input, in order. */

@@ -26,8 +26,8 @@ import scala.collection.immutable.Seq;
  */
 @SuppressWarnings("unchecked") // Scala's generic bridges are raw.
 final class BatchedRows<T> extends AbstractIterator<InternalRow> {
-    static final int MOST_ROWS = 256;
-    private static final long MOST_BYTES = 8 << 20;
+    static final int MAX_ROWS = 256;
+    private static final long MAX_BYTES = 8 << 20;
 
     private final BatchFunction<T> function;
     private final DataType argumentType;
@@ -127,7 +127,7 @@ final class BatchedRows<T> extends AbstractIterator<InternalRow> {
         List<Pending> owners = new ArrayList<>();
         long bytes = 0;
         int rows = function.rows(batches++);
-        while (batch.size() < rows && bytes < MOST_BYTES) {
+        while (batch.size() < rows && bytes < MAX_BYTES) {
             Pending pending = pull();
             if (pending == null) {
                 break;

@@ -57,7 +57,7 @@ public final class Batching {
         List<LogicalPlan> sources = list(data.queryExecution().analyzed().collectLeaves());
         boolean manyLocalRows = sources.stream()
                 .allMatch(source ->
-                        source instanceof LocalRelation local && local.data().size() > BatchedRows.MOST_ROWS);
+                        source instanceof LocalRelation local && local.data().size() > BatchedRows.MAX_ROWS);
         return manyLocalRows ? new FunctionCall.OnExecutors(argument, function) : call;
     }
 

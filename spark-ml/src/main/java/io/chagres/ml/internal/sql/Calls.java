@@ -29,7 +29,7 @@ import scala.Tuple2;
  */
 final class Calls {
     /** Bounds the conditions of one use, and the uses in one guard, since a long CASE makes their product large. */
-    private static final int MOST = 32;
+    private static final int MAX_CONDITIONS = 32;
 
     private record Use(FunctionCall call, List<Expression> conditions) {}
 
@@ -72,7 +72,7 @@ final class Calls {
         return ways.stream().anyMatch(List::isEmpty)
                 ? Optional.empty()
                 : ways.stream()
-                        .limit(MOST)
+                        .limit(MAX_CONDITIONS)
                         .flatMap(conditions -> conditions.stream().reduce(And::new).stream())
                         .reduce(Or::new);
     }
@@ -149,7 +149,7 @@ final class Calls {
 
     /** Empty if the condition cannot be evaluated ahead. One with a call can, once that has been taken out. */
     private static Optional<List<Expression>> with(List<Expression> conditions, Expression another) {
-        if (conditions.size() == MOST || !isMovable(another) || contains(another, Calls::isBatchCall)) {
+        if (conditions.size() == MAX_CONDITIONS || !isMovable(another) || contains(another, Calls::isBatchCall)) {
             return Optional.empty();
         }
         List<Expression> all = new ArrayList<>(conditions);

@@ -1,5 +1,6 @@
 package io.chagres.ml.internal.sql;
 
+import io.chagres.spark.internal.ScalaCaseClass;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -18,7 +19,7 @@ import scala.collection.immutable.Seq;
 
 /** The expression that applies a function to its child. Null gives null. */
 @SuppressWarnings("serial") // Every expression is serializable.
-public sealed class FunctionCall extends Expression implements Fields, Serializable {
+public sealed class FunctionCall extends Expression implements ScalaCaseClass, Serializable {
     private static final long serialVersionUID = 1L;
 
     private final Expression child;

@@ -1,8 +1,8 @@
 package io.chagres.ml.internal.text;
 
-import io.chagres.memory.internal.SparkContainer;
 import io.chagres.ml.internal.models.Definition;
-import io.chagres.ml.internal.models.Resident;
+import io.chagres.ml.internal.models.SharedModel;
+import io.chagres.ml.internal.models.TaskResources;
 import io.chagres.ml.internal.sql.BatchFunction;
 import io.chagres.ml.internal.sql.Batching;
 import io.chagres.onnx.RunOptions;
@@ -21,7 +21,6 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkContext;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -51,7 +50,7 @@ public final class TextFunction implements BatchFunction<String> {
     private final String origin;
     private final SortedMap<String, String> options;
     private final SharedFiles files;
-    private final Resident<TextModel> resident;
+    private final SharedModel<TextModel> resident;
     private final DataType resultType;
     private final int dimensions;
 
@@ -69,7 +68,7 @@ public final class TextFunction implements BatchFunction<String> {
         this.origin = origin;
         this.options = options;
         this.files = files;
-        resident = new Resident<>(spark);
+        resident = new SharedModel<>(spark);
         resultType = model instanceof TextEmbedder
                 ? EMBEDDING
                 : model instanceof TextClassifier ? LABEL : DataTypes.StringType;
@@ -91,17 +90,15 @@ public final class TextFunction implements BatchFunction<String> {
         }
     }
 
-    @SuppressWarnings("deprecation") // The replacement of cpus() is not in Spark 4.2.
     private static Map<String, String> withThreads(SortedMap<String, String> options) {
         TaskContext task = TaskContext.get();
         Map<String, String> all = new TreeMap<>(options);
-        all.putIfAbsent("threads", Integer.toString(task == null ? 1 : Math.max(1, task.cpus())));
+        all.putIfAbsent("threads", Integer.toString(task == null ? 1 : TaskResources.cpus(task)));
         return all;
     }
 
     private TextModel load() {
-        SparkEnv env = SparkEnv.get();
-        SparkContainer.declare(env.executorId(), env.conf()::get);
+        TaskResources.declareContainer();
         try (LocalCopy copy = new LocalCopy(origin)) {
             files.writeTo(copy::create);
             Map<String, String> all = withThreads(options);

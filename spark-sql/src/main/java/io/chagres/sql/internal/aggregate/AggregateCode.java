@@ -31,7 +31,7 @@ final class AggregateCode {
     /** The field with the {@link Aggregator}, or where there are no keys with the one buffer. */
     private final String state;
 
-    private final Map<Call, String> totals = new LinkedHashMap<>();
+    private final Map<AggregateCall, String> totals = new LinkedHashMap<>();
 
     AggregateCode(
             CodegenContext context,
@@ -129,7 +129,7 @@ final class AggregateCode {
     private String produceTotals() {
         StringBuilder start = new StringBuilder();
         StringBuilder end = new StringBuilder();
-        for (Call call : aggregation.calls()) {
+        for (AggregateCall call : aggregation.calls()) {
             DecimalType type = call.wideSum();
             if (type != null) {
                 String total = Code.field(context, DecimalTotal.class.getName(), "total");

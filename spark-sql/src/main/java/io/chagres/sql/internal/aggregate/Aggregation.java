@@ -21,19 +21,19 @@ import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.StructType;
 
-/** One of Spark's aggregations, taken apart. */
-record Aggregation(BaseAggregateExec stock, List<Call> calls) {
+/** The keys, functions and results of one of Spark's aggregation operators. */
+record Aggregation(BaseAggregateExec stock, List<AggregateCall> calls) {
     /** The JIT does not compile a method of more than 8,000 bytes. */
-    private static final int MOST_FIELDS_IN_A_METHOD = 40;
+    private static final int MAX_FIELDS_IN_A_METHOD = 40;
 
     static Aggregation of(BaseAggregateExec stock) throws Unsupported {
         if (stock.isStreaming()) {
             throw new Unsupported("it keeps the state of a streaming query");
         }
-        List<Call> calls = new ArrayList<>();
+        List<AggregateCall> calls = new ArrayList<>();
         int offset = 0;
         for (AggregateExpression expression : Trees.list(stock.aggregateExpressions())) {
-            Call call = Call.of(expression, offset);
+            AggregateCall call = AggregateCall.of(expression, offset);
             calls.add(call);
             offset += call.buffer().size();
         }
@@ -55,14 +55,14 @@ record Aggregation(BaseAggregateExec stock, List<Call> calls) {
                 .toList();
     }
 
-    private <T> List<T> ofEachCall(Function<Call, List<? extends T>> part) {
+    private <T> List<T> ofEachCall(Function<AggregateCall, List<? extends T>> part) {
         List<T> all = new ArrayList<>();
         calls.forEach(call -> all.addAll(part.apply(call)));
         return all;
     }
 
     List<Attribute> buffer() {
-        return ofEachCall(Call::buffer);
+        return ofEachCall(AggregateCall::buffer);
     }
 
     /** Whether a buffer can be updated in place. */
@@ -72,7 +72,7 @@ record Aggregation(BaseAggregateExec stock, List<Call> calls) {
 
     /** Whether its output is each group's key and buffer, for a later aggregation. */
     boolean givesBuffers() {
-        return !calls.isEmpty() && calls.stream().noneMatch(Call::givesResult);
+        return !calls.isEmpty() && calls.stream().noneMatch(AggregateCall::givesResult);
     }
 
     /** Without keys Spark keeps a buffer in variables, which is faster than a row for any wide decimal but a sum. */
@@ -84,7 +84,7 @@ record Aggregation(BaseAggregateExec stock, List<Call> calls) {
                                 .filter(field -> WideDecimals.isWide(field.dataType()))
                                 .count()
                 && givesBuffers()
-                && calls.stream().noneMatch(Call::merges);
+                && calls.stream().noneMatch(AggregateCall::merges);
     }
 
     /** Whether each input row is a key and then a buffer, of which it gives the results. */
@@ -102,7 +102,7 @@ record Aggregation(BaseAggregateExec stock, List<Call> calls) {
 
     /** Whether the code for {@link #bufferOfOneRow} is short, and has no costly part that it should compute only once. */
     boolean hasPlainBufferOfOneRow() {
-        return buffer().size() + keyColumns().size() <= MOST_FIELDS_IN_A_METHOD
+        return buffer().size() + keyColumns().size() <= MAX_FIELDS_IN_A_METHOD
                 && calls.stream()
                         .allMatch(call -> call.filter() == null
                                 && Trees.list(call.function().children()).stream()
@@ -114,7 +114,7 @@ record Aggregation(BaseAggregateExec stock, List<Call> calls) {
         return Trees.bind(ofEachCall(Aggregation::bufferOfOneRow), input());
     }
 
-    private static List<? extends Expression> bufferOfOneRow(Call call) {
+    private static List<? extends Expression> bufferOfOneRow(AggregateCall call) {
         if (call.merges()) {
             return Trees.list(call.function().inputAggBufferAttributes());
         }
@@ -151,7 +151,7 @@ record Aggregation(BaseAggregateExec stock, List<Call> calls) {
                 feedsExchange && stock.requiredChildDistributionExpressions().isEmpty();
         List<Expression> initial = ofEachCall(call -> Trees.list(call.function().initialValues()));
         List<Layout.WideSum> sums = new ArrayList<>();
-        for (Call call : calls) {
+        for (AggregateCall call : calls) {
             DecimalType type = call.wideSum();
             if (type != null) {
                 sums.add(new Layout.WideSum(call.offset(), type.precision(), type.scale()));

@@ -36,9 +36,9 @@ public final class ChagresSortAggregateExec extends Replacement<SortAggregateExe
         }
         Seq<SortOrder> order = stock.requiredChildOrdering().apply(0);
         RowOrder.ofProjected(order, stock.child().output());
-        for (Call call : aggregation.calls()) {
+        for (AggregateCall call : aggregation.calls()) {
             DecimalType sum = call.wideSum();
-            if (sum != null && sum.precision() == WideDecimals.MOST_DIGITS) {
+            if (sum != null && sum.precision() == WideDecimals.MAX_DIGITS) {
                 throw new Unsupported("it has a sum of 38 digits, which in a sort aggregation may overflow on the way");
             }
         }

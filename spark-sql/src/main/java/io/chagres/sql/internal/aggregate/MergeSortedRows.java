@@ -49,7 +49,7 @@ record MergeSortedRows(
                     input.get(firstField + i).exprId(), new BoundReference(input.size() + firstField + i, type, true));
         }
         int field = firstField;
-        for (Call call : aggregation.calls()) {
+        for (AggregateCall call : aggregation.calls()) {
             for (Expression step : call.steps()) {
                 merged.set(field++, Trees.substitute(Trees.substitute(step, earlier), later));
             }

@@ -30,10 +30,10 @@ final class UpdateCode {
     private final Aggregation aggregation;
     private final List<Attribute> columns;
     private final String buffer;
-    private final Map<Call, String> totals;
+    private final Map<AggregateCall, String> totals;
 
     /** {@code buffer} names a variable. {@code totals} names the {@link DecimalTotal}s, where there are no keys. */
-    UpdateCode(CodegenContext context, Aggregation aggregation, String buffer, Map<Call, String> totals) {
+    UpdateCode(CodegenContext context, Aggregation aggregation, String buffer, Map<AggregateCall, String> totals) {
         this.context = context;
         this.aggregation = aggregation;
         this.columns = Trees.concat(aggregation.buffer(), aggregation.input());
@@ -49,7 +49,7 @@ final class UpdateCode {
                 .toList();
     }
 
-    private static Attribute mergedSum(Call call) {
+    private static Attribute mergedSum(AggregateCall call) {
         return call.function().inputAggBufferAttributes().apply(0);
     }
 
@@ -66,7 +66,7 @@ final class UpdateCode {
 
         List<Seq<Expression>> values = new ArrayList<>();
         List<Expression> mayRepeat = new ArrayList<>();
-        for (Call call : aggregation.calls()) {
+        for (AggregateCall call : aggregation.calls()) {
             List<Expression> bound = bind(valuesOf(call));
             values.add(Trees.seq(bound));
             // Spark computes what repeats in its steps ahead of their filter, so that an error in it is raised for any
@@ -76,7 +76,7 @@ final class UpdateCode {
         SubExprCodes shared = context.subexpressionEliminationForWholeStageCodegen(Trees.seq(mayRepeat));
         code.append(context.evaluateSubExprEliminationState(shared.states().values()));
         List<Block> updates = new ArrayList<>();
-        for (Call call : aggregation.calls()) {
+        for (AggregateCall call : aggregation.calls()) {
             List<Expression> bound = Trees.list(values.get(updates.size()));
             Seq<ExprCode> computed = context.withSubExprEliminationExprs(
                     shared.states(), () -> Trees.seq(Code.generate(context, bound)));
@@ -103,14 +103,14 @@ final class UpdateCode {
     }
 
     /** What Spark's expressions compute for a function. */
-    private static List<Expression> valuesOf(Call call) {
+    private static List<Expression> valuesOf(AggregateCall call) {
         if (call.wideSum() == null) {
             return call.steps();
         }
         return List.of(call.merges() ? call.steps().get(1) : call.argument());
     }
 
-    private String mergeWideSum(Call call, List<ExprCode> input, ExprCode row) {
+    private String mergeWideSum(AggregateCall call, List<ExprCode> input, ExprCode row) {
         DecimalType type = call.wideSum();
         if (type == null || !call.merges()) {
             return "";
@@ -126,11 +126,11 @@ final class UpdateCode {
         return Code.evaluate(List.of(other)) + start + other.isNull() + " ? null : " + other.value() + ");\n";
     }
 
-    private String sumField(Call call, DecimalType type) {
+    private String sumField(AggregateCall call, DecimalType type) {
         return "(UnsafeRow) %s, %s, %s, %s, ".formatted(buffer, call.offset(), type.precision(), type.scale());
     }
 
-    private String update(Call call, List<Expression> bound, List<ExprCode> values) {
+    private String update(AggregateCall call, List<Expression> bound, List<ExprCode> values) {
         StringBuilder code = new StringBuilder(Code.evaluate(values));
         DecimalType wide = call.wideSum();
         if (wide != null && !call.merges()) {
@@ -146,7 +146,7 @@ final class UpdateCode {
         return code.toString();
     }
 
-    private String addToWideSum(Call call, DecimalType type, ExprCode value) {
+    private String addToWideSum(AggregateCall call, DecimalType type, ExprCode value) {
         String total = totals.get(call);
         String add = total != null ? total + ".add(" : WIDE + ".add(" + sumField(call, type);
         String seen = call.function() instanceof Sum

@@ -1,7 +1,7 @@
 package io.chagres.sql.internal.decimal;
 
+import io.chagres.sql.internal.catalyst.ChagresExpression;
 import io.chagres.sql.internal.catalyst.Code;
-import io.chagres.sql.internal.catalyst.Computed;
 import io.chagres.sql.internal.catalyst.Infallible;
 import io.chagres.sql.internal.catalyst.Trees;
 import java.io.Serializable;
@@ -30,14 +30,14 @@ import scala.collection.immutable.Seq;
  * by Spark's own expression, which so decides every overflow, in ANSI mode and out of it.
  */
 @SuppressWarnings({"serial", "unchecked"}) // Every expression is serializable, and Scala's generic bridges are raw.
-public final class DecimalFormula extends Computed {
+public final class DecimalFormula extends ChagresExpression {
     private static final long serialVersionUID = 1L;
     private static final String LONGS = LongDecimals.class.getName();
 
-    /** With more, ordinary values do not fit a long, and would pay for both ways. */
-    private static final int MOST_PLACES = 12;
+    /** With more decimal places, ordinary values overflow a long, so most rows would be computed twice. */
+    private static final int MAX_PLACES = 12;
     /** Keeps the generated method small enough for the JIT. */
-    private static final int MOST_OPERANDS = 16;
+    private static final int MAX_OPERANDS = 16;
 
     private final Tree tree;
     private final Seq<Expression> operands;
@@ -60,7 +60,7 @@ public final class DecimalFormula extends Computed {
         if (!isStep(expression)
                 || !hasSafeOperands(expression, true)
                 || expression.foldable()
-                || countOperands(expression) > MOST_OPERANDS) {
+                || countOperands(expression) > MAX_OPERANDS) {
             return Trees.mapChildren(expression, DecimalFormula::rewrite);
         }
         List<Expression> operands = new ArrayList<>();
@@ -73,7 +73,7 @@ public final class DecimalFormula extends Computed {
                 && hasSmallScale(expression)
                 && Trees.list(expression.children()).stream().allMatch(DecimalFormula::hasSmallScale)
                 && scale(expression) <= exactScale(expression)
-                && exactScale(expression) <= MOST_PLACES;
+                && exactScale(expression) <= MAX_PLACES;
     }
 
     private static int countOperands(Expression expression) {
@@ -113,7 +113,7 @@ public final class DecimalFormula extends Computed {
         return ((DecimalType) expression.dataType()).scale();
     }
 
-    /** That of a step's result before Spark rounds it. */
+    /** The scale of a step's result before Spark rounds it. */
     private static int exactScale(Expression step) {
         int left = scale(step.children().apply(0));
         int right = scale(step.children().apply(1));
@@ -218,7 +218,7 @@ public final class DecimalFormula extends Computed {
     }
 
     @Override
-    protected List<Object> fields() {
+    public List<Object> fields() {
         return List.of(tree, operands);
     }
 

@@ -19,13 +19,13 @@ import org.jspecify.annotations.Nullable;
  * has more digits than its type, and stays null.
  */
 public final class WideDecimals {
-    public static final int MOST_DIGITS = 38;
+    public static final int MAX_DIGITS = 38;
 
-    private static final long[] LIMIT_HIGH = new long[MOST_DIGITS + 1];
-    private static final long[] LIMIT_LOW = new long[MOST_DIGITS + 1];
+    private static final long[] LIMIT_HIGH = new long[MAX_DIGITS + 1];
+    private static final long[] LIMIT_LOW = new long[MAX_DIGITS + 1];
 
     static {
-        for (int digits = 0; digits <= MOST_DIGITS; digits++) {
+        for (int digits = 0; digits <= MAX_DIGITS; digits++) {
             BigInteger limit = BigInteger.TEN.pow(digits);
             LIMIT_HIGH[digits] = limit.shiftRight(Long.SIZE).longValue();
             LIMIT_LOW[digits] = limit.longValue();

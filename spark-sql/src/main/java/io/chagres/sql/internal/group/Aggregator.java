@@ -1,6 +1,6 @@
 package io.chagres.sql.internal.group;
 
-import io.chagres.shuffle.internal.resource.TaskEnd;
+import io.chagres.shuffle.internal.resource.TaskCompletion;
 import io.chagres.sql.internal.catalyst.Metrics;
 import io.chagres.sql.internal.row.RowBytes;
 import java.io.Closeable;
@@ -30,7 +30,7 @@ public final class Aggregator implements Closeable {
     /** Null once its groups have moved to the large table. */
     private @Nullable SmallTable small;
 
-    private volatile @Nullable ManyGroups many;
+    private volatile @Nullable LargeTableWriter many;
     private @Nullable Groups groups;
     private long rowsInSmall;
     private long smallPeak;
@@ -46,7 +46,7 @@ public final class Aggregator implements Closeable {
         this.small = new SmallTable(context.taskMemoryManager(), layout.smallTableBytes());
         this.key = new UnsafeRow(layout.keyFields());
         this.buffer = new UnsafeRow(layout.bufferFields());
-        TaskEnd.closes(context, this);
+        TaskCompletion.closes(context, this);
     }
 
     /** The buffer that an input row is to update in place, before the next call. The key is a projection's row. */
@@ -86,17 +86,17 @@ public final class Aggregator implements Closeable {
                         bufferRow.getSizeInBytes());
     }
 
-    private ManyGroups many() throws IOException {
-        ManyGroups started = many;
+    private LargeTableWriter many() throws IOException {
+        LargeTableWriter started = many;
         return started != null ? started : outgrowSmall();
     }
 
-    private synchronized ManyGroups outgrowSmall() throws IOException {
+    private synchronized LargeTableWriter outgrowSmall() throws IOException {
         SmallTable few = small;
         if (closed || few == null) {
             throw new IOException("the task has ended, and its aggregation with it");
         }
-        ManyGroups started = new ManyGroups(layout, rowsInSmall - few.count());
+        LargeTableWriter started = new LargeTableWriter(layout, rowsInSmall - few.count());
         many = started;
         smallPeak = few.memory();
         for (GroupRun old = new GroupRun(few.read()); old.advance(); ) {
@@ -120,7 +120,7 @@ public final class Aggregator implements Closeable {
         Groups unread = groups;
         if (unread == null || !unread.advance()) {
             close();
-            key.pointTo(emptyBuffer, 0); // Or these would keep the last groups on the heap.
+            key.pointTo(emptyBuffer, 0); // Otherwise these would keep the last groups on the heap.
             buffer.pointTo(emptyBuffer, 0);
             return false;
         }
@@ -143,7 +143,7 @@ public final class Aggregator implements Closeable {
     public synchronized void close() throws IOException {
         if (!closed) {
             closed = true;
-            ManyGroups started = many;
+            LargeTableWriter started = many;
             groups = null; // Spark keeps this object until the task ends, which may be many partitions later.
             many = null;
             if (small != null) {

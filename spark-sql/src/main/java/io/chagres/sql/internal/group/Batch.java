@@ -6,15 +6,15 @@ import io.chagres.sql.internal.row.RowBytes;
 
 /** Groups on their way into the large table. For one thread. */
 final class Batch {
-    static final int MOST_GROUPS = 256;
+    static final int MAX_GROUPS = 256;
 
     private final RowBytes records = new RowBytes();
-    private final int[] starts = new int[MOST_GROUPS + 1];
-    private final int[] hashes = new int[MOST_GROUPS];
+    private final int[] starts = new int[MAX_GROUPS + 1];
+    private final int[] hashes = new int[MAX_GROUPS];
     private int count;
 
     boolean isFull() {
-        return count == MOST_GROUPS || records.length() >= 2 * PageSorter.BATCH_BYTES;
+        return count == MAX_GROUPS || records.length() >= 2 * PageSorter.BATCH_BYTES;
     }
 
     /** Copies a group, and returns the offset of its buffer. */

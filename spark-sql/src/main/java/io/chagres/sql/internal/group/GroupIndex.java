@@ -11,7 +11,7 @@ import java.nio.LongBuffer;
 final class GroupIndex {
     private final TaskMemory.Part memory;
     private final LongBuffer entries;
-    private final LongBuffer candidates = LongBuffer.allocate(Batch.MOST_GROUPS);
+    private final LongBuffer candidates = LongBuffer.allocate(Batch.MAX_GROUPS);
     private final int mask;
     private final int shift;
 

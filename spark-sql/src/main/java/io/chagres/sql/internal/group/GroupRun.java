@@ -8,7 +8,7 @@ import io.chagres.shuffle.internal.record.RecordInput;
 import io.chagres.shuffle.internal.sort.SortedRun;
 import java.io.IOException;
 
-/** The records of groups, one at a time. For a merge it is its own key. */
+/** The records of groups, one at a time. A merge compares the runs themselves, so the key is this object. */
 final class GroupRun implements SortedRun, Groups {
     private final RecordInput in;
     private int size;

@@ -62,7 +62,7 @@ final class LargeTable implements Closeable {
         this.pages = new GroupPages(format, memory);
     }
 
-    /** Those in memory. */
+    /** The number of groups in memory. */
     synchronized int groups() {
         return pages.groups();
     }

@@ -46,7 +46,7 @@ final class Bounds implements Serializable {
         this.rows = rows;
     }
 
-    /** Spark does not show the bounds that it has found. */
+    /** Reads the bounds that Spark's partitioner has found, for which it has no public getter. */
     static Field sparksBounds() throws NoSuchFieldException {
         Field field = RangePartitioner.class.getDeclaredField("rangeBounds");
         field.setAccessible(true);

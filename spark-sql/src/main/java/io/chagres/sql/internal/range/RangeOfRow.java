@@ -1,7 +1,7 @@
 package io.chagres.sql.internal.range;
 
+import io.chagres.sql.internal.catalyst.ChagresExpression;
 import io.chagres.sql.internal.catalyst.Code;
-import io.chagres.sql.internal.catalyst.Computed;
 import io.chagres.sql.internal.catalyst.Trees;
 import io.chagres.sql.internal.sort.RowOrder;
 import java.util.List;
@@ -18,7 +18,7 @@ import scala.collection.immutable.Seq;
 
 /** The number of the range that the whole input row falls in. Each task has a copy of its own. */
 @SuppressWarnings("unchecked") // Scala's generic bridges are raw.
-public final class RangeOfRow extends Computed {
+public final class RangeOfRow extends ChagresExpression {
     private static final long serialVersionUID = 1L;
 
     private final RowOrder order;
@@ -71,7 +71,7 @@ public final class RangeOfRow extends Computed {
     }
 
     @Override
-    protected List<Object> fields() {
+    public List<Object> fields() {
         return List.of(order, bounds);
     }
 }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds how many bounds are less than a row, by a tree of their words. For one thread. */
 final class RangeSearch {
     /** Bounds that share more words than this are compared whole. */
-    private static final int MOST_LEVELS = 32;
+    private static final int MAX_LEVELS = 32;
 
     private final RowOrder order;
     private final UnsafeProjection projection;
@@ -48,7 +48,7 @@ final class RangeSearch {
     }
 
     private Node node(int from, int to, long position, int level) {
-        if (to - from <= 1 || level == MOST_LEVELS) {
+        if (to - from <= 1 || level == MAX_LEVELS) {
             return new Node(position, new long[0], new int[] {from, to}, new Node[0]);
         }
         long[] words = new long[to - from];

@@ -5,7 +5,7 @@ import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.physical.HashPartitioning;
 
-/** Ranges in the guise of a hash partitioning, for an exchange that no rule sees. */
+/** A range partitioning that extends Spark's hash partitioning. Only the hidden exchange of {@link RangeExchanges} has it. */
 @SuppressWarnings("unchecked") // Scala's generic bridges are raw.
 final class RangesAsHash extends HashPartitioning {
     private static final long serialVersionUID = 1L;

@@ -14,7 +14,7 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.jspecify.annotations.Nullable;
 
-/** Sorted rows, one at a time. For a merge it is its own key. */
+/** Sorted rows, one at a time. A merge compares the runs themselves, so the key is this object. */
 final class RowRun implements SortedRun {
     private final RecordInput in;
     private final RowOrder order;

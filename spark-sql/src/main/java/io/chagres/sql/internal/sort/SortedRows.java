@@ -1,7 +1,7 @@
 package io.chagres.sql.internal.sort;
 
 import io.chagres.shuffle.internal.resource.Spiller;
-import io.chagres.shuffle.internal.resource.TaskEnd;
+import io.chagres.shuffle.internal.resource.TaskCompletion;
 import io.chagres.shuffle.internal.sort.Merge;
 import io.chagres.shuffle.internal.sort.PageSorter;
 import io.chagres.shuffle.internal.spark.Scala;
@@ -47,7 +47,7 @@ public final class SortedRows extends AbstractIterator<InternalRow> implements C
         keys = order.isProjected() ? order.newProjection() : null;
         format = new RowFormat(order, fields, keys);
         sorter = new PageSorter<>(task.resources(), task.memory(), spiller, format);
-        TaskEnd.closes(task.context(), this);
+        TaskCompletion.closes(task.context(), this);
     }
 
     @Override

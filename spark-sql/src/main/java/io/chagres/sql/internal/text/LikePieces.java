@@ -2,8 +2,8 @@ package io.chagres.sql.internal.text;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.chagres.sql.internal.catalyst.ChagresExpression;
 import io.chagres.sql.internal.catalyst.Code;
-import io.chagres.sql.internal.catalyst.Computed;
 import io.chagres.sql.internal.catalyst.Trees;
 import java.util.Arrays;
 import java.util.List;
@@ -27,7 +27,7 @@ import scala.collection.immutable.Seq;
  * but with more it decodes each value and runs a regular expression.
  */
 @SuppressWarnings({"serial", "unchecked"}) // Every expression is serializable, and Scala's generic bridges are raw.
-public final class LikePieces extends Computed {
+public final class LikePieces extends ChagresExpression {
     private static final long serialVersionUID = 1L;
 
     private final Expression text;
@@ -134,7 +134,7 @@ public final class LikePieces extends Computed {
     }
 
     @Override
-    protected List<Object> fields() {
+    public List<Object> fields() {
         return List.of(text, pattern);
     }
 

@@ -1,14 +1,13 @@
 package io.chagres.tensor.internal.layers;
 
-import static io.chagres.tensor.internal.layers.Kernels.CORE;
-
 import io.chagres.ffi.blas.Matrix;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Core;
-import io.chagres.tensor.internal.Op;
-import io.chagres.tensor.internal.RowLoops;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.core.Node;
+import io.chagres.tensor.internal.loops.Op;
+import io.chagres.tensor.internal.loops.RowLoops;
+import io.chagres.tensor.internal.loops.Span;
+import io.chagres.tensor.internal.parallel.Primitives;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -53,30 +52,36 @@ public final class Attend {
     public static Tensor of(Tensor query, Tensor key, Tensor value, @Nullable Tensor mask, int heads, Drop drop) {
         Attend call = new Attend(query, key, heads, drop);
         List<Tensor> inputs = mask == null ? List.of(query, key, value) : List.of(query, key, value, mask);
-        List<Tensor> plain = inputs.stream().map(CORE::plain).toList();
+        List<Tensor> plain = inputs.stream().map(Primitives::plain).toList();
         boolean tracked = inputs.stream().anyMatch(Tensor::requiresGrad);
-        Tensor shares = CORE.uninitialized(query.dtype(), tracked ? query.size(0) : 0, heads, call.keys, call.queries);
+        Tensor shares =
+                Primitives.uninitialized(query.dtype(), tracked ? query.size(0) : 0, heads, call.keys, call.queries);
         Tensor result = call.forward(plain, shares);
         if (!tracked) {
             return result;
         }
-        List<Supplier<Tensor>> saved =
-                plain.stream().limit(3).map(one -> CORE.save("attention", one)).toList();
+        List<Supplier<Tensor>> saved = plain.stream()
+                .limit(3)
+                .map(one -> Primitives.save("attention", one))
+                .toList();
         boolean ofMask = mask != null && mask.requiresGrad();
-        return CORE.record(
+        return Node.record(
                 result,
                 inputs,
-                slope -> call.backward(
-                        CORE.plain(slope), saved.stream().map(Supplier::get).toList(), shares, ofMask));
+                grad -> call.backward(
+                        Primitives.plain(grad),
+                        saved.stream().map(Supplier::get).toList(),
+                        shares,
+                        ofMask));
     }
 
     private Span head(Span sequence, int unit, int length) {
         return sequence.row((long) (unit / heads) * length).skip((long) (unit % heads) * size);
     }
 
-    private void run(List<Tensor> tensors, Core.Unit unit) {
+    private void run(List<Tensor> tensors, Primitives.Unit unit) {
         long work = units * scores * (4 + size / 4);
-        CORE.parallel(units, work, Drop.SCRATCH + scores + queries, tensors, unit);
+        Primitives.parallel(units, work, Drop.SCRATCH + scores + queries, tensors, unit);
     }
 
     private Span matrixIn(Span scratch) {
@@ -93,7 +98,8 @@ public final class Attend {
     }
 
     private Tensor forward(List<Tensor> inputs, Tensor kept) {
-        Tensor result = CORE.uninitialized(kernels.dtype(), inputs.getFirst().shape());
+        Tensor result =
+                Primitives.uninitialized(kernels.dtype(), inputs.getFirst().shape());
         Tensor mask = inputs.getLast();
         run(List.of(inputs.get(0), inputs.get(1), inputs.get(2), mask, kept, result), (unit, spans, scratch) -> {
             Span shares = kept.size() > 0 ? spans[4].skip(unit * scores) : matrixIn(scratch);
@@ -125,18 +131,17 @@ public final class Attend {
     }
 
     private IntFunction<Tensor> backward(Tensor g, List<Tensor> inputs, Tensor kept, boolean ofMask) {
-        List<Tensor> slopes = new ArrayList<>();
-        inputs.forEach(input -> slopes.add(CORE.uninitialized(g.dtype(), input.shape())));
-        slopes.add(CORE.uninitialized(g.dtype(), ofMask ? kept.shape() : new long[] {0}));
-        List<Tensor> tensors = Stream.of(inputs, List.of(g, kept), slopes)
-                .flatMap(List::stream)
-                .toList();
+        List<Tensor> grads = new ArrayList<>();
+        inputs.forEach(input -> grads.add(Primitives.uninitialized(g.dtype(), input.shape())));
+        grads.add(Primitives.uninitialized(g.dtype(), ofMask ? kept.shape() : new long[] {0}));
+        List<Tensor> tensors =
+                Stream.of(inputs, List.of(g, kept), grads).flatMap(List::stream).toList();
         run(tensors, (unit, spans, scratch) -> {
-            Matrix slope = head(spans[3], unit, queries).matrix(queries, size);
+            Matrix grad = head(spans[3], unit, queries).matrix(queries, size);
             Span shares = spans[4].skip(unit * scores);
-            kernels.setProduct(head(spans[7], unit, keys), dropped(unit, shares, scratch), slope);
+            kernels.setProduct(head(spans[7], unit, keys), dropped(unit, shares, scratch), grad);
             Span change = ofMask ? spans[8].skip(unit * scores) : matrixIn(scratch);
-            kernels.setProduct(change, head(spans[2], unit, keys).matrix(keys, size), slope.transposed());
+            kernels.setProduct(change, head(spans[2], unit, keys).matrix(keys, size), grad.transposed());
             if (drop.share() > 0) {
                 drop.mask(kernels, unit * scores, scores, change, change, scratch);
             }
@@ -158,6 +163,6 @@ public final class Attend {
                     head(spans[0], unit, queries).matrix(queries, size),
                     false);
         });
-        return slopes::get;
+        return grads::get;
     }
 }

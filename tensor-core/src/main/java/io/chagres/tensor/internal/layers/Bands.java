@@ -1,10 +1,9 @@
 package io.chagres.tensor.internal.layers;
 
-import static io.chagres.tensor.internal.layers.Kernels.CORE;
-
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.loops.Span;
+import io.chagres.tensor.internal.parallel.Primitives;
 import java.util.List;
 
 /** Work on the rows of matrices of one shape, in bands that stay in the first cache. */
@@ -26,7 +25,7 @@ record Bands(long rows, int columns, int each) {
     }
 
     void run(long scratch, List<Tensor> tensors, Work work) {
-        CORE.parallel(Math.ceilDiv(rows, each), 2 * rows * columns, scratch, tensors, (band, spans, space) -> {
+        Primitives.parallel(Math.ceilDiv(rows, each), 2 * rows * columns, scratch, tensors, (band, spans, space) -> {
             long first = (long) band * each;
             work.run(band, first, (int) Math.min(each, rows - first), spans, space);
         });

@@ -1,11 +1,11 @@
 package io.chagres.tensor.internal.layers;
 
-import static io.chagres.tensor.internal.layers.Kernels.CORE;
-
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.RowLoops;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.core.Node;
+import io.chagres.tensor.internal.loops.RowLoops;
+import io.chagres.tensor.internal.loops.Span;
+import io.chagres.tensor.internal.parallel.Primitives;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
@@ -25,7 +25,7 @@ public record BatchStatistics(Tensor mean, Tensor variance, double count, UnaryO
 
     /** It takes two passes, so that a large mean does not cancel the variance. */
     public static BatchStatistics of(Tensor input, UnaryOperator<Tensor> total) {
-        Tensor x = CORE.plain(input);
+        Tensor x = Primitives.plain(input);
         Bands bands = Bands.of(x);
         int channels = bands.columns();
         RowLoops rows = Kernels.of(x).rows();
@@ -51,16 +51,16 @@ public record BatchStatistics(Tensor mean, Tensor variance, double count, UnaryO
     }
 
     public Tensor normalize(Tensor input, Tensor weight, Tensor bias, double epsilon) {
-        Tensor x = CORE.plain(input);
+        Tensor x = Primitives.plain(input);
         Bands bands = Bands.of(x);
         RowLoops rows = Kernels.of(x).rows();
         Tensor inverse = variance.add(epsilon).sqrt().reciprocal();
         Tensor centre = mean.astype(x.dtype());
         Tensor scale = inverse.multiply(weight.detach()).astype(x.dtype());
-        Tensor y = CORE.uninitialized(x.dtype(), x.shape());
+        Tensor y = Primitives.uninitialized(x.dtype(), x.shape());
         bands.run(
                 0,
-                List.of(y, x, centre, scale, CORE.plain(bias)),
+                List.of(y, x, centre, scale, Primitives.plain(bias)),
                 (_, first, size, spans, _) -> rows.centredMultiplyAdd(
                         size,
                         bands.columns(),
@@ -73,8 +73,8 @@ public record BatchStatistics(Tensor mean, Tensor variance, double count, UnaryO
         if (inputs.stream().noneMatch(Tensor::requiresGrad)) {
             return y;
         }
-        Supplier<Tensor> saved = CORE.save("batchNorm", x);
-        return CORE.record(y, inputs, slope -> backward(CORE.plain(slope), saved.get(), centre, scale, inverse));
+        Supplier<Tensor> saved = Primitives.save("batchNorm", x);
+        return Node.record(y, inputs, grad -> backward(Primitives.plain(grad), saved.get(), centre, scale, inverse));
     }
 
     private IntFunction<Tensor> backward(Tensor g, Tensor x, Tensor centre, Tensor scale, Tensor inverse) {
@@ -99,7 +99,7 @@ public record BatchStatistics(Tensor mean, Tensor variance, double count, UnaryO
             if (count == 0) {
                 return g.multiply(scale);
             }
-            // Every rank's rows moved the statistics, so every rank's slopes come back through them.
+            // Every rank's rows moved the statistics, so every rank's gradients come back through them.
             Tensor means =
                     total.apply(Tensor.stack(List.of(ofBias, ofWeight), 0)).divide(count);
             Tensor shift = means.select(0, 0).astype(x.dtype());
@@ -108,7 +108,7 @@ public record BatchStatistics(Tensor mean, Tensor variance, double count, UnaryO
                     .multiply(scale)
                     .negative()
                     .astype(x.dtype());
-            Tensor dx = CORE.uninitialized(x.dtype(), x.shape());
+            Tensor dx = Primitives.uninitialized(x.dtype(), x.shape());
             bands.run(0, List.of(dx, g, x, shift, scale, centre, tilt), (_, first, size, spans, _) -> {
                 Span out = spans[0].row(first);
                 rows.centredProduct(size, channels, out, spans[1].row(first), spans[3].repeated(), spans[4].repeated());

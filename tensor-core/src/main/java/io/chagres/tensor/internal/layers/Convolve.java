@@ -1,11 +1,11 @@
 package io.chagres.tensor.internal.layers;
 
-import static io.chagres.tensor.internal.layers.Kernels.CORE;
-
 import io.chagres.ffi.blas.Matrix;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.RowLoops;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.core.Node;
+import io.chagres.tensor.internal.loops.RowLoops;
+import io.chagres.tensor.internal.loops.Span;
+import io.chagres.tensor.internal.parallel.Primitives;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -51,22 +51,22 @@ public final class Convolve {
      * @param filters of [height, width, channels of a group, outputs]
      */
     public static Tensor of(Tensor input, Tensor filters, Tensor bias, Window down, Window across, int groups) {
-        Tensor x = CORE.plain(input);
-        Tensor w = CORE.plain(filters);
+        Tensor x = Primitives.plain(input);
+        Tensor w = Primitives.plain(filters);
         Convolve call = new Convolve(x, Kernels.size(w, 3), down, across, groups);
-        Tensor result = call.forward(x, w, CORE.plain(bias));
+        Tensor result = call.forward(x, w, Primitives.plain(bias));
         List<Tensor> inputs = List.of(input, filters, bias);
         if (inputs.stream().noneMatch(Tensor::requiresGrad)) {
             return result;
         }
-        Supplier<Tensor> savedX = CORE.save("conv", x);
-        Supplier<Tensor> savedW = CORE.save("conv", w);
+        Supplier<Tensor> savedX = Primitives.save("conv", x);
+        Supplier<Tensor> savedW = Primitives.save("conv", w);
         boolean ofInput = input.requiresGrad();
         boolean ofFilters = filters.requiresGrad();
-        return CORE.record(
+        return Node.record(
                 result,
                 inputs,
-                slope -> call.backward(CORE.plain(slope), savedX.get(), savedW.get(), ofInput, ofFilters));
+                grad -> call.backward(Primitives.plain(grad), savedX.get(), savedW.get(), ofInput, ofFilters));
     }
 
     /** Some output lines of one picture, or all of several pictures, for one group. */
@@ -84,7 +84,7 @@ public final class Convolve {
         return piece.pictures * piece.lines * patches.outWidth;
     }
 
-    /** The piece's part of the output, or of its slope. */
+    /** The piece's part of the output, or of its gradient. */
     private Span rowsOf(Span output, Piece piece) {
         return ofGroup(output.row(piece.first * places + (long) piece.top * patches.outWidth), piece);
     }
@@ -97,7 +97,7 @@ public final class Convolve {
         return count * places * outputs * (1 + patches.depth / (depthwise ? 1 : Kernels.BLAS_GAIN));
     }
 
-    /** The scratch space holds padded pictures, as many again for their slopes, and the patches. */
+    /** The scratch space holds padded pictures, as many again for their gradients, and the patches. */
     private long scratch() {
         return together * (2 * patches.padded + (depthwise ? 0 : (long) band * patches.outWidth * patches.depth));
     }
@@ -132,10 +132,10 @@ public final class Convolve {
     }
 
     private Tensor forward(Tensor x, Tensor w, Tensor bias) {
-        Tensor y = CORE.uninitialized(x.dtype(), count, patches.outHeight, patches.outWidth, outputs);
+        Tensor y = Primitives.uninitialized(x.dtype(), count, patches.outHeight, patches.outWidth, outputs);
         int parts = Math.min(Math.ceilDiv(count, together), 4 * Kernels.MOST_PARTS);
         int each = outputs / patches.groups;
-        CORE.parallel(
+        Primitives.parallel(
                 parts,
                 work(),
                 scratch(),
@@ -181,51 +181,55 @@ public final class Convolve {
         }
     }
 
-    private IntFunction<Tensor> backward(Tensor slope, Tensor x, Tensor w, boolean ofInput, boolean ofFilters) {
+    private IntFunction<Tensor> backward(Tensor grad, Tensor x, Tensor w, boolean ofInput, boolean ofFilters) {
         int parts = Kernels.summingParts(Math.ceilDiv(count, together), w.size());
-        Tensor dx = CORE.uninitialized(x.dtype(), ofInput ? x.shape() : new long[] {0});
+        Tensor dx = Primitives.uninitialized(x.dtype(), ofInput ? x.shape() : new long[] {0});
         Tensor dw = Tensor.zeros(x.dtype(), ofFilters ? parts : 0, patches.depth, outputs);
         Tensor turned = depthwise || !ofInput
                 ? w
                 : w.reshape(patches.depth, outputs).matrixTranspose().copy();
         Tensor db = Tensor.zeros(x.dtype(), count, outputs);
-        CORE.parallel(parts, 2 * work(), scratch(), List.of(slope, x, turned, dx, dw, db), (part, spans, scratch) -> {
-            Span slopes = ofInput ? scratch.skip(together * patches.padded) : null;
-            Span sums = ofFilters ? spans[4].row((long) part * patches.depth) : null;
-            forEachPadded(part, parts, spans[1], scratch, (first, pictures) -> {
-                if (slopes != null) {
-                    kernels.zero(slopes, pictures * patches.padded);
-                }
-                if (depthwise) {
-                    backwardByChannel(spans[0].row(first * places), scratch, spans[2], slopes, sums);
-                } else {
-                    forEachPiece(first, pictures, piece -> backward(piece, spans[0], scratch, spans[2], slopes, sums));
-                }
-                for (long i = 0; i < pictures; i++) {
-                    Span sum = spans[5].row(first + i).repeated();
-                    rows.add(Math.toIntExact(places), outputs, sum, sum, spans[0].row((first + i) * places));
-                    if (slopes != null) {
-                        patches.unpad(spans[3], first + i, slopes.skip(i * patches.padded));
-                    }
-                }
-            });
-        });
+        Primitives.parallel(
+                parts, 2 * work(), scratch(), List.of(grad, x, turned, dx, dw, db), (part, spans, scratch) -> {
+                    Span grads = ofInput ? scratch.skip(together * patches.padded) : null;
+                    Span sums = ofFilters ? spans[4].row((long) part * patches.depth) : null;
+                    forEachPadded(part, parts, spans[1], scratch, (first, pictures) -> {
+                        if (grads != null) {
+                            kernels.zero(grads, pictures * patches.padded);
+                        }
+                        if (depthwise) {
+                            backwardByChannel(spans[0].row(first * places), scratch, spans[2], grads, sums);
+                        } else {
+                            forEachPiece(
+                                    first,
+                                    pictures,
+                                    piece -> backward(piece, spans[0], scratch, spans[2], grads, sums));
+                        }
+                        for (long i = 0; i < pictures; i++) {
+                            Span sum = spans[5].row(first + i).repeated();
+                            rows.add(Math.toIntExact(places), outputs, sum, sum, spans[0].row((first + i) * places));
+                            if (grads != null) {
+                                patches.unpad(spans[3], first + i, grads.skip(i * patches.padded));
+                            }
+                        }
+                    });
+                });
         return index -> index == 0 ? dx : index == 1 ? dw.sum(0).reshape(w.shape()) : db.sum(0);
     }
 
     private void backward(
-            Piece piece, Span slope, Span scratch, Span turned, @Nullable Span slopes, @Nullable Span sums) {
+            Piece piece, Span grad, Span scratch, Span turned, @Nullable Span grads, @Nullable Span sums) {
         int each = outputs / patches.groups;
-        Matrix g = rowsOf(slope, piece).matrix(placesOf(piece), each);
+        Matrix g = rowsOf(grad, piece).matrix(placesOf(piece), each);
         if (sums != null) {
             kernels.addProduct(ofGroup(sums, piece), gather(scratch, piece).transposed(), g);
         }
-        if (slopes != null) {
+        if (grads != null) {
             kernels.setProduct(
                     patchesIn(scratch), g, turned.row((long) piece.group * each).matrix(each, patches.depth));
             for (int i = 0; i < piece.pictures; i++) {
                 patches.scatter(
-                        slopes.skip(i * patches.padded),
+                        grads.skip(i * patches.padded),
                         patchesIn(scratch).row(i * places),
                         piece.group,
                         piece.top,
@@ -234,16 +238,16 @@ public final class Convolve {
         }
     }
 
-    private void backwardByChannel(Span slope, Span picture, Span w, @Nullable Span slopes, @Nullable Span sums) {
+    private void backwardByChannel(Span grad, Span picture, Span w, @Nullable Span grads, @Nullable Span sums) {
         for (int line = 0; line < patches.outHeight; line++) {
-            Span g = slope.row((long) line * patches.outWidth);
+            Span g = grad.row((long) line * patches.outWidth);
             for (int tap = 0; tap < patches.depth; tap++) {
                 if (sums != null) {
                     Span sum = sums.row(tap).repeated();
                     rows.multiplyAdd(patches.outWidth, outputs, sum, tap(picture, line, tap), g, sum);
                 }
-                if (slopes != null) {
-                    Span sum = tap(slopes, line, tap);
+                if (grads != null) {
+                    Span sum = tap(grads, line, tap);
                     rows.multiplyAdd(patches.outWidth, outputs, sum, w.row(tap).repeated(), g, sum);
                 }
             }

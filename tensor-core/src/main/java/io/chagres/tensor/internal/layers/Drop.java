@@ -1,12 +1,12 @@
 package io.chagres.tensor.internal.layers;
 
-import static io.chagres.tensor.internal.layers.Kernels.CORE;
-
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Loop;
-import io.chagres.tensor.internal.Loops;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.core.Node;
+import io.chagres.tensor.internal.loops.Loop;
+import io.chagres.tensor.internal.loops.Loops;
+import io.chagres.tensor.internal.loops.Span;
+import io.chagres.tensor.internal.parallel.Primitives;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.List;
@@ -28,17 +28,24 @@ public record Drop(double share, long seed) {
             IntStream.range(0, TILE).map(i -> i * 0x9E3779B9).toArray();
 
     public Tensor of(Tensor input) {
-        return CORE.record(masked(input), List.of(input), slope -> _ -> masked(slope));
+        return Node.record(masked(input), List.of(input), grad -> _ -> masked(grad));
     }
 
     private Tensor masked(Tensor input) {
-        Tensor x = CORE.plain(input);
-        Tensor y = CORE.uninitialized(x.dtype(), x.shape());
+        Tensor x = Primitives.plain(input);
+        Tensor y = Primitives.uninitialized(x.dtype(), x.shape());
         Kernels kernels = Kernels.of(x);
-        CORE.parallel(Math.ceilDiv(x.size(), UNIT), 2 * x.size(), SCRATCH, List.of(y, x), (unit, spans, scratch) -> {
-            long first = (long) unit * UNIT;
-            mask(kernels, first, Math.min(UNIT, x.size() - first), spans[0].skip(first), spans[1].skip(first), scratch);
-        });
+        Primitives.parallel(
+                Math.ceilDiv(x.size(), UNIT), 2 * x.size(), SCRATCH, List.of(y, x), (unit, spans, scratch) -> {
+                    long first = (long) unit * UNIT;
+                    mask(
+                            kernels,
+                            first,
+                            Math.min(UNIT, x.size() - first),
+                            spans[0].skip(first),
+                            spans[1].skip(first),
+                            scratch);
+                });
         return y;
     }
 

@@ -1,8 +1,8 @@
 package io.chagres.tensor.internal.layers;
 
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Op;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.loops.Op;
+import io.chagres.tensor.internal.loops.Span;
 
 /** PyTorch's GRU. It keeps the gates (reset, update, candidate), and the state's share in the candidate. It has no cell. */
 public final class GruCell extends Recurrence {
@@ -31,11 +31,11 @@ public final class GruCell extends Recurrence {
         Span ofUpdate = step.input().row(1);
         Span ofCandidate = step.input().row(2);
         rows.subtract(1, n, ofUpdate, step.before(), kept.row(2));
-        rows.sigmoidSlope(1, n, ofUpdate, state, ofUpdate, kept.row(1));
+        rows.sigmoidGrad(1, n, ofUpdate, state, ofUpdate, kept.row(1));
         rows.fill(1, n, ofCandidate, 1);
         rows.subtract(1, n, ofCandidate, ofCandidate, kept.row(1));
-        rows.tanhSlope(1, n, ofCandidate, state, ofCandidate, kept.row(2));
-        rows.sigmoidSlope(1, n, step.input(), ofCandidate, kept.row(3), kept);
+        rows.tanhGrad(1, n, ofCandidate, state, ofCandidate, kept.row(2));
+        rows.sigmoidGrad(1, n, step.input(), ofCandidate, kept.row(3), kept);
         rows.copy(1, 2 * n, step.hidden(), step.input());
         rows.multiply(1, n, step.hidden().row(2), ofCandidate, kept);
         rows.multiply(1, n, state, state, kept.row(1));

@@ -6,21 +6,19 @@ import io.chagres.ffi.blas.Matrix;
 import io.chagres.ffi.blas.Precision;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Core;
-import io.chagres.tensor.internal.DirectProducts;
-import io.chagres.tensor.internal.Loop;
-import io.chagres.tensor.internal.Loops;
-import io.chagres.tensor.internal.Op;
-import io.chagres.tensor.internal.RowLoops;
-import io.chagres.tensor.internal.Scratch;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.loops.HeapTiles;
+import io.chagres.tensor.internal.loops.Loop;
+import io.chagres.tensor.internal.loops.Loops;
+import io.chagres.tensor.internal.loops.Op;
+import io.chagres.tensor.internal.loops.RowLoops;
+import io.chagres.tensor.internal.loops.Span;
+import io.chagres.tensor.internal.loops.StridedMemory;
+import io.chagres.tensor.internal.matmul.SmallGemm;
 import java.lang.foreign.ValueLayout;
 import java.util.Arrays;
 
 /** The loops and the matrix product for one floating type. Each runs on the calling thread. */
 record Kernels(DType dtype, RowLoops rows) {
-    static final Core CORE = Core.INSTANCE;
-
     /** About how many multiply-adds BLAS does in the time of one addition in memory. */
     static final int BLAS_GAIN = 16;
 
@@ -67,14 +65,34 @@ record Kernels(DType dtype, RowLoops rows) {
                 .fill((byte) 0);
     }
 
-    /** Applies a function of one operand to adjacent values. Many short calls get its loop compiled sooner. */
+    /** Copies one row to each of several. Where those are adjacent, each copy doubles what is done. */
+    void repeatRow(int height, int width, Span out, Span row) {
+        int bytes = dtype.byteSize();
+        StridedMemory.copy(bytes, row.memory(), row.offset() * bytes, 1, out.memory(), out.offset() * bytes, 1, width);
+        for (int done = 1, more; done < height; done += more) {
+            more = out.stride() == width
+                    ? Math.min(Math.min(done, height - done), Math.ceilDiv(HeapTiles.LONGEST, width))
+                    : 1;
+            StridedMemory.copy(
+                    bytes,
+                    out.memory(),
+                    out.offset() * bytes,
+                    1,
+                    out.memory(),
+                    (out.offset() + done * out.stride()) * bytes,
+                    1,
+                    more * width);
+        }
+    }
+
+    /** Applies a function of one operand to adjacent values.  */
     void map(Op op, long count, Span out, Span in) {
         Loop loop = Loops.of(op, dtype);
-        for (long done = 0; done < count; done += Scratch.TILE) {
+        for (long done = 0; done < count; done += HeapTiles.LONGEST) {
             long o = (out.offset() + done) * dtype.byteSize();
             long p = (in.offset() + done) * dtype.byteSize();
             loop.run(out.memory(), o, in.memory(), p, in.memory(), p, in.memory(), p, (int)
-                    Math.min(Scratch.TILE, count - done));
+                    Math.min(HeapTiles.LONGEST, count - done));
         }
     }
 
@@ -89,27 +107,28 @@ record Kernels(DType dtype, RowLoops rows) {
     /** For factors that are in the cache, where a few direct products take half as long as one that copies them. */
     private void cachedProduct(Span out, Matrix a, Matrix b, boolean add) {
         long longest = Math.max(a.rows(), Math.max(a.columns(), b.columns()));
-        long each = DirectProducts.longestSide((double) a.rows() * a.columns() * b.columns() / longest);
+        long each = SmallGemm.longestSide((double) a.rows() * a.columns() * b.columns() / longest);
         if (each == 0 || each >= longest) {
             product(out, 1, a, b, add);
             return;
         }
-        for (long first = 0; first < longest; first += each) {
-            long count = Math.min(each, longest - first);
-            if (longest == a.rows()) {
-                product(out.row(first), 1, a.rows(first, count), b, add);
-            } else if (longest == b.columns()) {
-                product(out.skip(first), 1, a, b.columns(first, count), add);
-            } else {
-                product(out, 1, a.columns(first, count), b.rows(first, count), add || first > 0);
-            }
-        }
+        new SmallGemm.Pieces(
+                        precision(),
+                        a,
+                        b,
+                        out.matrix(a.rows(), b.columns()),
+                        SmallGemm.Side.longest(a.rows(), a.columns(), b.columns()),
+                        each)
+                .multiply(0, longest, add);
+    }
+
+    private Precision precision() {
+        return dtype == DType.FLOAT32 ? Precision.SINGLE : Precision.DOUBLE;
     }
 
     void product(Span out, double factor, Matrix a, Matrix b, boolean add) {
         if (BlasLibrary.isLoaded()) {
-            Precision precision = dtype == DType.FLOAT32 ? Precision.SINGLE : Precision.DOUBLE;
-            Cblas.multiplyOnCaller(precision, factor, a, b, add, out.matrix(a.rows(), b.columns()));
+            Cblas.multiplyOnCaller(precision(), factor, a, b, add, out.matrix(a.rows(), b.columns()));
             return;
         }
         double[] sums = new double[Math.toIntExact(b.columns())];

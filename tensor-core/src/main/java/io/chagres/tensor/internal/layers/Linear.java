@@ -1,10 +1,10 @@
 package io.chagres.tensor.internal.layers;
 
-import static io.chagres.tensor.internal.layers.Kernels.CORE;
-
 import io.chagres.ffi.blas.BlasLibrary;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.core.Node;
+import io.chagres.tensor.internal.loops.Span;
+import io.chagres.tensor.internal.parallel.Primitives;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -20,7 +20,7 @@ public final class Linear {
 
     /** Is told of the gradients as they are complete. */
     public interface Progress {
-        void bias(Tensor slope);
+        void bias(Tensor grad);
 
         void weightFrom(int row);
     }
@@ -47,13 +47,13 @@ public final class Linear {
         long[] before = input.shape();
         long[] after = input.shape();
         after[after.length - 1] = weight.size(0);
-        Tensor x = CORE.plain(input).reshape(-1, weight.size(1));
-        Tensor w = CORE.plain(weight);
+        Tensor x = Primitives.plain(input).reshape(-1, weight.size(1));
+        Tensor w = Primitives.plain(weight);
         Tensor result = product(x, false, w, true, bias).reshape(after);
-        Supplier<Tensor> savedX = weight.requiresGrad() ? CORE.save("dense", x) : () -> x;
-        Supplier<Tensor> savedW = input.requiresGrad() ? CORE.save("dense", w) : () -> w;
-        return CORE.record(result, bias == null ? List.of(input, weight) : List.of(input, weight, bias), slope -> {
-            Tensor g = CORE.plain(slope).reshape(-1, w.size(0));
+        Supplier<Tensor> savedX = weight.requiresGrad() ? Primitives.save("dense", x) : () -> x;
+        Supplier<Tensor> savedW = input.requiresGrad() ? Primitives.save("dense", w) : () -> w;
+        return Node.record(result, bias == null ? List.of(input, weight) : List.of(input, weight, bias), grad -> {
+            Tensor g = Primitives.plain(grad).reshape(-1, w.size(0));
             Tensor ofBias = bias != null && bias.requiresGrad() ? g.sum(0) : null;
             return index -> switch (index) {
                 case 0 -> product(g, false, savedW.get(), false, null).reshape(before);
@@ -80,7 +80,7 @@ public final class Linear {
     }
 
     private static Tensor product(Tensor a, boolean turnA, Tensor b, boolean turnB, @Nullable Tensor bias) {
-        Tensor result = CORE.uninitialized(a.dtype(), a.size(turnA ? 1 : 0), b.size(turnB ? 0 : 1));
+        Tensor result = Primitives.uninitialized(a.dtype(), a.size(turnA ? 1 : 0), b.size(turnB ? 0 : 1));
         product(result, a, turnA, 0, b, turnB, bias);
         return result;
     }
@@ -100,8 +100,8 @@ public final class Linear {
         long worthwhile = Math.min(Math.max(length / LEAST_BLOCK, length >= 128 ? 2 : 1), work / LEAST_BLOCK_WORK);
         int blocks = Integer.highestOneBit(Math.clamp(worthwhile, 1, MOST_BLOCKS));
         Kernels kernels = Kernels.of(a);
-        List<Tensor> tensors = List.of(result, a, b, bias == null ? result : CORE.plain(bias));
-        CORE.parallel(blocks, work / Kernels.BLAS_GAIN, 0, tensors, (block, spans, _) -> {
+        List<Tensor> tensors = List.of(result, a, b, bias == null ? result : Primitives.plain(bias));
+        Primitives.parallel(blocks, work / Kernels.BLAS_GAIN, 0, tensors, (block, spans, _) -> {
             int from = Kernels.start(length, block, blocks) & -16;
             int count = (block + 1 == blocks ? length : Kernels.start(length, block + 1, blocks) & -16) - from;
             int top = byRows ? from : 0;
@@ -110,7 +110,7 @@ public final class Linear {
             int width = byRows ? columns : count;
             Span out = spans[0].row(top).skip(left);
             if (bias != null) {
-                kernels.rows().copy(height, width, out, spans[3].skip(left).repeated());
+                kernels.repeatRow(height, width, out, spans[3].skip(left));
             }
             kernels.product(
                     out,

@@ -1,8 +1,8 @@
 package io.chagres.tensor.internal.layers;
 
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Op;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.loops.Op;
+import io.chagres.tensor.internal.loops.Span;
 
 /** PyTorch's LSTM. It keeps the gates (input, forget, candidate, output), the cell before, and the tanh of that after. */
 public final class LstmCell extends Recurrence {
@@ -30,12 +30,12 @@ public final class LstmCell extends Recurrence {
         int n = step.length();
         Span kept = step.kept();
         Span shares = step.input();
-        rows.sigmoidSlope(1, n, shares.row(3), state, kept.row(5), kept.row(3));
-        rows.tanhSlope(1, n, state, state, kept.row(3), kept.row(5));
+        rows.sigmoidGrad(1, n, shares.row(3), state, kept.row(5), kept.row(3));
+        rows.tanhGrad(1, n, state, state, kept.row(3), kept.row(5));
         rows.add(1, n, cell, cell, state);
-        rows.sigmoidSlope(1, n, shares, cell, kept.row(2), kept);
-        rows.sigmoidSlope(1, n, shares.row(1), cell, kept.row(4), kept.row(1));
-        rows.tanhSlope(1, n, shares.row(2), cell, kept, kept.row(2));
+        rows.sigmoidGrad(1, n, shares, cell, kept.row(2), kept);
+        rows.sigmoidGrad(1, n, shares.row(1), cell, kept.row(4), kept.row(1));
+        rows.tanhGrad(1, n, shares.row(2), cell, kept, kept.row(2));
         rows.multiply(1, n, cell, cell, kept.row(1));
         rows.fill(1, n, state, 0);
     }

@@ -1,8 +1,8 @@
 package io.chagres.tensor.internal.layers;
 
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.RowLoops;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.loops.RowLoops;
+import io.chagres.tensor.internal.loops.Span;
 
 /**
  * The geometry of one convolution, and the moves between pictures, their padded copies and their patches. A patch is the

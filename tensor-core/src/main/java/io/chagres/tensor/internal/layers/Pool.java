@@ -1,10 +1,10 @@
 package io.chagres.tensor.internal.layers;
 
-import static io.chagres.tensor.internal.layers.Kernels.CORE;
-
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.RowLoops;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.core.Node;
+import io.chagres.tensor.internal.loops.RowLoops;
+import io.chagres.tensor.internal.loops.Span;
+import io.chagres.tensor.internal.parallel.Primitives;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -67,15 +67,15 @@ public final class Pool {
     }
 
     private Tensor apply(Tensor input, boolean largest) {
-        Tensor x = CORE.plain(input);
+        Tensor x = Primitives.plain(input);
         long[] shape = x.shape();
         int channels = Kernels.size(x, 3);
         int ins = Math.toIntExact(shape[1] * shape[2]);
         int outs = Math.multiplyExact(outHeight, outWidth);
         RowLoops rows = Kernels.of(x).rows();
-        Tensor y = CORE.uninitialized(x.dtype(), shape[0], outHeight, outWidth, channels);
-        Tensor taken = largest ? CORE.uninitialized(x.dtype(), y.shape()) : y;
-        CORE.parallel(shape[0], x.size(), 0, List.of(y, x, taken), (picture, spans, _) -> {
+        Tensor y = Primitives.uninitialized(x.dtype(), shape[0], outHeight, outWidth, channels);
+        Tensor taken = largest ? Primitives.uninitialized(x.dtype(), y.shape()) : y;
+        Primitives.parallel(shape[0], x.size(), 0, List.of(y, x, taken), (picture, spans, _) -> {
             Span out = spans[0].row((long) picture * outs);
             Span in = spans[1].row((long) picture * ins);
             Span taps = spans[2].row((long) picture * outs);
@@ -89,10 +89,10 @@ public final class Pool {
                 }
             }
         });
-        return CORE.record(y, List.of(input), slope -> _ -> {
-            Tensor dx = CORE.uninitialized(slope.dtype(), shape);
-            Tensor g = CORE.plain(slope);
-            CORE.parallel(shape[0], dx.size(), 0, List.of(dx, g, largest ? taken : g), (picture, spans, _) -> {
+        return Node.record(y, List.of(input), grad -> _ -> {
+            Tensor dx = Primitives.uninitialized(grad.dtype(), shape);
+            Tensor g = Primitives.plain(grad);
+            Primitives.parallel(shape[0], dx.size(), 0, List.of(dx, g, largest ? taken : g), (picture, spans, _) -> {
                 Span in = spans[0].row((long) picture * ins);
                 Span out = spans[1].row((long) picture * outs);
                 Span taps = spans[2].row((long) picture * outs);

@@ -1,12 +1,11 @@
 package io.chagres.tensor.internal.layers;
 
-import static io.chagres.tensor.internal.layers.Kernels.CORE;
-
 import io.chagres.ffi.blas.Matrix;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Core;
-import io.chagres.tensor.internal.RowLoops;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.core.Node;
+import io.chagres.tensor.internal.loops.RowLoops;
+import io.chagres.tensor.internal.loops.Span;
+import io.chagres.tensor.internal.parallel.Primitives;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
@@ -57,7 +56,7 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
      * One step of some rows.
      *
      * @param length the values in their state, which is also the stride from one gate or kept value to the next
-     * @param input the input's share in each gate, with its bias, or the slope of that
+     * @param input the input's share in each gate, with its bias, or the gradient of that
      * @param hidden likewise for the state. It is the same memory if the cell adds them
      * @param before the state before the step
      */
@@ -67,16 +66,16 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
     abstract void advance(Step step, Span cell, Span after);
 
     /**
-     * Writes the slopes of the shares.
+     * Writes the gradients of the shares.
      *
-     * @param state the slope of the state after the step. It becomes what reaches the state before, apart from the weight
+     * @param state the gradient of the state after the step. It becomes what reaches the state before, apart from the weight
      * @param cell likewise for the cell
      */
     abstract void retreat(Step step, Span state, Span cell);
 
-    private void run(int parts, List<Tensor> tensors, Core.Unit unit) {
+    private void run(int parts, List<Tensor> tensors, Primitives.Unit unit) {
         long work = (long) steps * count * gates * size * (4 + (size + inputs) / Kernels.BLAS_GAIN);
-        CORE.parallel(parts, work, 2L * ROWS_AT_ONCE * gates * size, tensors, unit);
+        Primitives.parallel(parts, work, 2L * ROWS_AT_ONCE * gates * size, tensors, unit);
     }
 
     private Step step(int own, Span scratch, Span kept, Span before) {
@@ -94,12 +93,12 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
         List<Tensor> all =
                 Stream.concat(Stream.of(input, state, cell), weights.stream()).toList();
         boolean tracked = all.stream().anyMatch(Tensor::requiresGrad);
-        Tensor x = CORE.plain(input);
-        List<Tensor> w = weights.stream().map(CORE::plain).toList();
-        Tensor states = CORE.uninitialized(kernels.dtype(), steps + 2L, count, size);
+        Tensor x = Primitives.plain(input);
+        List<Tensor> w = weights.stream().map(Primitives::plain).toList();
+        Tensor states = Primitives.uninitialized(kernels.dtype(), steps + 2L, count, size);
         states.select(0, 0).copyFrom(state.detach());
         states.select(0, -1).copyFrom(cell.detach());
-        Tensor kept = CORE.uninitialized(kernels.dtype(), tracked ? steps : 1, count, (long) keeps * size);
+        Tensor kept = Primitives.uninitialized(kernels.dtype(), tracked ? steps : 1, count, (long) keeps * size);
         Tensor bias = adds ? w.get(2).add(w.get(3)) : w.get(2);
         run(
                 chunks,
@@ -118,14 +117,17 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
             return states;
         }
         List<Supplier<Tensor>> saved = Stream.of(states, x, w.get(0), w.get(1))
-                .map(one -> CORE.save("recurrent", one))
+                .map(one -> Primitives.save("recurrent", one))
                 .toList();
         boolean ofInput = input.requiresGrad();
-        return CORE.record(
+        return Node.record(
                 states,
                 all,
-                slope -> backward(
-                        CORE.plain(slope), saved.stream().map(Supplier::get).toList(), kept, ofInput));
+                grad -> backward(
+                        Primitives.plain(grad),
+                        saved.stream().map(Supplier::get).toList(),
+                        kept,
+                        ofInput));
     }
 
     /** As [gates, values, size]. */
@@ -140,7 +142,7 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
     private static Tensor spaced(Tensor weight) {
         long[] shape = weight.shape();
         shape[shape.length - 1] = (weight.size(-1) + LINE - 1 & -LINE) | LINE;
-        Tensor copy = CORE.uninitialized(weight.dtype(), shape);
+        Tensor copy = Primitives.uninitialized(weight.dtype(), shape);
         copy.narrow(-1, 0, weight.size(-1)).copyFrom(weight);
         return copy;
     }
@@ -161,7 +163,7 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
         long height = (long) gates * size;
         int parts = Kernels.summingParts(chunks, height * (inputs + size));
         List<Tensor> weights = List.of(ofInput ? spaced(saved.get(2)) : saved.get(2), spaced(saved.get(3)));
-        List<Tensor> slopes = List.of(
+        List<Tensor> grads = List.of(
                 Tensor.zeros(g.dtype(), ofInput ? steps : 0, count, inputs),
                 Tensor.zeros(g.dtype(), count, size),
                 g.select(0, -1).copy(),
@@ -171,7 +173,7 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
                 Tensor.zeros(g.dtype(), parts, height));
         run(
                 parts,
-                Stream.of(slopes, saved.subList(0, 2), weights, List.of(kept, g))
+                Stream.of(grads, saved.subList(0, 2), weights, List.of(kept, g))
                         .flatMap(List::stream)
                         .toList(),
                 (part, spans, scratch) -> {
@@ -195,9 +197,9 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
                     }
                 });
         return index -> switch (index) {
-            case 0, 2 -> slopes.get(index);
-            case 1 -> slopes.get(1).add(g.select(0, 0));
-            default -> slopes.get(adds ? Math.min(index, 5) : index).sum(0);
+            case 0, 2 -> grads.get(index);
+            case 1 -> grads.get(1).add(g.select(0, 0));
+            default -> grads.get(adds ? Math.min(index, 5) : index).sum(0);
         };
     }
 
@@ -205,18 +207,18 @@ public abstract sealed class Recurrence permits LstmCell, GruCell {
     private record Side(
             Span weight, Span ofWeight, @Nullable Span ofBias) {}
 
-    /** Adds what the slopes of one side's shares mean for its weights, and for the values that it multiplied. */
+    /** Adds what the gradients of one side's shares mean for its weights, and for the values that it multiplied. */
     private void spread(Side side, Span shares, Matrix values, @Nullable Span ofValues) {
         for (long gate = 0; gate < gates; gate++) {
             Span share = shares.row(gate).withStride(size);
-            Matrix slope = share.matrix(values.rows(), size);
-            kernels.addProduct(side.ofWeight.row(gate * size), slope.transposed(), values);
+            Matrix grad = share.matrix(values.rows(), size);
+            kernels.addProduct(side.ofWeight.row(gate * size), grad.transposed(), values);
             if (side.ofBias != null) {
                 Span sum = side.ofBias.skip(gate * size).repeated();
                 rows.add((int) values.rows(), size, sum, sum, share);
             }
             if (ofValues != null) {
-                kernels.addProduct(ofValues, slope, side.weight.row(gate * size).matrix(size, values.columns()));
+                kernels.addProduct(ofValues, grad, side.weight.row(gate * size).matrix(size, values.columns()));
             }
         }
     }

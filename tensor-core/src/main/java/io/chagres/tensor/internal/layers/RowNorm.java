@@ -1,10 +1,10 @@
 package io.chagres.tensor.internal.layers;
 
-import static io.chagres.tensor.internal.layers.Kernels.CORE;
-
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.RowLoops;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.core.Node;
+import io.chagres.tensor.internal.loops.RowLoops;
+import io.chagres.tensor.internal.loops.Span;
+import io.chagres.tensor.internal.parallel.Primitives;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
@@ -14,19 +14,19 @@ public final class RowNorm {
     private RowNorm() {}
 
     public static Tensor of(Tensor input, Tensor weight, Tensor bias, double epsilon, boolean centred) {
-        Tensor x = CORE.plain(input);
-        Tensor w = CORE.plain(weight);
+        Tensor x = Primitives.plain(input);
+        Tensor w = Primitives.plain(weight);
         Bands bands = Bands.of(x);
         int size = bands.columns();
         Kernels kernels = Kernels.of(x);
         RowLoops rows = kernels.rows();
         List<Tensor> inputs = List.of(input, weight, bias);
         boolean tracked = inputs.stream().anyMatch(Tensor::requiresGrad);
-        Tensor y = CORE.uninitialized(x.dtype(), x.shape());
-        Tensor units = tracked ? CORE.uninitialized(x.dtype(), x.shape()) : y;
-        Tensor inverses = CORE.uninitialized(x.dtype(), bands.rows(), 1);
+        Tensor y = Primitives.uninitialized(x.dtype(), x.shape());
+        Tensor units = tracked ? Primitives.uninitialized(x.dtype(), x.shape()) : y;
+        Tensor inverses = Primitives.uninitialized(x.dtype(), bands.rows(), 1);
         Tensor ones = Tensor.ones(x.dtype(), size);
-        bands.run(0, List.of(y, x, w, CORE.plain(bias), units, inverses, ones), (_, first, count, spans, _) -> {
+        bands.run(0, List.of(y, x, w, Primitives.plain(bias), units, inverses, ones), (_, first, count, spans, _) -> {
             Span values = spans[1].row(first);
             Span unit = spans[4].row(first);
             Span inverse = spans[5].row(first);
@@ -45,9 +45,9 @@ public final class RowNorm {
         if (!tracked) {
             return y;
         }
-        Supplier<Tensor> saved = CORE.save(centred ? "layerNorm" : "rmsNorm", w);
-        return CORE.record(
-                y, inputs, slope -> backward(CORE.plain(slope), saved.get(), units, inverses, ones, centred));
+        Supplier<Tensor> saved = Primitives.save(centred ? "layerNorm" : "rmsNorm", w);
+        return Node.record(
+                y, inputs, grad -> backward(Primitives.plain(grad), saved.get(), units, inverses, ones, centred));
     }
 
     private static IntFunction<Tensor> backward(
@@ -55,7 +55,7 @@ public final class RowNorm {
         Bands bands = Bands.of(g);
         int size = bands.columns();
         RowLoops rows = Kernels.of(g).rows();
-        Tensor dx = CORE.uninitialized(g.dtype(), g.shape());
+        Tensor dx = Primitives.uninitialized(g.dtype(), g.shape());
         Tensor dw = bands.partialSums(g.dtype());
         Tensor db = bands.partialSums(g.dtype());
         bands.run(
@@ -63,18 +63,18 @@ public final class RowNorm {
                 List.of(dx, g, w, units, inverses, ones, dw, db),
                 (band, first, count, spans, scratch) -> {
                     Span out = spans[0].row(first);
-                    Span slope = spans[1].row(first);
+                    Span grad = spans[1].row(first);
                     Span unit = spans[3].row(first);
                     Span mean = scratch.withStride(1);
                     Span along = mean.skip(count);
                     Span ofWeight = spans[6].row(band).repeated();
                     Span ofBias = spans[7].row(band).repeated();
-                    rows.multiplyAdd(count, size, ofWeight, slope, unit, ofWeight);
-                    rows.add(count, size, ofBias, ofBias, slope);
-                    rows.multiply(count, size, out, slope, spans[2].repeated());
+                    rows.multiplyAdd(count, size, ofWeight, grad, unit, ofWeight);
+                    rows.add(count, size, ofBias, ofBias, grad);
+                    rows.multiply(count, size, out, grad, spans[2].repeated());
                     rows.dot(count, centred ? size : 0, mean, out, spans[5].repeated(), 1.0 / size);
                     rows.dot(count, size, along, out, unit, 1.0 / size);
-                    rows.normSlope(count, size, out, out, mean, unit, along, spans[4].row(first));
+                    rows.normGrad(count, size, out, out, mean, unit, along, spans[4].row(first));
                 });
         return index -> index == 0 ? dx : (index == 1 ? dw : db).sum(0);
     }

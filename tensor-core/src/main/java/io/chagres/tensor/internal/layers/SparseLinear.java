@@ -1,9 +1,9 @@
 package io.chagres.tensor.internal.layers;
 
-import static io.chagres.tensor.internal.layers.Kernels.CORE;
-
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Span;
+import io.chagres.tensor.internal.core.Node;
+import io.chagres.tensor.internal.loops.Span;
+import io.chagres.tensor.internal.parallel.Primitives;
 import java.util.List;
 
 /** A dense layer on compressed rows. */
@@ -18,16 +18,16 @@ public record SparseLinear(int[] starts, int[] columns, double[] values) {
         long[] shape = weight.shape();
         long work = COST * shape[0] * values.length;
         Kernels kernels = Kernels.of(weight);
-        Tensor turned = CORE.uninitialized(weight.dtype(), shape[0], rows);
-        CORE.parallel(shape[0], work, 0, List.of(turned, CORE.plain(weight)), (output, spans, _) -> {
+        Tensor turned = Primitives.uninitialized(weight.dtype(), shape[0], rows);
+        Primitives.parallel(shape[0], work, 0, List.of(turned, Primitives.plain(weight)), (output, spans, _) -> {
             for (int row = 0; row < rows; row++) {
                 kernels.set(spans[0].row(output), row, dot(kernels, row, spans[1].row(output)));
             }
         });
-        return CORE.record(turned.matrixTranspose().contiguous(), List.of(weight), slope -> _ -> {
-            Tensor gradient = CORE.uninitialized(kernels.dtype(), shape);
-            List<Tensor> tensors = List.of(gradient, CORE.plain(slope));
-            CORE.parallel(shape[0], work + gradient.size(), 0, tensors, (output, spans, _) -> {
+        return Node.record(turned.matrixTranspose().contiguous(), List.of(weight), grad -> _ -> {
+            Tensor gradient = Primitives.uninitialized(kernels.dtype(), shape);
+            List<Tensor> tensors = List.of(gradient, Primitives.plain(grad));
+            Primitives.parallel(shape[0], work + gradient.size(), 0, tensors, (output, spans, _) -> {
                 kernels.zero(spans[0].row(output), shape[1]);
                 for (int row = 0; row < rows; row++) {
                     addScaled(kernels, spans[0].row(output), row, kernels.get(spans[1].row(row), output));
@@ -53,12 +53,12 @@ public record SparseLinear(int[] starts, int[] columns, double[] values) {
             }
         }
         int size = weights.length;
-        return CORE.record(Tensor.of(product, rows, outputs), List.of(selected), slope -> _ -> {
-            float[] slopes = slope.toFloatArray();
+        return Node.record(Tensor.of(product, rows, outputs), List.of(selected), grad -> _ -> {
+            float[] grads = grad.toFloatArray();
             float[] gradient = new float[size];
             for (int row = 0; row < rows; row++) {
                 for (int i = starts[row]; i < starts[row + 1]; i++) {
-                    addScaled(gradient, positions[i] * outputs, slopes, row * outputs, outputs, (float) values[i]);
+                    addScaled(gradient, positions[i] * outputs, grads, row * outputs, outputs, (float) values[i]);
                 }
             }
             return Tensor.of(gradient, selected.shape());

@@ -6,7 +6,7 @@ import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
-import io.chagres.tensor.internal.Core;
+import io.chagres.tensor.internal.parallel.Primitives;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -98,7 +98,7 @@ public final class ColumnTable implements AutoCloseable {
 
     /** In the caller's scope. */
     public Selection select(int[] columns) {
-        List<Tensor> copies = Stream.generate(() -> Core.INSTANCE.uninitialized(DType.FLOAT32, columns.length, height))
+        List<Tensor> copies = Stream.generate(() -> Primitives.uninitialized(DType.FLOAT32, columns.length, height))
                 .limit(planes)
                 .toList();
         MemorySegment[] targets = segments(copies);

@@ -1,6 +1,5 @@
 package io.chagres.transport.internal.handshake;
 
-import io.chagres.transport.AuthenticationException;
 import io.chagres.transport.internal.link.Sockets;
 import java.io.EOFException;
 import java.io.IOException;
@@ -111,9 +110,9 @@ public final class Handshake {
         return new Greeting(bytes);
     }
 
-    private void checkSecrets(Greeting theirs) throws AuthenticationException {
+    private void checkSecrets(Greeting theirs) throws Rejection.Unauthenticated {
         if (theirs.hasSecret() != hasSecret) {
-            throw new AuthenticationException(
+            throw new Rejection.Unauthenticated(
                     hasSecret
                             ? "this side has a secret, but the peer has none"
                             : "it needs a secret, and none was set");
@@ -171,7 +170,7 @@ public final class Handshake {
                 // An empty record with a tag of zeros tells the client why, and nothing else.
                 write(socket, new byte[Short.BYTES + Transcript.TAG_BYTES]);
             }
-            throw new AuthenticationException("the two sides have different secrets");
+            throw new Rejection.Unauthenticated("the two sides have different secrets");
         }
         return record;
     }

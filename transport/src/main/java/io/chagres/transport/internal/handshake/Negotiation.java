@@ -1,9 +1,7 @@
 package io.chagres.transport.internal.handshake;
 
-import io.chagres.transport.Kind;
-import io.chagres.transport.KindUnavailableException;
-import io.chagres.transport.TransportException;
 import io.chagres.transport.internal.link.Link;
+import io.chagres.transport.internal.link.LinkKind;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.BufferUnderflowException;
@@ -21,17 +19,17 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Negotiation {
     /** A link that works, and the tags by which the two sides mark their regions. */
-    public record Outcome(Kind kind, String reason, Link link, long localTag, long peerTag) {}
+    public record Outcome(LinkKind kind, String reason, Link link, long localTag, long peerTag) {}
 
     /** The code of the kind that a side asked for by name, or 0, and each kind's problem, or "". */
     private record Offer(int named, Map<Integer, String> problems) {}
 
-    private final List<Carrier> carriers;
-    private final @Nullable Kind named;
+    private final List<Provider> providers;
+    private final @Nullable LinkKind named;
 
-    /** Takes carriers in the order of preference; with a named kind, only that one's. */
-    public Negotiation(List<Carrier> carriers, @Nullable Kind named) {
-        this.carriers = carriers;
+    /** Takes providers in the order of preference; with a named kind, only that one's. */
+    public Negotiation(List<Provider> providers, @Nullable LinkKind named) {
+        this.providers = providers;
         this.named = named;
     }
 
@@ -48,10 +46,10 @@ public final class Negotiation {
 
     private ByteBuffer offer() {
         ByteBuffer record = Handshake.allocate(Handshake.MAX_RECORD);
-        record.put((byte) (named == null ? 0 : code(named))).put((byte) carriers.size());
-        for (Carrier carrier : carriers) {
-            String problem = carrier.problem();
-            Steps.putText(record.put((byte) code(carrier.kind())), problem == null ? "" : problem);
+        record.put((byte) (named == null ? 0 : named.code)).put((byte) providers.size());
+        for (Provider provider : providers) {
+            String problem = provider.problem();
+            Steps.putText(record.put((byte) provider.kind().code), problem == null ? "" : problem);
         }
         return record;
     }
@@ -68,58 +66,49 @@ public final class Negotiation {
     private Outcome choose(Handshake handshake, Offer theirs) throws IOException {
         List<String> passedOver = new ArrayList<>();
         boolean tcpFailed = false;
-        for (Carrier carrier : carriers) {
-            Kind kind = carrier.kind();
-            String obstacle = obstacle(carrier, theirs);
+        for (Provider provider : providers) {
+            LinkKind kind = provider.kind();
+            String obstacle = obstacle(provider, theirs);
             if (obstacle == null) {
                 try {
-                    Link link = carrier.open(new Steps(handshake));
+                    Link link = provider.open(new Steps(handshake));
                     long localTag = handshake.regionTag(handshake.client);
                     long peerTag = handshake.regionTag(!handshake.client);
                     return new Outcome(kind, reason(kind, theirs, passedOver), link, localTag, peerTag);
                 } catch (Steps.Failed e) {
                     obstacle = e.why;
-                    tcpFailed = kind == Kind.TCP;
+                    tcpFailed = kind == LinkKind.TCP;
                 }
             }
             passedOver.add("no " + kind + ": " + obstacle);
         }
         String why = String.join("; ", passedOver);
         // TCP that was tried and failed lacked memory, which asking for another kind would not cure.
-        throw tcpFailed ? new TransportException(why) : new KindUnavailableException(why);
+        throw tcpFailed ? new IOException(why) : new Rejection.NoKind(why);
     }
 
-    private static @Nullable String obstacle(Carrier carrier, Offer theirs) {
-        String ourProblem = carrier.problem();
+    private static @Nullable String obstacle(Provider provider, Offer theirs) {
+        String ourProblem = provider.problem();
         if (ourProblem != null) {
             return Steps.here(ourProblem);
         }
-        String theirProblem = theirs.problems().get(code(carrier.kind()));
+        String theirProblem = theirs.problems().get(provider.kind().code);
         if (theirProblem == null) {
             return theirs.named() == 0 ? "the peer does not know it" : "the peer asked for " + name(theirs.named());
         }
         return theirProblem.isEmpty() ? null : Steps.there(theirProblem);
     }
 
-    /** A kind's number on the wire. */
-    private static int code(Kind kind) {
-        return switch (kind) {
-            case TCP -> 1;
-            case VERBS -> 2;
-            case SHM -> 3;
-        };
-    }
-
     private static String name(int code) {
-        for (Kind kind : Kind.values()) {
-            if (code(kind) == code) {
+        for (LinkKind kind : LinkKind.values()) {
+            if (kind.code == code) {
                 return kind.toString();
             }
         }
         return "a kind that this release does not know";
     }
 
-    private String reason(Kind kind, Offer theirs, List<String> passedOver) {
+    private String reason(LinkKind kind, Offer theirs, List<String> passedOver) {
         if (named != null) {
             return kind + " was asked for";
         }

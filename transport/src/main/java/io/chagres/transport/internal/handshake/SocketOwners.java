@@ -1,6 +1,5 @@
 package io.chagres.transport.internal.handshake;
 
-import io.chagres.transport.AuthenticationException;
 import java.io.BufferedReader;
 import java.io.EOFException;
 import java.io.File;
@@ -52,7 +51,7 @@ final class SocketOwners {
             throw new EOFException("it closed the connection during the handshake, or is not on this host");
         }
         if (!owners.theirUser.equals(owners.ourUser)) {
-            throw new AuthenticationException("it runs as another user (" + owners.theirUser
+            throw new Rejection.Unauthenticated("it runs as another user (" + owners.theirUser
                     + "), and there is no secret. Give both sides a secret, or call allowUnauthenticated() on both.");
         }
     }

@@ -1,7 +1,6 @@
 package io.chagres.transport.internal.handshake;
 
 import io.chagres.memory.internal.Log;
-import io.chagres.transport.TransportException;
 import io.chagres.transport.internal.link.Sockets;
 import java.io.IOException;
 import java.nio.channels.Selector;
@@ -30,7 +29,7 @@ public final class WarmUp {
             Transcript.warmUp();
             waited.join();
         } catch (CompletionException e) {
-            throw new TransportException("open: a virtual thread cannot wait for a socket: " + e.getCause(), e);
+            throw new IOException("a virtual thread cannot wait for a socket: " + e.getCause(), e);
         }
         done = true;
     }

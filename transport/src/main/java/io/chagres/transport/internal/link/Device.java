@@ -1,6 +1,5 @@
 package io.chagres.transport.internal.link;
 
-import io.chagres.transport.Access;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ProtocolException;
@@ -47,11 +46,11 @@ public interface Device {
 
     /** Grants all of a segment for as long as the caller likes, or declines. */
     @Nullable
-    Grant grant(MemorySegment segment, Access access);
+    Grant grant(MemorySegment segment, Rights access);
 
     /** Grants as much of a segment's start as can be spared for one transfer, or declines. */
     @Nullable
-    Grant grantWindow(MemorySegment segment, Access access);
+    Grant grantWindow(MemorySegment segment, Rights access);
 
     /** Sets this side's end up if need be, and returns what the peer needs to {@link #attach} to it, or declines. */
     long token();
@@ -72,10 +71,10 @@ public interface Device {
     }
 
     /**
-     * Starts to read ({@link Access#READ_ONLY}) or write as much of a target's start as it can, or declines. A caller
+     * Starts to read ({@link Rights#READ_ONLY}) or write as much of a target's start as it can, or declines. A caller
      * with another transfer under way must not be {@code patient}, since it may hold the memory that it would wait for.
      */
     @Nullable
-    Transfer start(Access direction, Target target, MemorySegment local, Waiter waiter, boolean patient)
+    Transfer start(Rights direction, Target target, MemorySegment local, Waiter waiter, boolean patient)
             throws IOException, InterruptedException, TimeoutException;
 }

@@ -21,6 +21,21 @@ public interface Lane {
         long write(FileChannel file, long position, long length) throws IOException;
     }
 
+    /** A lane on which a very short message, with its length of 8 bytes before it, can move in one step. */
+    interface ForShortMessages extends Lane {
+        /** From {@link #readMessage}: nothing has arrived. */
+        int NOTHING = -1;
+
+        /** From {@link #readMessage}: what has arrived must be taken with {@link #read}. */
+        int OTHER = -2;
+
+        /** Between messages: writes and flushes a whole one, or returns false and takes nothing. */
+        boolean writeMessage(MemorySegment source, long offset, long length) throws IOException;
+
+        /** Between messages: moves a whole one and returns its length, or moves nothing. */
+        int readMessage(MemorySegment destination, long offset, long capacity) throws IOException;
+    }
+
     /** Whether a message of this length in this segment may be passed as it is, by the thread that asks. */
     default boolean takesDirectly(MemorySegment segment, long length) {
         return false;

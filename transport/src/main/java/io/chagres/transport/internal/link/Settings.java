@@ -1,7 +1,6 @@
 package io.chagres.transport.internal.link;
 
 import io.chagres.memory.Budget;
-import io.chagres.transport.Kind;
 import io.chagres.verbs.QueuePairOptions;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param sharedFolder where shared memory is taken from
  */
 public record Settings(
-        @Nullable Kind kind,
+        @Nullable LinkKind kind,
         @Nullable String device,
         long timeout,
         Budget budget,

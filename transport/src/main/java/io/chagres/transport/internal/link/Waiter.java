@@ -13,6 +13,9 @@ public final class Waiter implements Runnable {
     /** Longer than a wake-up through the endpoint's thread, or one side's sleep would send the other to sleep too. */
     private static final long SPIN_NANOS = Runtime.getRuntime().availableProcessors() > 1 ? 200_000 : 0;
 
+    /** Reading the clock takes longer than looking at a ring, so this many looks follow each reading. */
+    private static final int QUICK_SPINS = 32;
+
     /** After this a spinner yields, in case the peer that it waits for needs its core. */
     private static final long YIELD_AFTER_NANOS = 10_000;
 
@@ -28,6 +31,7 @@ public final class Waiter implements Runnable {
     private long timeout;
     private long deadline;
     private long moved;
+    private int quickSpins;
     private boolean idle;
     private long idleSince;
 
@@ -52,6 +56,7 @@ public final class Waiter implements Runnable {
         timed = false;
         moved = 0;
         idle = false;
+        quickSpins = 0;
     }
 
     long remainingNanos() {
@@ -83,6 +88,10 @@ public final class Waiter implements Runnable {
 
     /** Returns true to try again at once, or false to arrange a wake-up and {@link #park}. */
     public boolean spin() throws IOException, InterruptedException, TimeoutException {
+        if (quickSpins > 0) {
+            quickSpins--;
+            return true;
+        }
         owner.checkNotClosed();
         checkInterrupt();
         long now = System.nanoTime();
@@ -98,6 +107,7 @@ public final class Waiter implements Runnable {
         }
         if (!crowded && now - idleSince < YIELD_AFTER_NANOS) {
             Thread.onSpinWait();
+            quickSpins = QUICK_SPINS;
         } else {
             yieldCore();
             crowded = System.nanoTime() - now > LONE_YIELD_NANOS;

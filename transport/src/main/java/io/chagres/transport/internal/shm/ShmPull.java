@@ -9,10 +9,11 @@ import java.net.ProtocolException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The message lane of a {@link ShmLink}. A long range is not copied into the ring: the sender publishes its address and
- * waits, and the receiver copies it once, out of the sender's memory. Neither process ever writes to the other's.
+ * The message lane of a {@link ShmLink}. A long range need not be copied into the ring: the sender publishes its address and
+ * waits, and the receiver copies it once, out of the sender's memory. The receiver {@linkplain FasterWay says which it wants}.
+ * Neither process ever writes to the other's.
  */
-public final class ShmPull implements Lane {
+public final class ShmPull implements Lane.ForShortMessages {
     /** What is shorter is faster through the ring, and its sender need not wait for the receive. */
     public static final long FROM = 512 << 10;
 
@@ -28,6 +29,11 @@ public final class ShmPull implements Lane {
     /** The length of the range whose address is in the ring, or 0. */
     private int offered;
 
+    /** Whether the range that is being written goes through the ring, whatever the receiver says meanwhile. */
+    private boolean copying;
+
+    private final FasterWay faster = new FasterWay();
+
     public ShmPull(ShmRing out, ShmRing in, Doorbell doorbell, @Nullable ProcessReader peer, boolean peerPulls) {
         this.lane = new ShmLane(out, in, doorbell);
         this.out = out;
@@ -42,13 +48,43 @@ public final class ShmPull implements Lane {
     }
 
     @Override
+    public boolean writeMessage(MemorySegment source, long offset, long length) throws IOException {
+        if (lane.ended() != null || !out.writeMessage(source, offset, length)) {
+            return false;
+        }
+        lane.wake(out, ShmRing.READER);
+        return true;
+    }
+
+    @Override
+    public int readMessage(MemorySegment destination, long offset, long capacity) throws IOException {
+        if (!lane.isReadable()) {
+            return NOTHING;
+        }
+        int length = in.readMessage(destination, offset, capacity);
+        if (length < 0) {
+            return OTHER;
+        }
+        lane.wake(in, ShmRing.WRITER);
+        return length;
+    }
+
+    @Override
     public long read(MemorySegment destination, long offset, long length) throws IOException {
         if (!lane.isReadable()) {
             return 0;
         }
-        if (!in.holdsAddress()) {
-            return lane.read(destination, offset, length);
+        if (length >= FROM && peer != null) {
+            faster.begin(length, in.holdsAddress());
         }
+        long count = in.holdsAddress() ? pull(destination, offset, length) : lane.read(destination, offset, length);
+        if (count == length && faster.end()) {
+            in.wantBytes(faster.wantsRing());
+        }
+        return count;
+    }
+
+    private long pull(MemorySegment destination, long offset, long length) throws IOException {
         if (peer == null || !destination.isNative()) {
             throw new ProtocolException("it sent an address in place of bytes");
         }
@@ -65,7 +101,8 @@ public final class ShmPull implements Lane {
     @Override
     public long write(MemorySegment source, long offset, long length) throws IOException {
         if (offered == 0) {
-            if (length < FROM || !peerPulls) {
+            copying = copying || length < FROM || !peerPulls || out.wantsBytes();
+            if (copying) {
                 return lane.write(source, offset, length);
             }
             lane.flush();
@@ -90,6 +127,7 @@ public final class ShmPull implements Lane {
 
     @Override
     public void withdraw() {
+        copying = false;
         if (offered > 0) {
             out.withdraw();
         }

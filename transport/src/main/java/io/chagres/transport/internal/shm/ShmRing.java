@@ -1,5 +1,6 @@
 package io.chagres.transport.internal.shm;
 
+import io.chagres.transport.internal.link.Wire;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
@@ -28,6 +29,9 @@ final class ShmRing {
     /** Where the writer says that the range whose address it published last is no longer to be trusted. */
     private static final int WITHDRAWN = CONSUMED + Long.BYTES;
 
+    /** Where the reader says that it wants long ranges through the buffer, and not by their address. */
+    private static final int WANTS_BYTES = WITHDRAWN + Long.BYTES;
+
     /** In place of a count of bytes in the cell: it holds the address of the further bytes, in the writer's memory. */
     private static final int ADDRESS = 0xff;
 
@@ -35,6 +39,12 @@ final class ShmRing {
     private static final int INLINE = LINE - Long.BYTES;
     private static final int BYTES_PER_CELL = 512;
     private static final int FEWEST_CELLS = 32;
+
+    /**
+     * Without a fence, a reader may miss a writer that is just going to sleep. A writer that waits for a cell has filled the
+     * whole ring, so it is enough to wake it a few cells later, and most short messages are spared the fence.
+     */
+    private static final int CELLS_PER_FENCE = 8;
 
     /** Short enough that the reader starts while the writer still copies. */
     private static final int LARGEST_PIECE = 32 << 10;
@@ -115,6 +125,36 @@ final class ShmRing {
         return count;
     }
 
+    /** Publishes a cell that holds a length and so many bytes, if they fit and one is free. */
+    boolean writeMessage(MemorySegment source, long offset, long length) throws ProtocolException {
+        if (length > INLINE - Long.BYTES || done > 0 || !hasCell()) {
+            return false;
+        }
+        long at = cellOffset() + Long.BYTES;
+        MemorySegment.copy(source, offset, memory, at + Long.BYTES, length);
+        memory.set(Wire.LONG, at, length);
+        done = Long.BYTES + (int) length;
+        publish(0);
+        return true;
+    }
+
+    /** After {@link #isReadable}: takes a cell of {@link #writeMessage} and returns its length, or returns -1. */
+    int readMessage(MemorySegment destination, long offset, long capacity) {
+        long at = cellOffset() + Long.BYTES;
+        int length = total - Long.BYTES;
+        if (byAddress
+                || done > 0
+                || inline != total
+                || length < 0
+                || length > capacity
+                || memory.get(Wire.LONG, at) != length) {
+            return -1;
+        }
+        MemorySegment.copy(memory, at + Long.BYTES, destination, offset, length);
+        skip(total);
+        return length;
+    }
+
     /** Whether bytes have been taken that the reader cannot yet see. */
     boolean holdsBytes() {
         return done > 0;
@@ -138,6 +178,14 @@ final class ShmRing {
         cell++;
         byAddress = true;
         return true;
+    }
+
+    void wantBytes(boolean wanted) {
+        WORD.setOpaque(counters, (long) WANTS_BYTES, wanted ? 1L : 0L);
+    }
+
+    boolean wantsBytes() {
+        return (long) WORD.getOpaque(counters, (long) WANTS_BYTES) != 0;
     }
 
     void withdraw() {
@@ -234,9 +282,14 @@ final class ShmRing {
         if (done == total) {
             cell++;
             position += byAddress ? 0 : wholeLines(total - inline);
+            long consumed = (long) cell << 32 | Integer.toUnsignedLong(position);
+            if (byAddress || total > inline || cell % CELLS_PER_FENCE == 0) {
+                WORD.setVolatile(counters, (long) CONSUMED, consumed);
+            } else {
+                WORD.setRelease(counters, (long) CONSUMED, consumed);
+            }
             done = 0;
             total = 0;
-            WORD.setVolatile(counters, (long) CONSUMED, (long) cell << 32 | Integer.toUnsignedLong(position));
         }
     }
 

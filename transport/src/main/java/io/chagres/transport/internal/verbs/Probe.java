@@ -2,9 +2,9 @@ package io.chagres.transport.internal.verbs;
 
 import io.chagres.memory.Scope;
 import io.chagres.memory.internal.Loan;
-import io.chagres.transport.Access;
 import io.chagres.transport.internal.link.Device;
 import io.chagres.transport.internal.link.Lane;
+import io.chagres.transport.internal.link.Rights;
 import io.chagres.transport.internal.link.Waiter;
 import io.chagres.verbs.LocalPort;
 import io.chagres.verbs.QueuePairAddress;
@@ -56,7 +56,7 @@ final class Probe implements AutoCloseable {
     /** Says what the peer may READ. With no pinned memory to spare it offers nothing, and neither side reads. */
     ByteBuffer offer(ByteBuffer record) {
         long token = device.token();
-        grant = token == Device.DECLINED ? null : device.grantWindow(ours, Access.READ_ONLY);
+        grant = token == Device.DECLINED ? null : device.grantWindow(ours, Rights.READ_ONLY);
         if (grant == null) {
             return record.putLong(Device.DECLINED);
         }
@@ -105,7 +105,7 @@ final class Probe implements AutoCloseable {
         String what = "messages cross, but a test READ failed";
         Waiter waiter = new Waiter(() -> {});
         waiter.start(patience);
-        try (Device.Transfer transfer = device.start(Access.READ_ONLY, target, theirs.fill((byte) 0), waiter, false)) {
+        try (Device.Transfer transfer = device.start(Rights.READ_ONLY, target, theirs.fill((byte) 0), waiter, false)) {
             if (transfer != null) {
                 transfer.await();
                 if (theirs.mismatch(PATTERN) >= 0) {

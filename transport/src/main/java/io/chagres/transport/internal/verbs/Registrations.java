@@ -8,8 +8,8 @@ import io.chagres.verbs.Access;
 import io.chagres.verbs.MemoryRegion;
 import io.chagres.verbs.ProtectionDomain;
 import io.chagres.verbs.VerbsException;
-import io.chagres.verbs.internal.Pages;
-import io.chagres.verbs.internal.UnheldRegions;
+import io.chagres.verbs.internal.pinning.Pages;
+import io.chagres.verbs.internal.pinning.UnheldRegions;
 import java.lang.System.Logger.Level;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -192,7 +192,7 @@ final class Registrations implements AutoCloseable {
         Entry entry = null;
         try {
             entry = new Entry(pinned.pinning(() -> whole != null
-                    ? UnheldRegions.register(domain, bytes)
+                    ? (MemoryRegion) UnheldRegions.register(domain, bytes)
                     : written ? domain.register(bytes, Access.LOCAL_WRITE) : domain.register(bytes)));
         } catch (VerbsException e) {
             warn(e);

@@ -12,7 +12,7 @@ import io.chagres.verbs.QueuePairOptions;
 import io.chagres.verbs.RemoteKey;
 import io.chagres.verbs.Signal;
 import io.chagres.verbs.VerbsException;
-import io.chagres.verbs.internal.QueueBytes;
+import io.chagres.verbs.internal.pinning.QueueBytes;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Queue;

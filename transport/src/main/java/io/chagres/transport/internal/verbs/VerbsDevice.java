@@ -5,8 +5,8 @@ import static io.chagres.verbs.Access.REMOTE_WRITE;
 
 import io.chagres.memory.BudgetExceededException;
 import io.chagres.memory.internal.Log;
-import io.chagres.transport.Access;
 import io.chagres.transport.internal.link.Device;
+import io.chagres.transport.internal.link.Rights;
 import io.chagres.transport.internal.link.Waiter;
 import io.chagres.transport.internal.verbs.PinnedMemory.Use;
 import io.chagres.verbs.LocalPort;
@@ -14,7 +14,7 @@ import io.chagres.verbs.MemoryRegion;
 import io.chagres.verbs.ProtectionDomain;
 import io.chagres.verbs.QueuePairAddress;
 import io.chagres.verbs.VerbsException;
-import io.chagres.verbs.internal.Pages;
+import io.chagres.verbs.internal.pinning.Pages;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.lang.foreign.MemorySegment;
@@ -147,19 +147,19 @@ final class VerbsDevice implements Device {
     }
 
     @Override
-    public @Nullable Grant grant(MemorySegment segment, Access access) {
+    public @Nullable Grant grant(MemorySegment segment, Rights access) {
         return expose(segment, access, Use.EXPOSED);
     }
 
     @Override
-    public @Nullable Grant grantWindow(MemorySegment segment, Access access) {
+    public @Nullable Grant grantWindow(MemorySegment segment, Rights access) {
         long most = Math.min(pinned.windowBytes(), pinned.room(Use.AWAITING_PEER) - 2 * Pages.BYTES);
         return most < Math.min(segment.byteSize(), SMALLEST_WINDOW)
                 ? null
                 : expose(segment.asSlice(0, Math.min(segment.byteSize(), most)), access, Use.AWAITING_PEER);
     }
 
-    private @Nullable Grant expose(MemorySegment bytes, Access access, Use counted) {
+    private @Nullable Grant expose(MemorySegment bytes, Rights access, Use counted) {
         if (!pinned.tryTake(Pages.touchedBy(bytes), counted)) {
             return null;
         }
@@ -184,9 +184,9 @@ final class VerbsDevice implements Device {
 
     @Override
     public @Nullable Transfer start(
-            Access direction, Target target, MemorySegment local, Waiter waiter, boolean patient)
+            Rights direction, Target target, MemorySegment local, Waiter waiter, boolean patient)
             throws IOException, InterruptedException, TimeoutException {
-        boolean read = direction == Access.READ_ONLY;
+        boolean read = direction == Rights.READ_ONLY;
         long least = Math.min(local.byteSize(), SMALLEST_WINDOW);
         Pinner pinner = new Pinner(domain().registrations, pinned, Use.TRANSFER, waiter);
         Registrations.Pin pin;

@@ -1,16 +1,19 @@
 package io.chagres.transport.internal.verbs;
 
-import io.chagres.transport.KindUnavailableException;
+import io.chagres.transport.internal.handshake.Rejection;
 import io.chagres.verbs.DeviceInfo;
+import io.chagres.verbs.GidEntry;
 import io.chagres.verbs.LocalPort;
 import io.chagres.verbs.PortInfo;
 import io.chagres.verbs.PortSelector;
+import io.chagres.verbs.VerbsUnavailableException;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The RDMA ports that an endpoint may use, as they were when it opened, in the order to try. Any thread may call. */
@@ -31,9 +34,9 @@ final class VerbsPorts {
      * Takes a device name, an interface or a subnet.
      *
      * @throws io.chagres.verbs.VerbsException if no port fits
-     * @throws KindUnavailableException if those that fit cannot carry our connections
+     * @throws Rejection.NoKind if those that fit cannot carry our connections
      */
-    VerbsPorts(List<DeviceInfo> all, @Nullable String wanted) throws KindUnavailableException {
+    VerbsPorts(List<DeviceInfo> all, @Nullable String wanted) throws Rejection.NoKind {
         selector = selector(all, wanted);
         List<LocalPort> fitting = selector.candidates(all);
         devices = all.stream()
@@ -42,7 +45,7 @@ final class VerbsPorts {
                 .toList();
         if (fitting.stream().noneMatch(port -> devices.stream().anyMatch(device -> has(device, port)))) {
             LocalPort best = fitting.getFirst();
-            throw new KindUnavailableException(
+            throw new Rejection.NoKind(
                     best.port().fabric() == PortInfo.Fabric.IWARP
                             ? "the RDMA device is iWARP, and only InfiniBand and RoCE are supported"
                             : "the RDMA device " + best.device()
@@ -67,13 +70,33 @@ final class VerbsPorts {
                 : any.networkInterface(wanted);
     }
 
-    /** First comes the port that has the address which a socket left from, since the peer is known to reach it. */
+    /**
+     * First comes the port that has the address which a socket left from, since the peer is known to reach it. The other ports
+     * follow, and then their other interfaces, because RoCE may work on only one of a port's VLANs.
+     */
     List<LocalPort> candidates(InetAddress local) {
         Set<LocalPort> last = Set.copyOf(failed);
-        return selector.preferring(local).candidates(devices).stream()
+        PortSelector preferring = selector.preferring(local);
+        Stream<LocalPort> onEachInterface = devices.stream()
+                .flatMap(device -> device.ports().stream())
+                .flatMap(port -> port.gids().stream())
+                .map(GidEntry::networkInterface)
+                .filter(name -> !name.isEmpty())
+                .distinct()
+                .flatMap(name -> fitting(preferring.networkInterface(name)));
+        return Stream.concat(preferring.candidates(devices).stream(), onEachInterface)
+                .distinct()
                 .sorted(Comparator.comparing(last::contains))
                 .limit(MOST)
                 .toList();
+    }
+
+    private Stream<LocalPort> fitting(PortSelector narrowed) {
+        try {
+            return narrowed.candidates(devices).stream();
+        } catch (VerbsUnavailableException e) {
+            return Stream.empty();
+        }
     }
 
     /** Notes which port reached a peer, after those that did not. */

@@ -9,7 +9,7 @@ import io.chagres.verbs.QueuePair;
 import io.chagres.verbs.QueuePairOptions;
 import io.chagres.verbs.Signal;
 import io.chagres.verbs.VerbsException;
-import io.chagres.verbs.internal.QueueBytes;
+import io.chagres.verbs.internal.pinning.QueueBytes;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.ArrayDeque;

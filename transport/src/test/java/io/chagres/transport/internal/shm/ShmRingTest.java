@@ -53,6 +53,25 @@ final class ShmRingTest {
     }
 
     @Test
+    void aShortMessageIsTakenWholeOrLeftForThePlainRead() throws ProtocolException {
+        ShmRing writer = new ShmRing(0, counters, memory, SIZE);
+        ShmRing reader = new ShmRing(0, counters, memory, SIZE);
+        MemorySegment source = Bytes.fill(Bytes.heap(49), 1);
+        MemorySegment copy = Bytes.heap(64);
+        assertThat(writer.writeMessage(source, 0, 49)).isFalse();
+        for (int length = 0; length <= 48; length++) {
+            assertThat(writer.writeMessage(source, 0, length) && reader.isReadable())
+                    .isTrue();
+            assertThat(reader.readMessage(copy, 0, length - 1)).isEqualTo(-1);
+            assertThat(reader.readMessage(copy, 0, length)).isEqualTo(length);
+            Bytes.assertSame(copy.asSlice(0, length), source.asSlice(0, length));
+        }
+        assertThat(writer.writeMessage(source, 0, 5) && reader.isReadable()).isTrue();
+        assertThat(reader.read(copy, 0, 64)).isEqualTo(13);
+        assertThat(copy.get(Wire.LONG, 0)).isEqualTo(5);
+    }
+
+    @Test
     void aPeerThatScribblesOnTheRingBreaksOnlyTheProtocol() {
         MemorySegment source = Bytes.heap(100_000);
         int refused = 0;

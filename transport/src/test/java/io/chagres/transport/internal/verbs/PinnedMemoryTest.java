@@ -3,7 +3,7 @@ package io.chagres.transport.internal.verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.chagres.transport.internal.verbs.PinnedMemory.Use;
-import io.chagres.verbs.internal.Pages;
+import io.chagres.verbs.internal.pinning.Pages;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;

@@ -1,0 +1,3 @@
+/** The Flight Recorder events of all modules. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.memory.internal.jfr;

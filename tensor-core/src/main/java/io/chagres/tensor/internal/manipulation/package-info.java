@@ -1,0 +1,3 @@
+/** Operations that only arrange elements: views, concatenation, repetition and padding. */
+@org.jspecify.annotations.NullMarked
+package io.chagres.tensor.internal.manipulation;
