@@ -90,14 +90,16 @@ final class Peers {
                     "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath",
                     "-Dmdep.outputFile=" + classPath);
         }
-        return List.of(
+        List<String> command = new ArrayList<>(List.of(
                 JAVA,
                 "--enable-native-access=ALL-UNNAMED",
                 "-Dorg.bytedeco.javacpp.cachedir=" + built.resolve("javacpp"),
                 "-cp",
                 Files.readString(classPath).strip(),
                 sources.resolve("Nd4jPeer.java").toString(),
-                values());
+                values()));
+        command.addAll(1, TensorSuite.RESIDENT_HEAP);
+        return command;
     }
 
     private void build(String... command) throws IOException, InterruptedException {

@@ -16,6 +16,9 @@ import java.util.Map;
 public final class TensorSuite implements Suite {
     static final String VECTOR_FLAG = "--add-modules=jdk.incubator.vector";
 
+    /** For warm JVMs. A heap that grows pays for each fresh page, which can make a tiny call ten times as slow for a moment. */
+    static final List<String> RESIDENT_HEAP = List.of("-Xms1g", "-XX:+AlwaysPreTouch");
+
     private static final String FIRST = "first matmul of a fresh JVM";
 
     @Override
@@ -66,7 +69,9 @@ public final class TensorSuite implements Suite {
         Peers available = new Peers(run.checkout());
         Map<String, List<String>> commands = available.commands();
         List<Worker> peers = new ArrayList<>();
-        try (Worker ours = new Worker("Chagres", threads, java(TensorBenchmark.class.getName(), available.values()))) {
+        List<String> java = java(TensorBenchmark.class.getName(), available.values());
+        java.addAll(1, RESIDENT_HEAP);
+        try (Worker ours = new Worker("Chagres", threads, java)) {
             commands.forEach((name, command) -> start(name, threads, command, peers));
             ours.await("ready");
             for (Case each : cases) {
