@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.IntToLongFunction;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
@@ -134,6 +135,69 @@ class AccuracyTest {
             assertThat(n.negative().pow(3).toDoubleArray())
                     .isEqualTo(n.negative().multiply(n).multiply(n).toDoubleArray());
         }
+    }
+
+    @Test
+    void everyPowerThatAFloatHoldsIsExact() {
+        DoubleStream.Builder bases = DoubleStream.builder();
+        DoubleStream.Builder exponents = DoubleStream.builder();
+        DoubleStream.Builder powers = DoubleStream.builder();
+        for (int shift = -30; shift <= 30; shift += 3) {
+            for (int odd = 1; odd < 4096; odd += 2) {
+                double base = Math.scalb((double) odd, shift);
+                double power = base;
+                for (int n = 1; n < 130 && power == (float) power; n++, power *= base) {
+                    bases.add(base).add(-base).add(base * base);
+                    exponents.add(n).add(n).add(n / 2.0);
+                    powers.add(power).add(n % 2 == 0 ? power : -power).add(power);
+                }
+            }
+        }
+        Tensor x = Tensor.of(bases.build().toArray()).astype(DType.FLOAT32);
+        Tensor y = Tensor.of(exponents.build().toArray()).astype(DType.FLOAT32);
+        assertThat(x.pow(y).toDoubleArray()).isEqualTo(powers.build().toArray());
+    }
+
+    @Test
+    void powersOfAnySizeAndOfSpecialValuesStayWithinOneUnit() {
+        SplittableRandom random = new SplittableRandom(1);
+        float[] special = {
+            0,
+            -0f,
+            1,
+            -1,
+            0.5f,
+            -0.5f,
+            2,
+            3,
+            -3,
+            Float.MIN_VALUE,
+            3e6f + 1,
+            1e30f,
+            Float.POSITIVE_INFINITY,
+            Float.NEGATIVE_INFINITY,
+            Float.NaN
+        };
+        float[] x = new float[1_000_000];
+        float[] y = new float[x.length];
+        for (int i = 0; i < x.length; i++) {
+            x[i] = (float) Math.pow(2, random.nextDouble(-1, 1) * Math.scalb(1.0, random.nextInt(-12, 8)));
+            y[i] = (float) (random.nextDouble(-155, 135) * Math.log(2) / Math.log(x[i]));
+            if (i < special.length * special.length) {
+                x[i] = special[i / special.length];
+                y[i] = special[i % special.length];
+            }
+        }
+        float[] powers = Tensor.of(x).pow(Tensor.of(y)).toFloatArray();
+        assertThat(IntStream.range(0, x.length)
+                        .filter(i -> {
+                            double expected = (float) reference("pow", x[i], y[i]);
+                            return distance(DType.FLOAT32, powers[i], expected) > 1
+                                    || (expected == 0 && powers[i] == 0 && 1 / powers[i] != 1 / expected);
+                        })
+                        .mapToObj(i -> x[i] + " to the " + y[i] + " is " + powers[i])
+                        .limit(5))
+                .isEmpty();
     }
 
     /** NumPy's validation sets are not part of the project; they are used where they lie beside the checkout. */

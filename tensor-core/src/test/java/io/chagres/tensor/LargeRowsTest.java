@@ -3,6 +3,7 @@ package io.chagres.tensor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import io.chagres.memory.Budget;
 import io.chagres.memory.Scope;
 import java.util.Arrays;
 import java.util.List;
@@ -10,6 +11,7 @@ import java.util.SplittableRandom;
 import java.util.function.IntSupplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -42,6 +44,19 @@ class LargeRowsTest {
                     assertThat(distance(logSoftmax.select(0, row), logs)).isLessThan(error);
                     assertThat(distance(softmax.select(0, row).log(), logs)).isLessThan(error);
                 }
+            }
+        }
+    }
+
+    @Test
+    void manyDotProductsNeedFarLessMemoryThanTheirOperands() {
+        try (Scope operands = Scope.open()) {
+            Tensor x = Tensor.normal(DType.FLOAT32, new SplittableRandom(1), 5001, 700);
+            Tensor y = x.flip(0);
+            float[] expected = x.multiply(y).sum(1).toFloatArray();
+            try (Budget budget = Budget.root().child("vecdot", 3 << 20);
+                    Scope scope = Scope.open(budget)) {
+                assertThat(x.vecdot(y).toFloatArray()).isEqualTo(expected);
             }
         }
     }

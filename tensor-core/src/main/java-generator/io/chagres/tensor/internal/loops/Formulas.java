@@ -33,8 +33,7 @@ final class Formulas {
             case GREATER_EQUAL -> x.is(">=", y);
             case ISNAN -> x.is("!=", x);
             case WHERE -> b.let("Branchless.where(x, y, z)", "z.blend(y, x.compare(NE, $0))", b.constant(0));
-            case POW -> b.plain("ScalarMath.pow(x, y)");
-
+            case POW -> b.single() ? Powers.pow(b) : b.plain("ScalarMath.pow(x, y)");
             default -> b.lane.real() ? ofReals(op, b) : ofIntegers(op, b);
         };
     }

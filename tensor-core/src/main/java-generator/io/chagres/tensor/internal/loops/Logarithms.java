@@ -8,12 +8,12 @@ final class Logarithms {
     /** Squares of smaller numbers are finite in both types. */
     private static final double LARGE = 1e18;
 
-    private record Parts(Term e, Term f) {}
+    record Parts(Term e, Term f) {}
 
     private Logarithms() {}
 
     /** For a normal x. */
-    private static Parts split(Body b, Term x) {
+    static Parts split(Body b, Term x) {
         long root = b.single()
                 ? Float.floatToRawIntBits((float) Math.sqrt(0.5))
                 : Double.doubleToRawLongBits(Math.sqrt(0.5));
@@ -108,38 +108,5 @@ final class Logarithms {
     static Term logaddexp(Body b) {
         Term gap = b.x.is("==", b.y).choose(b.constant(0), b.x.sub(b.y).abs().neg());
         return b.x.is(">", b.y).choose(b.x, b.y).add(log1p(b, Exponentials.exp(b, gap)));
-    }
-
-    /**
-     * The first half of {@code pow} for floats that were widened to doubles: y times the binary logarithm of |x|. As one formula the
-     * two would be a chain so long that the processor could not overlap the work on several vectors.
-     */
-    static Term logOfPower(Body b) {
-        Parts x = split(b, b.x.abs());
-        Term s = x.f.div(x.f.add(2));
-        double[] series = IntStream.range(0, 7)
-                .mapToDouble(i -> 2 * Exponentials.LOG2_E / (2 * i + 1))
-                .toArray();
-        return s.mul(s).inPairs(series).mul(s).add(x.e).mul(b.y);
-    }
-
-    /** The second half, given the first as z. It keeps about 36 bits, so a result that a float holds is exact. */
-    static Term powerFromLog(Body b) {
-        b.unless(
-                b.x.abs()
-                        .isOutside(Double.MIN_NORMAL, Double.MAX_VALUE)
-                        .or(b.z.abs().isOutside(0, 1000))
-                        .or(b.y.abs().is(">", 0x1p50)),
-                "ScalarMath.pow(x, y)");
-        Term biased = b.z.add(b.rounder() + b.bias());
-        double[] series = IntStream.range(0, 10)
-                .mapToDouble(i -> StrictMath.pow(StrictMath.log(2), i) / Exponentials.factorial(i))
-                .toArray();
-        Term value =
-                b.z.sub(biased.add(-b.rounder() - b.bias())).inPairs(series).mul(Exponentials.power(b, biased));
-        Term half = b.y.mul(0.5);
-        Term odd = half.sub(half.nearestSmall()).abs();
-        Term ofNegative = odd.is("==", 0).choose(value, odd.is("==", 0.5).choose(value.neg(), b.constant(Double.NaN)));
-        return b.x.is("<", 0).choose(ofNegative, value);
     }
 }

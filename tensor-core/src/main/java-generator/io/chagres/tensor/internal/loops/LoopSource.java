@@ -54,10 +54,6 @@ final class LoopSource {
                 add(op.operation(), op.arity(), op.rule() == Op.Rule.TEST, body -> Formulas.of(op, body));
             }
         }
-        if (lane == Lane.DOUBLE) {
-            add("logOfPower", 2, false, Logarithms::logOfPower);
-            add("powerFromLog", 3, false, Logarithms::powerFromLog);
-        }
         return Map.of(
                 plainName,
                 KernelSources.file(plainName, false, KernelSources.table("TieredLoop", cases) + classes),

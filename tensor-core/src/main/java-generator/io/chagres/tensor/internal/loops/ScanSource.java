@@ -74,16 +74,17 @@ final class ScanSource {
     private static final String VECTOR_FOLD = """
             int end = n * WIDTH & -128;
             double total = IDENTITY;
-            var identity = VECTOR.broadcast(S, (ELEMENT) IDENTITY);
-            for (int lane = 0; lane < 32 && end > 0; lane += S.vectorByteSize()) {
+            var identity = VECTOR.broadcast(NARROW, (ELEMENT) IDENTITY);
+            for (int lane = 0; lane < 32 && end > 0; lane += NARROW.vectorByteSize()) {
                 var blocks = identity;
                 for (int block = 0; block < end; block += 2048) {
                     var s0 = identity; var s1 = identity; var s2 = identity; var s3 = identity;
                     for (long i = block + lane, last = Math.min(block + 2048, end); i < last; i += stripe) {
-                        s0 = s0.lanewise(OPERATOR, VECTOR.fromMemorySegment(S, run, i, ORDER));
-                        s1 = s1.lanewise(OPERATOR, VECTOR.fromMemorySegment(S, run, i + 32, ORDER));
-                        s2 = s2.lanewise(OPERATOR, VECTOR.fromMemorySegment(S, run, i + 64, ORDER));
-                        s3 = s3.lanewise(OPERATOR, VECTOR.fromMemorySegment(S, run, i + 96, ORDER));
+                        var part = run.asSlice(i, 96 + NARROW.vectorByteSize());
+                        s0 = s0.lanewise(OPERATOR, VECTOR.fromMemorySegment(NARROW, part, 0, ORDER));
+                        s1 = s1.lanewise(OPERATOR, VECTOR.fromMemorySegment(NARROW, part, 32, ORDER));
+                        s2 = s2.lanewise(OPERATOR, VECTOR.fromMemorySegment(NARROW, part, 64, ORDER));
+                        s3 = s3.lanewise(OPERATOR, VECTOR.fromMemorySegment(NARROW, part, 96, ORDER));
                     }
                     blocks = blocks.lanewise(OPERATOR, s0.lanewise(OPERATOR, s1).lanewise(OPERATOR, s2.lanewise(OPERATOR, s3)));
                 }
@@ -118,6 +119,31 @@ final class ScanSource {
             return total;
             """;
 
+    private static final String PLAIN_WIDE_SUM = """
+            long total = 0;
+            for (int i = 0; i < n; i++) {
+                total += x[start + i];
+            }
+            return total;
+            """;
+
+    /** The sum of the upper halves cannot overflow, and the sum that wraps around then gives that of the lower halves. */
+    private static final String VECTOR_WIDE_SUM = """
+            int end = n & -LANES;
+            var wrapped = IntVector.zero(S); var uppers = wrapped;
+            for (long i = 0; i < end; i += LANES) {
+                var next = IntVector.fromMemorySegment(S, run, i * WIDTH, ORDER);
+                wrapped = wrapped.lanewise(ADD, next);
+                uppers = uppers.lanewise(ADD, next.lanewise(ASHR, 16));
+            }
+            long upper = (long) uppers.reduceLanes(ADD) << 16;
+            long total = upper + (wrapped.reduceLanes(ADD) - (int) upper);
+            for (long i = end; i < n; i++) {
+                total += run.get(LAYOUT, i * WIDTH);
+            }
+            return total;
+            """;
+
     /** Few elements are the best so far, so one comparison deals with most. */
     private static final String PLAIN_EXTREME = """
             ELEMENT best = x[start];
@@ -133,26 +159,28 @@ final class ScanSource {
             return Double.doubleToLongBits(best);
             """;
 
-    /** Floating extremes are found among the bits as integers, which is several times as fast as minding NaN and the zeros. */
+    /**
+     * Floating extremes are found among the bits as integers, which is several times as fast as minding NaN and the zeros. An
+     * element may be read twice, so the first and the last vectors overlap the others, which can then be aligned.
+     */
     private static final String VECTOR_BITS = """
-            int end = n & -(2 * LANES);
+            long size = LANES * WIDTH, last = (long) n * WIDTH - 2 * size;
+            if (last < 0) {
+                return PLAIN_CLASS.CLASS.SCAN.overTile(a, p, n, sought);
+            }
             var sign = WHOLE_VECTOR.broadcast(BITS, BOX.MIN_VALUE);
-            var highs = sign; var lows = WHOLE_VECTOR.broadcast(BITS, BOX.MAX_VALUE); var flippeds = sign;
-            for (long i = 0; i < end; i += 2 * LANES) {
-                var one = WHOLE_VECTOR.fromMemorySegment(BITS, run, i * WIDTH, ORDER);
-                var other = WHOLE_VECTOR.fromMemorySegment(BITS, run, (i + LANES) * WIDTH, ORDER);
+            var highs = WHOLE_VECTOR.fromMemorySegment(BITS, run, 0, ORDER);
+            var lows = highs; var flippeds = highs.lanewise(XOR, sign);
+            for (long i = -run.address() & (size - WIDTH), end = last + 2 * size; i < end; i += stripe * size / 64) {
+                var pair = run.asSlice(i < last ? i : last, 2 * size);
+                var one = WHOLE_VECTOR.fromMemorySegment(BITS, pair, 0, ORDER);
+                var other = WHOLE_VECTOR.fromMemorySegment(BITS, pair, size, ORDER);
                 highs = highs.lanewise(MAX, one.lanewise(MAX, other));
                 lows = lows.lanewise(MIN, one.lanewise(MIN, other));
                 flippeds = flippeds.lanewise(MAX, one.lanewise(XOR, sign).lanewise(MAX, other.lanewise(XOR, sign)));
             }
-            WHOLE high = highs.reduceLanes(MAX), low = lows.reduceLanes(MIN), flipped = flippeds.reduceLanes(MAX);
-            for (long i = end; i < n; i++) {
-                WHOLE next = run.get(WHOLE_LAYOUT, i * WIDTH);
-                high = Math.max(high, next);
-                low = Math.min(low, next);
-                flipped = Math.max(flipped, next ^ BOX.MIN_VALUE);
-            }
-            return ScalarMath.extreme(LARGEST, high, low, flipped ^ BOX.MIN_VALUE);
+            return ScalarMath.extreme(
+                    LARGEST, highs.reduceLanes(MAX), lows.reduceLanes(MIN), flippeds.reduceLanes(MAX) ^ BOX.MIN_VALUE);
             """;
 
     private static final String PLAIN_SEARCH = """
@@ -227,13 +255,17 @@ final class ScanSource {
                 PLAIN_SEARCH,
                 VECTOR_SEARCH,
                 Map.of("SOUGHT", lane.real() ? "Double.longBitsToDouble(sought)" : "sought"));
-        // The stripe is a field, since with a constant the compiler would unroll a loop that is only 16 steps long.
+        if (lane == Lane.INT) {
+            source.add("wideSum", lane.dtype, PLAIN_WIDE_SUM, VECTOR_WIDE_SUM, Map.of());
+        }
+        // The stripe is a field, since with a constant the compiler would unroll loops that are only a few steps long.
         String fields = """
-                    private static final VectorSpecies<%s> BITS = S.withLanes(%s.class);
+                    private static final VectorSpecies<%1$s> BITS = S.withLanes(%2$s.class);
+                    private static final VectorSpecies<%3$s> NARROW = S.vectorBitSize() > 256 ? %4$sVector.SPECIES_256 : S;
                     private static long stripe = 128;
-                """.formatted(lane.bits().box(), lane.bits().primitive());
+                """.formatted(lane.bits().box(), lane.bits().primitive(), lane.box(), lane.title);
         return source.files(
-                KernelSources.table("TieredReduceLoop", source.cases), lane.vectorFields(256, List.of()) + fields);
+                KernelSources.table("TieredReduceLoop", source.cases), lane.vectorFields(512, List.of()) + fields);
     }
 
     static Map<String, String> filesOfBytes() {
@@ -257,7 +289,8 @@ final class ScanSource {
     private void arithmetic(Lane lane, Op op, String sign, String operator, String identity) {
         int quarter = 32 / lane.width;
         String eachLane = IntStream.range(0, quarter)
-                .mapToObj(i -> "    if (LANES > %1$d) total = total %2$s blocks.lane(%1$d);\n".formatted(i, sign))
+                .mapToObj(i ->
+                        "    if (NARROW.length() > %1$d) total = total %2$s blocks.lane(%1$d);\n".formatted(i, sign))
                 .collect(Collectors.joining());
         add(
                 op,
@@ -288,12 +321,8 @@ final class ScanSource {
                         lane.box() + "." + identity,
                         "BOX",
                         lane.bits().box(),
-                        "WHOLE",
-                        lane.bits().primitive(),
                         "WHOLE_VECTOR",
                         lane.bits().title + "Vector",
-                        "WHOLE_LAYOUT",
-                        lane.bits().layout(),
                         "FUNCTION",
                         function,
                         "LOSES",
@@ -310,14 +339,24 @@ final class ScanSource {
     private void add(String name, DType read, String plain, String vector, Map<String, String> words) {
         Map<String, String> all = new HashMap<>(words);
         all.putAll(Map.of(
-                "CLASS", PlainLoop.capitalized(name),
-                "METHOD", name,
-                "VECTOR_CLASS", "Vector" + plainName,
-                "ARRAY_TYPE", PlainLoop.arrayType(read),
-                "ELEMENT", PlainLoop.primitive(read),
-                "VECTOR", PlainLoop.capitalized(PlainLoop.primitive(read)) + "Vector",
-                "LAYOUT", PlainLoop.layout(read),
-                "WIDTH", Integer.toString(read.byteSize())));
+                "CLASS",
+                PlainLoop.capitalized(name),
+                "METHOD",
+                name,
+                "PLAIN_CLASS",
+                plainName,
+                "VECTOR_CLASS",
+                "Vector" + plainName,
+                "ARRAY_TYPE",
+                PlainLoop.arrayType(read),
+                "ELEMENT",
+                PlainLoop.primitive(read),
+                "VECTOR",
+                PlainLoop.capitalized(PlainLoop.primitive(read)) + "Vector",
+                "LAYOUT",
+                PlainLoop.layout(read),
+                "WIDTH",
+                Integer.toString(read.byteSize())));
         classes.append(KernelSources.fill(PLAIN_SCAN.replace("BODY", plain.indent(12)), all));
         methods.append(KernelSources.fill(VECTOR_SCAN.replace("BODY", vector.indent(8)), all));
     }

@@ -46,7 +46,6 @@ public final class Evaluation {
         DType computeType = call.common;
         if (op == null
                 || a == null
-                || op == Op.POW
                 || Loops.computeType(computeType) != computeType
                 || !isPlain(a, computeType, call)) {
             return null;

@@ -127,15 +127,10 @@ final class Program {
                     cast(valueOf(operands[operands.length - 1]), expression.dtype),
                     first);
         }
-        boolean widened = op == Op.POW && Loops.computeType(expression.common) == DType.FLOAT32;
-        DType computeType = widened ? DType.FLOAT64 : Loops.computeType(expression.common);
+        DType computeType = Loops.computeType(expression.common);
         Value a = cast(valueOf(operands[0]), computeType);
         Value b = operands.length > 1 ? cast(valueOf(operands[1]), computeType) : a;
         Value c = operands.length > 2 ? cast(valueOf(operands[2]), computeType) : a;
-        if (widened) {
-            Value logarithm = step(Loops.logOfPower(), computeType, a, b, a);
-            return cast(step(Loops.powerFromLog(), computeType, a, b, logarithm), expression.dtype);
-        }
         return cast(
                 step(Loops.of(op, computeType), op.rule() == Op.Rule.TEST ? DType.BOOL : computeType, a, b, c),
                 expression.dtype);

@@ -25,7 +25,7 @@ public final class HeapTiles {
 
     private HeapTiles() {}
 
-    static HeapTiles ofThisThread() {
+    public static HeapTiles ofThisThread() {
         HeapTiles tiles = OF_THREAD.get();
         if (tiles == null) {
             tiles = new HeapTiles();
@@ -46,7 +46,8 @@ public final class HeapTiles {
         return arrays[index];
     }
 
-    Object load(ArrayType arrayType, int slot, MemorySegment from, long at, int count) {
+    /** Copies elements to an array, which is theirs only until the thread next runs a loop. */
+    public Object load(ArrayType arrayType, int slot, MemorySegment from, long at, int count) {
         Object array = get(arrayType, slot, count);
         arrayType.load(from, at, array, count);
         return array;

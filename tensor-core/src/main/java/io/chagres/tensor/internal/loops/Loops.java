@@ -45,7 +45,6 @@ public final class Loops {
 
     /** Adds or multiplies a run, or takes its largest or least element. */
     public static TieredReduceLoop fold(Op op, DType lane) {
-
         return switch (lane) {
             case FLOAT32 -> FloatScans.of(op);
             case FLOAT64 -> DoubleScans.of(op);
@@ -60,19 +59,13 @@ public final class Loops {
         return fold(Op.EQUAL, lane);
     }
 
-    /** Counts the bytes that are not 0. */
-    public static TieredReduceLoop countNonzero() {
-        return ByteScans.Nonzero.SCAN;
-    }
-
-    /** The first half of {@code pow}. It takes and gives float64, for operands that were float32. */
-    public static Loop logOfPower() {
-        return DoubleLoops.LogOfPower.LOOP.best();
-    }
-
-    /** The second half, whose third operand is the result of the first. Its result is to be rounded to float32. */
-    public static Loop powerFromLog() {
-        return DoubleLoops.PowerFromLog.LOOP.best();
+    /** The sum of a run of a narrower type as an int64, if a loop takes that without widening the run first. */
+    public static @Nullable TieredReduceLoop wideSum(DType type) {
+        return switch (type) {
+            case BOOL -> ByteScans.Nonzero.SCAN;
+            case INT32 -> IntScans.WideSum.SCAN;
+            default -> null;
+        };
     }
 
     /** A loop whose operands and result are of a type narrower than its lane, if there is one. */

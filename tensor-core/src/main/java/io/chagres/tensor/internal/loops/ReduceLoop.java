@@ -6,7 +6,7 @@ import java.lang.foreign.MemorySegment;
  * Reads adjacent elements and gives one number. A floating value is the bits of a double, and any other is the integer.
  */
 public interface ReduceLoop {
-    /** The most elements in one call, or four times as many if they are bytes. */
+    /** The most elements in one call, or four times as many in a {@linkplain Loops#wideSum wide sum}. */
     int LONGEST = 4096;
 
     /**

@@ -7,6 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import io.chagres.tensor.DType;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 
 /**
  * Copies, gathers and fills elements as bits, so only their width matters. Offsets are in bytes and steps in elements. The loops work
@@ -18,6 +19,8 @@ public final class StridedMemory {
 
     /** With steps within a cache line, copying the elements in between costs next to nothing. */
     private static final int LONGEST_BULK_STEP = 16;
+
+    private static final int WORDS_FILLED_ON_HEAP = 512;
 
     private StridedMemory() {}
 
@@ -98,12 +101,11 @@ public final class StridedMemory {
         long words = bytes >> 3;
         if (words >= SHORTEST_BULK) {
             // Copies that double what is filled are fast from the first call, where a loop would have to be compiled.
-            long[] first = (long[]) HeapTiles.ofThisThread().get(ArrayType.LONG, 0, SHORTEST_BULK);
-            for (int i = 0; i < SHORTEST_BULK; i++) {
-                first[i] = word;
-            }
-            ArrayType.LONG.store(first, to, o, SHORTEST_BULK);
-            for (long done = 8 * SHORTEST_BULK; done < bytes; done *= 2) {
+            int count = (int) Math.min(words, WORDS_FILLED_ON_HEAP);
+            long[] first = (long[]) HeapTiles.ofThisThread().get(ArrayType.LONG, 0, count);
+            Arrays.fill(first, 0, count, word);
+            ArrayType.LONG.store(first, to, o, count);
+            for (long done = 8L * count; done < bytes; done *= 2) {
                 copy(width, to, o, 1, to, o + done, 1, (int) (Math.min(done, bytes - done) / width));
             }
             return;

@@ -2,9 +2,12 @@ package io.chagres.tensor.internal.matmul;
 
 import static io.chagres.tensor.internal.core.TensorInternals.layoutOf;
 
+import io.chagres.memory.Scope;
 import io.chagres.tensor.DType;
 import io.chagres.tensor.Tensor;
 import io.chagres.tensor.internal.core.Composite;
+import io.chagres.tensor.internal.elements.Creation;
+import io.chagres.tensor.internal.elementwise.Copies;
 import io.chagres.tensor.internal.layout.Shapes;
 import io.chagres.tensor.internal.loops.Loops;
 import java.util.ArrayList;
@@ -22,6 +25,8 @@ import java.util.stream.Stream;
  * product, and of more the pair that frees the most memory goes first.
  */
 public final class Contraction {
+    private static final long MOST_PRODUCTS_HELD = 1 << 19;
+
     private record Term(Tensor tensor, List<Integer> labels) {}
 
     private final String operation;
@@ -218,10 +223,28 @@ public final class Contraction {
         Tensor product = count(inner) == 1
                 ? left.multiply(right)
                 : count(batch) > 1 && count(rows) == 1 && count(columns) == 1
-                        ? left.multiply(right.matrixTranspose()).sum(-1)
+                        ? dotProducts(left, right.matrixTranspose())
                         : left.matmul(right);
         List<Integer> labels = join(batch, join(rows, columns));
         return new Term(product.reshape(shape(labels)), labels);
+    }
+
+    /** Along the last of three axes. Without gradients, only the products of a few vectors are held at a time. */
+    private Tensor dotProducts(Tensor left, Tensor right) {
+        if (left.size() <= MOST_PRODUCTS_HELD || left.requiresGrad() || right.requiresGrad()) {
+            return left.multiply(right).sum(-1);
+        }
+        long vectors = left.size(0);
+        long together = Math.max(MOST_PRODUCTS_HELD / left.size(-1), 1);
+        Tensor sums = Creation.uninitialized(operation, left.dtype(), new long[] {vectors, 1});
+        for (long first = 0; first < vectors; first += together) {
+            long count = Math.min(together, vectors - first);
+            try (Scope temporary = Scope.open()) {
+                Tensor products = left.narrow(0, first, count).multiply(right.narrow(0, first, count));
+                Copies.transfer(products.sum(-1), sums.narrow(0, first, count));
+            }
+        }
+        return sums;
     }
 
     private static Tensor arranged(Term term, List<Integer> order) {

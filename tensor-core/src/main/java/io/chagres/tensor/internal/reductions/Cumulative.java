@@ -8,17 +8,18 @@ import io.chagres.tensor.Tensor;
 import io.chagres.tensor.internal.core.Node;
 import io.chagres.tensor.internal.elements.BufferedInput;
 import io.chagres.tensor.internal.elements.Creation;
-import io.chagres.tensor.internal.elements.Tile;
 import io.chagres.tensor.internal.layout.Blocks;
 import io.chagres.tensor.internal.layout.Shapes;
 import io.chagres.tensor.internal.layout.StridedIterator;
 import io.chagres.tensor.internal.loops.ArrayType;
+import io.chagres.tensor.internal.loops.HeapTiles;
 import io.chagres.tensor.internal.loops.Loop;
 import io.chagres.tensor.internal.loops.Loops;
 import io.chagres.tensor.internal.loops.Op;
 import io.chagres.tensor.internal.loops.StridedMemory;
 import io.chagres.tensor.internal.parallel.Parallel;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** Running sums and products. They are carried in float64 or int64, and each result is rounded once. For one thread. */
 public final class Cumulative {
@@ -34,7 +35,9 @@ public final class Cumulative {
     private final MemorySegment out;
     private final MemorySegment scratch;
     private final long totals;
-    private final Tile running;
+
+    /** The input, if it is float32. */
+    private final @Nullable MemorySegment floats;
 
     private Cumulative(boolean add, DType from, DType to, int tile, MemorySegment[] memory, MemorySegment scratch) {
         this.add = add;
@@ -46,7 +49,7 @@ public final class Cumulative {
         this.out = memory[1];
         this.scratch = scratch;
         this.totals = BufferedInput.bytes(tile);
-        this.running = new Tile(carried, tile);
+        this.floats = from == DType.FLOAT32 ? memory[0] : null;
     }
 
     public static Tensor of(String operation, Tensor input, int givenAxis, boolean add) {
@@ -66,7 +69,7 @@ public final class Cumulative {
         long inStep = layoutOf(input).strides[axis];
         long outStep = layoutOf(result).strides[axis];
         boolean across = outStep >= ACROSS_FROM;
-        int tile = (int) (across ? Math.min(Blocks.TILE, outStep) : Math.min(Tile.LENGTH, length));
+        int tile = (int) Math.min(Blocks.TILE, across ? outStep : length);
         long together = across ? tile : 1;
         Tensor[] tensors = {input, result};
         Parallel.run(
@@ -106,6 +109,10 @@ public final class Cumulative {
     }
 
     private void along(StridedIterator starts, long length, long inStep, long outStep) {
+        if (floats != null && inStep == 1 && outStep == 1) {
+            alongFloats(floats, starts.offset(1) * width, starts.offset(0) * width, length);
+            return;
+        }
         long total = identity();
         for (long done = 0; done < length; done += tile) {
             int count = (int) Math.min(tile, length - done);
@@ -117,13 +124,34 @@ public final class Cumulative {
         }
     }
 
+    /** Widens and rounds inside the loop, which waits for each total anyway. */
+    private void alongFloats(MemorySegment in, long from, long to, long length) {
+        double total = Double.longBitsToDouble(identity());
+        for (long done = 0; done < length; done += tile) {
+            int count = (int) Math.min(tile, length - done);
+            float[] values =
+                    (float[]) HeapTiles.ofThisThread().load(ArrayType.FLOAT, 0, in, from + done * width, count);
+            total = carry(total, values, count);
+            ArrayType.FLOAT.store(values, out, to + done * width, count);
+        }
+    }
+
+    private double carry(double before, float[] values, int count) {
+        double total = before;
+        for (int i = 0; i < count; i++) {
+            total = add ? total + values[i] : total * values[i];
+            values[i] = (float) total;
+        }
+        return total;
+    }
+
     private long identity() {
         return carried == DType.FLOAT64 ? Double.doubleToRawLongBits(add ? -0.0 : 1) : add ? 0 : 1;
     }
 
     private double carry(double before, int count) {
-        double[] values = running.reals();
-        ArrayType.DOUBLE.load(buffer.memory, buffer.at, values, count);
+        double[] values =
+                (double[]) HeapTiles.ofThisThread().load(ArrayType.DOUBLE, 0, buffer.memory, buffer.at, count);
         double total = carry(before, values, count);
         ArrayType.DOUBLE.store(values, scratch, totals, count);
         return total;
@@ -139,8 +167,7 @@ public final class Cumulative {
     }
 
     private long carry(long before, int count) {
-        long[] values = running.integers();
-        ArrayType.LONG.load(buffer.memory, buffer.at, values, count);
+        long[] values = (long[]) HeapTiles.ofThisThread().load(ArrayType.LONG, 0, buffer.memory, buffer.at, count);
         long total = carry(before, values, count);
         ArrayType.LONG.store(values, scratch, totals, count);
         return total;

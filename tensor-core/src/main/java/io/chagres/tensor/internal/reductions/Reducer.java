@@ -9,6 +9,7 @@ import io.chagres.tensor.internal.elements.BufferedInput;
 import io.chagres.tensor.internal.elements.Creation;
 import io.chagres.tensor.internal.layout.Layout;
 import io.chagres.tensor.internal.layout.StridedIterator;
+import io.chagres.tensor.internal.loops.HeapTiles;
 import io.chagres.tensor.internal.loops.Loop;
 import io.chagres.tensor.internal.loops.Loops;
 import io.chagres.tensor.internal.loops.Op;
@@ -17,6 +18,7 @@ import io.chagres.tensor.internal.loops.Span;
 import io.chagres.tensor.internal.loops.StridedMemory;
 import io.chagres.tensor.internal.parallel.Parallel;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Folds some axes of a tensor that is not empty, pairwise along any of them. How the work is cut up depends on the
@@ -29,6 +31,9 @@ public final class Reducer implements Parallel.Task {
     private static final int ROWS_IN_ORDER = 17;
 
     private static final int MOST_PARTS = 32;
+
+    /** Longer rows are added one at a time, because memory is read fastest in one stream. */
+    private static final int LONGEST_ROW_OF_FOUR = 1024;
 
     private final Op op;
     private final Tensor input;
@@ -115,17 +120,18 @@ public final class Reducer implements Parallel.Task {
         private final StridedIterator results = new StridedIterator(1, kept, outputs);
         private final StridedIterator run;
 
-        /** Whether it counts adjacent bytes, which need not be widened for that. */
-        private final boolean counts;
+        /** Sums adjacent elements where they lie, if they would otherwise be widened first. */
+        private final @Nullable ReduceLoop wideSum;
 
         Along(MemorySegment[] memory, MemorySegment scratch) {
             boolean adjacent = new StridedIterator(1, folded).step(0) == 1;
             this.in = memory[0];
             this.out = memory[1];
             this.buffer = new BufferedInput(in, input.dtype(), target.dtype(), tile(), scratch, 0);
-            this.counts = adjacent && op == Op.ADD && input.dtype() == DType.BOOL && target.dtype() == DType.INT64;
-            this.run = new StridedIterator(
-                    counts || (adjacent && input.dtype() == target.dtype()) ? 4 * ReduceLoop.LONGEST : tile(), folded);
+            this.wideSum =
+                    adjacent && op == Op.ADD && target.dtype() == DType.INT64 ? Loops.wideSum(input.dtype()) : null;
+            boolean inPlace = wideSum != null || (adjacent && input.dtype() == target.dtype());
+            this.run = new StridedIterator(inPlace ? HeapTiles.LONGEST : tile(), folded);
         }
 
         @Override
@@ -144,8 +150,8 @@ public final class Reducer implements Parallel.Task {
         private long fold(long part) {
             for (run.range(firstOf(part), firstOf(part + 1) - firstOf(part)); run.next(); ) {
                 long start = results.offset(0) + run.offset(0) - kept.offset;
-                if (counts) {
-                    total.add(Loops.countNonzero().run(in, start, (int) run.count(), 0));
+                if (wideSum != null) {
+                    total.add(wideSum.run(in, start * input.dtype().byteSize(), (int) run.count(), 0));
                 } else {
                     buffer.load(start, run.step(0), (int) run.count());
                     total.add(buffer.memory, buffer.at, run.count());
@@ -167,8 +173,11 @@ public final class Reducer implements Parallel.Task {
         private final StridedIterator rows = new StridedIterator(ROWS_IN_ORDER, folded);
 
         /** Whether rows can be added where they lie, four in one pass, which gives the bits of adding one after another. */
-        private final boolean addsInPlace =
-                op == Op.ADD && input.dtype() == target.dtype() && input.dtype().isFloating() && results.step(0) == 1;
+        private final boolean addsInPlace = op == Op.ADD
+                && input.dtype() == target.dtype()
+                && input.dtype().isFloating()
+                && results.step(0) == 1
+                && tile() <= LONGEST_ROW_OF_FOUR;
 
         Across(int columns, MemorySegment[] memory, MemorySegment scratch) {
             this.columns = columns;

@@ -51,20 +51,6 @@ class LoopFormsTest {
         }
     }
 
-    @Test
-    void bothHalvesOfPowAgreeInAllForms() {
-        SplittableRandom random = new SplittableRandom(1);
-        for (TieredLoop half : List.of(DoubleLoops.LogOfPower.LOOP, DoubleLoops.PowerFromLog.LOOP)) {
-            compare(
-                    Op.POW,
-                    forms(half),
-                    DType.FLOAT64,
-                    150,
-                    values(DType.FLOAT64, random),
-                    values(DType.FLOAT64, random));
-        }
-    }
-
     @ParameterizedTest
     @EnumSource(names = {"INT32", "INT64"})
     void bothFormsTransposeABlockAndNothingElse(DType type) {
@@ -139,6 +125,55 @@ class LoopFormsTest {
         }
         assertThat(vector).as("%s", op).isEqualTo(plain);
         return (double) plain;
+    }
+
+    @Test
+    void bothFormsSumIntsWithoutOverflow() {
+        SplittableRandom random = new SplittableRandom(1);
+        TieredReduceLoop scan = IntScans.WideSum.SCAN;
+        for (int n : new int[] {1, 17, 999, HeapTiles.LONGEST}) {
+            for (int least : new int[] {Integer.MIN_VALUE, -50_000, -100, Integer.MAX_VALUE - 100}) {
+                int[] values = random.ints(n, least, least + 100).toArray();
+                MemorySegment ints = Tensor.of(values).segment();
+                long expected = Arrays.stream(values).asLongStream().sum();
+                assertThat(scan.overTile(ints, 0, n, 0)).isEqualTo(expected);
+                assertThat(scan.vectorForm().run(ints, 0, n, 0)).isEqualTo(expected);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"FLOAT", "DOUBLE"})
+    void anExtremeIsFoundAtEveryPlaceAndAlignmentAndNeverOutside(Lane lane) {
+        ReduceLoop scan = Loops.fold(Op.MAXIMUM, lane.dtype).vectorForm();
+        for (int start = 1; start <= 17; start++) {
+            for (int n : new int[] {16, 31, 32, 33, 63, 64, 70}) {
+                Tensor x = Tensor.full(lane.dtype, 9, 100);
+                x.narrow(0, start, n).copyFrom(Tensor.zeros(lane.dtype, n));
+                for (int place = start; place < start + n; place++) {
+                    x.setDouble(1, place);
+                    assertThat(Double.longBitsToDouble(scan.run(x.segment(), (long) start * lane.width, n, 0)))
+                            .isEqualTo(1);
+                    x.setDouble(0, place);
+                }
+            }
+        }
+    }
+
+    @Test
+    void powAgreesInAllFormsOnOrdinaryValues() {
+        SplittableRandom random = new SplittableRandom(1);
+        for (int turn = 0; turn < 40; turn++) {
+            Tensor x = Tensor.uniform(DType.FLOAT32, random, 410).multiply(20).subtract(turn % 2 * 10L);
+            Tensor y = Tensor.uniform(DType.FLOAT32, random, 410).multiply(8);
+            compare(
+                    Op.POW,
+                    forms(Loops.forms(Op.POW, DType.FLOAT32)),
+                    DType.FLOAT32,
+                    400,
+                    turn % 3 == 0 ? x.trunc() : x,
+                    turn % 4 < 2 ? y.ceil() : y);
+        }
     }
 
     @Test
