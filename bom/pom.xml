@@ -5,7 +5,7 @@
   <!-- It has no parent, whose versions of test libraries it would pass on to users. -->
   <groupId>io.chagres</groupId>
   <artifactId>chagres-bom</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>One version for all of Chagres's artifacts</description>
   <licenses>

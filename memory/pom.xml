@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.chagres</groupId>
     <artifactId>chagres-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>chagres-memory</artifactId>
