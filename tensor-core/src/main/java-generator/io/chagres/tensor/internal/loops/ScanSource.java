@@ -8,7 +8,12 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** The source of the scans of one type: sums, products, extremes and a search, plain and in vectors. */
+/**
+ * The source of the scans of one type: sums, products, extremes and a search, plain and in vectors.
+ *
+ * <p>A vector that is carried from step to step is always an argument, never the receiver. After enough wrong guesses elsewhere in
+ * the JVM, the compiler stops guessing a receiver's class, and would then allocate that vector in every step.
+ */
 final class ScanSource {
     private static final String VECTOR_SCAN = """
 
@@ -81,12 +86,12 @@ final class ScanSource {
                     var s0 = identity; var s1 = identity; var s2 = identity; var s3 = identity;
                     for (long i = block + lane, last = Math.min(block + 2048, end); i < last; i += stripe) {
                         var part = run.asSlice(i, 96 + NARROW.vectorByteSize());
-                        s0 = s0.lanewise(OPERATOR, VECTOR.fromMemorySegment(NARROW, part, 0, ORDER));
-                        s1 = s1.lanewise(OPERATOR, VECTOR.fromMemorySegment(NARROW, part, 32, ORDER));
-                        s2 = s2.lanewise(OPERATOR, VECTOR.fromMemorySegment(NARROW, part, 64, ORDER));
-                        s3 = s3.lanewise(OPERATOR, VECTOR.fromMemorySegment(NARROW, part, 96, ORDER));
+                        s0 = VECTOR.fromMemorySegment(NARROW, part, 0, ORDER).lanewise(OPERATOR, s0);
+                        s1 = VECTOR.fromMemorySegment(NARROW, part, 32, ORDER).lanewise(OPERATOR, s1);
+                        s2 = VECTOR.fromMemorySegment(NARROW, part, 64, ORDER).lanewise(OPERATOR, s2);
+                        s3 = VECTOR.fromMemorySegment(NARROW, part, 96, ORDER).lanewise(OPERATOR, s3);
                     }
-                    blocks = blocks.lanewise(OPERATOR, s0.lanewise(OPERATOR, s1).lanewise(OPERATOR, s2.lanewise(OPERATOR, s3)));
+                    blocks = s0.lanewise(OPERATOR, s1).lanewise(OPERATOR, s2.lanewise(OPERATOR, s3)).lanewise(OPERATOR, blocks);
                 }
             EACH_LANE}
             for (long i = end; i < n * WIDTH; i += WIDTH) {
@@ -109,7 +114,7 @@ final class ScanSource {
             int end = n & -LANES;
             var lanes = VECTOR.broadcast(S, (ELEMENT) IDENTITY);
             for (long i = 0; i < end; i += LANES) {
-                lanes = lanes.lanewise(OPERATOR, VECTOR.fromMemorySegment(S, run, i * WIDTH, ORDER));
+                lanes = VECTOR.fromMemorySegment(S, run, i * WIDTH, ORDER).lanewise(OPERATOR, lanes);
             }
             ELEMENT total = lanes.reduceLanes(OPERATOR);
             for (long i = end; i < n; i++) {
@@ -133,8 +138,8 @@ final class ScanSource {
             var wrapped = IntVector.zero(S); var uppers = wrapped;
             for (long i = 0; i < end; i += LANES) {
                 var next = IntVector.fromMemorySegment(S, run, i * WIDTH, ORDER);
-                wrapped = wrapped.lanewise(ADD, next);
-                uppers = uppers.lanewise(ADD, next.lanewise(ASHR, 16));
+                wrapped = next.lanewise(ADD, wrapped);
+                uppers = next.lanewise(ASHR, 16).lanewise(ADD, uppers);
             }
             long upper = (long) uppers.reduceLanes(ADD) << 16;
             long total = upper + (wrapped.reduceLanes(ADD) - (int) upper);
@@ -175,9 +180,9 @@ final class ScanSource {
                 var pair = run.asSlice(i < last ? i : last, 2 * size);
                 var one = WHOLE_VECTOR.fromMemorySegment(BITS, pair, 0, ORDER);
                 var other = WHOLE_VECTOR.fromMemorySegment(BITS, pair, size, ORDER);
-                highs = highs.lanewise(MAX, one.lanewise(MAX, other));
-                lows = lows.lanewise(MIN, one.lanewise(MIN, other));
-                flippeds = flippeds.lanewise(MAX, one.lanewise(XOR, sign).lanewise(MAX, other.lanewise(XOR, sign)));
+                highs = one.lanewise(MAX, other).lanewise(MAX, highs);
+                lows = one.lanewise(MIN, other).lanewise(MIN, lows);
+                flippeds = one.lanewise(XOR, sign).lanewise(MAX, other.lanewise(XOR, sign)).lanewise(MAX, flippeds);
             }
             return ScalarMath.extreme(
                     LARGEST, highs.reduceLanes(MAX), lows.reduceLanes(MIN), flippeds.reduceLanes(MAX) ^ BOX.MIN_VALUE);

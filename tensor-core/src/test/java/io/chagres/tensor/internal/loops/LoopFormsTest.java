@@ -127,6 +127,15 @@ class LoopFormsTest {
         return (double) plain;
     }
 
+    /** {@link ScanSource} says why. */
+    @Test
+    void noLoopCallsAMethodOnTheVectorThatItCarries() {
+        assertThat(KernelSources.all().values().stream().flatMap(String::lines))
+                .filteredOn(line -> line.contains(".lanewise("))
+                .isNotEmpty()
+                .noneMatch(line -> line.matches("\\s*(\\w+) = \\1\\..*"));
+    }
+
     @Test
     void bothFormsSumIntsWithoutOverflow() {
         SplittableRandom random = new SplittableRandom(1);
