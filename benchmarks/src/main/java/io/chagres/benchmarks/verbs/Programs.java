@@ -47,7 +47,7 @@ final class Programs {
     static List<String> java(List<String> flags, Class<?> main, List<String> arguments) {
         String classPath = paths(System.getProperty("java.class.path"))
                 .filter(entry -> new File(entry).isDirectory()
-                        || new File(entry).getName().matches("(chagres|picocli).*"))
+                        || new File(entry).getName().matches("(chagres|picocli|jackson-core).*"))
                 .collect(Collectors.joining(File.pathSeparator));
         List<String> command = new ArrayList<>(
                 List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
