@@ -18,7 +18,7 @@ import java.nio.file.Path;
 import org.apache.spark.ml.linalg.Vector;
 import org.junit.jupiter.api.Test;
 
-/** Files that 0.1.0 wrote, of a dense layer from 2 to 1. Neither the files nor the numbers may ever change. */
+/** Files that releases wrote, each of one dense layer. Neither the files nor the numbers may ever change. */
 class ReleasedFormatsTest {
     private static final Path FOLDER = Project.root().resolve("spark-ml/src/test/resources/formats");
 
@@ -47,6 +47,30 @@ class ReleasedFormatsTest {
         assertThatThrownBy(() -> estimator.fit(data)).hasMessageContaining("Call setLoss");
         assertThat(estimator.getOrDefault(estimator.epochs())).isEqualTo(4);
         assertThat(Sparks.weights(estimator.setLoss(Loss.squared()).fit(data))).hasSize(3);
+    }
+
+    /** Version 0.2.0 wrote it. */
+    @Test
+    void aSavedEstimatorWithALossAsText() {
+        var data = Sparks.spark()
+                .sql(
+                        "select id / 8D as a, array(id % 2, 1D) as b, id % 2 as label, 1D + id as w from range(0, 8, 1, 1)");
+        NetworkEstimator estimator =
+                NetworkEstimator.load(FOLDER.resolve("estimator-1-text").toString());
+        assertThat(Sparks.weights(estimator.fit(data)))
+                .containsExactly(new double[] {-0.019350, 0.481061, 0.424872, -0.183243}, within(1e-5));
+    }
+
+    /** Version 0.2.0 wrote it. */
+    @Test
+    void aSavedClassifierWithTwoInputs() {
+        var data = Sparks.spark().sql("select 0.5D as a, array(1D, 1D) as b");
+        var row = NetworkModel.load(FOLDER.resolve("model-1-inputs").toString())
+                .transform(data)
+                .first();
+        assertThat(row.<Vector>getAs("chance").toArray())
+                .containsExactly(new double[] {0.431602, 0.568398}, within(1e-5));
+        assertThat(row.<Double>getAs("prediction")).isEqualTo(1);
     }
 
     @Test

@@ -170,15 +170,24 @@ class ResumeTest {
         assertThat(new RunName("order3", "fit", "others").isSameRun(mixed)).isFalse();
     }
 
-    /** Version 0.1.0 wrote these runs of {@link #estimator}, one with its loss and one with {@code towards(1)}. */
-    private Path released(String loss) throws IOException {
-        Path from = Project.root().resolve("spark-ml/src/test/resources/formats/run-1-" + loss);
+    /**
+     * Copies a stored run of {@link #estimator}. Version 0.1.0 wrote "squared", and "custom" with {@code towards(1)}. Version
+     * 0.2.0 wrote "proven".
+     */
+    private Path released(String name) throws IOException {
+        Path from = Project.root().resolve("spark-ml/src/test/resources/formats/run-1-" + name);
         try (Stream<Path> files = Files.walk(from)) {
             for (Path file : files.skip(1).toList()) {
                 Files.copy(file, folder.resolve(from.relativize(file)));
             }
         }
         return checkpoints().getFirst().getParent();
+    }
+
+    @Test
+    void aReleasedRunThatProvesItsRowsResumesByItself() throws IOException {
+        assertThat(released("proven")).isDirectory();
+        assertThat(epochs(estimator(), rows())).isEqualTo(RESUMED);
     }
 
     @Test

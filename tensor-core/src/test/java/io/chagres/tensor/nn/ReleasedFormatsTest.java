@@ -8,8 +8,10 @@ import io.chagres.tensor.Tensor;
 import io.chagres.testing.Project;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
-/** Files that 0.1.0 wrote, and what it made of them. Neither the files nor the numbers may ever change. */
+/** Files that releases wrote, and what they made of them. Neither the files nor the numbers may ever change. */
 class ReleasedFormatsTest {
     private static final Path FOLDER = Project.root().resolve("tensor-core/src/test/resources/formats");
 
@@ -41,6 +43,21 @@ class ReleasedFormatsTest {
         try (Model model = Model.load(FOLDER.resolve("model-1.safetensors"))) {
             assertThat(Layers.describe(model.network())).isEqualTo(Layers.describe(network()));
             assertPredicts(model, 0.613917, 0.263713);
+        }
+    }
+
+    /** Version 0.2.0 wrote these, which together have every layer that it added. */
+    @ParameterizedTest
+    @CsvSource({
+        "pictures, FLOAT32, 1.847317, 1.016982, 1.742850, 1.400445",
+        "tokens, INT64, 0.567086, 0.432914, 0.546460, 0.453540",
+        "series, FLOAT32, 0.358684, 0.226132, 0.346222, 0.227615"
+    })
+    void modelsOfFormat1WithLaterLayers(String name, DType type, double a, double b, double c, double d) {
+        Tensor input = Tensor.of(new long[] {3, 1, 4, 1, 5, 2, 6, 0, 7, 2, 1, 6, 3, 3, 0, 0}, 2, 8);
+        try (Model model = Model.load(FOLDER.resolve(name + "-1.safetensors"))) {
+            assertThat(model.predict(input.astype(type)).toDoubleArray())
+                    .containsExactly(new double[] {a, b, c, d}, within(1e-5));
         }
     }
 
