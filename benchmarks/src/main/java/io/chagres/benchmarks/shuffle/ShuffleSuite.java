@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Unchanged Spark jobs through Chagres and stock Spark, on the same settings. docs/performance.md has the method. */
+/** Unchanged Spark jobs through Chagres and stock Spark, on the same settings. benchmarks/results/spark.md has the method. */
 public final class ShuffleSuite implements Suite {
     private static final long GB = 10_000_000;
     private static final long LARGEST_TRIAL = GB / 4;

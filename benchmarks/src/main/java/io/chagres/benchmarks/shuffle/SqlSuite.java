@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** SQL jobs with our shuffle and operators, on stock Spark, and with Comet. docs/performance.md has the method. */
+/** SQL jobs with our shuffle and operators, on stock Spark, and with Comet. benchmarks/results/spark.md has the method. */
 public final class SqlSuite implements Suite {
     private static final long GB = 8_000_000;
     private static final int TURNS = 3;

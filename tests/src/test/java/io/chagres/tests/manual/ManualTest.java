@@ -188,7 +188,7 @@ class ManualTest {
 
     @Test
     void everyLinkLeadsSomewhere() {
-        for (Path page : Sample.files("README.md|docs/.*\\.md")) {
+        for (Path page : Sample.files("README.md|(docs|benchmarks/results)/.*\\.md")) {
             for (String link :
                     matches("\\]\\((?!https:)([^)]+)\\)", Sample.read(page)).toList()) {
                 String[] parts = link.split("#", -1);
