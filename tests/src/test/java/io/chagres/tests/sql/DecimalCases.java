@@ -6,6 +6,7 @@ import static io.chagres.tests.sql.Differential.DECIMALS;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
@@ -17,17 +18,41 @@ import org.apache.spark.sql.types.StructType;
 final class DecimalCases {
     private static final String LARGEST = "9".repeat(38) + "BD";
 
+    private static final int KEYS = 60;
+
     private DecimalCases() {}
 
     private static void inBothModes(Differential sql, String query, String... operators) {
+        inBothModes(sql, () -> sql.sameRows(query, operators));
+    }
+
+    private static void inBothModes(Differential sql, Runnable comparison) {
         for (String ansi : List.of("false", "true")) {
-            sql.with(
-                    () -> sql.sameRows(query, operators),
-                    "spark.sql.ansi.enabled",
-                    ansi,
-                    "spark.sql.adaptive.enabled",
-                    "false");
+            sql.with(comparison, "spark.sql.ansi.enabled", ansi, "spark.sql.adaptive.enabled", "false");
         }
+    }
+
+    /**
+     * Groups can overflow in different ways, and the first one that a task reaches decides the query's error. So where the two
+     * errors differ, each group must agree by itself, and ours must be the error of one of them.
+     */
+    private static void sameGroups(Differential sql, String columns, String rows) {
+        String select = "select k, " + columns + " from (select * from " + rows + ")";
+        String whole = select + " group by k";
+        String ours = sql.run(whole, true, false).error();
+        String stock = ours.isEmpty() ? "" : sql.run(whole, false, false).error();
+        if (stock.isEmpty()) {
+            sql.sameRows(whole, AGGREGATE);
+            return;
+        }
+        if (stock.equals(ours)) {
+            return;
+        }
+        List<String> errors = IntStream.range(0, KEYS)
+                .mapToObj(key -> sql.sameRows(select + " where k = " + key + " group by k", AGGREGATE)
+                        .error())
+                .toList();
+        Differential.check(errors.contains(ours), whole, "no group ends with '" + ours + "'");
     }
 
     static void random(Differential sql, long seed, int tables) {
@@ -42,7 +67,7 @@ final class DecimalCases {
             }
             List<Row> rows = new ArrayList<>();
             for (int id = 0; id < 600; id++) {
-                int key = random.nextInt(60);
+                int key = random.nextInt(KEYS);
                 List<Object> values = new ArrayList<>(List.of(key));
                 for (DecimalType type : types) { // Most groups are small enough to have a sum.
                     int digits = Math.min(type.precision(), key % 3 == 0 ? 38 : key % 3 == 1 ? 10 : 5);
@@ -65,9 +90,10 @@ final class DecimalCases {
                     DECIMALS);
             inBothModes(
                     sql,
-                    "select k, sum(a), avg(b), sum(a * (1 - c)), avg(b * c), sum(if(k > 9, a * b, 0)) from " + name
-                            + small + " group by k",
-                    AGGREGATE);
+                    () -> sameGroups(
+                            sql,
+                            "sum(a), avg(b), sum(a * (1 - c)), avg(b * c), sum(if(k > 9, a * b, 0))",
+                            name + small));
             inBothModes(
                     sql,
                     "select sum(a), avg(b), sum(a * c) filter (where k % 3 > 0), count(*), max(k) from " + name + small,
