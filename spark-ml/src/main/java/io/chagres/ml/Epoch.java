@@ -22,11 +22,6 @@ public record Epoch(int number, double loss, double validationLoss, double rowsP
         metrics = Collections.unmodifiableMap(new LinkedHashMap<>(metrics));
     }
 
-    /** With no metrics. */
-    public Epoch(int number, double loss, double validationLoss, double rowsPerSecond) {
-        this(number, loss, validationLoss, rowsPerSecond, Map.of());
-    }
-
     static Epoch of(EpochReport report) {
         Map<String, Double> training = report.training();
         Map<String, Double> validation = report.validation();
