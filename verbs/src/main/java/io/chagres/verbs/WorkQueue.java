@@ -141,7 +141,7 @@ final class WorkQueue {
             region.usedBy(this);
         }
         region.checkOpen(operation);
-        if (region != lastRegion) {
+        if (region != lastRegion) { // Only after the check, so that a closed region is never kept.
             lastRegion = region;
         }
         int at = (ticket & mask) * buffers + buffer;

@@ -25,8 +25,6 @@ public final class TransportSuite implements Suite {
             """;
 
     private static final String FETCH = "transport shuffle fetch over tcp, for one core";
-    private static final int LATENCY_COLUMN = 3;
-    private static final int BANDWIDTH_COLUMN = 5;
 
     @Override
     public void run(Run run) throws IOException, InterruptedException {
@@ -51,9 +49,11 @@ public final class TransportSuite implements Suite {
                 int blocks = scale * 100;
                 output.append(Processes.ranks(2, PingPong.class, kind.name(), "" + trips, "" + blocks));
                 if (ucx) {
-                    double mebibytes = ucx(kind, "tag_bw", PingPong.BLOCK, blocks, BANDWIDTH_COLUMN);
+                    double mebibytes =
+                            ucx(kind, "tag_bw", PingPong.BLOCK, blocks).mebibytesPerSecond();
                     output.append("figure ucxBandwidth " + mebibytes * (1 << 20) / 1e9 + "\n");
-                    output.append("figure ucxLatency " + ucx(kind, "tag_lat", 8, trips, LATENCY_COLUMN) + "\n");
+                    output.append("figure ucxLatency "
+                            + ucx(kind, "tag_lat", 8, trips).microseconds() + "\n");
                 }
             }
             Map<String, Double> figures = Processes.figures(output);
@@ -107,12 +107,10 @@ public final class TransportSuite implements Suite {
         return figures.getOrDefault(name, Double.NaN);
     }
 
-    private static double ucx(Kind kind, String test, int size, int count, int column)
-            throws IOException, InterruptedException {
+    private static UcxResult ucx(Kind kind, String test, int size, int count) throws IOException, InterruptedException {
         String transports = kind == Kind.SHM ? "sm" : "tcp";
         String port = "" + Processes.freePort();
-        String output = Processes.peer(
-                UCX, transports, port, "-t", test, "-s", "" + size, "-n", "" + count, "-w", "" + count / 4);
-        return Double.parseDouble(output.strip().lines().toList().getLast().split(",", -1)[column]);
+        return UcxResult.parse(Processes.peer(
+                UCX, transports, port, "-t", test, "-s", "" + size, "-n", "" + count, "-w", "" + count / 4));
     }
 }

@@ -1,6 +1,7 @@
 package io.chagres.benchmarks.verbs;
 
 import io.chagres.benchmarks.transport.Processes;
+import io.chagres.benchmarks.transport.UcxResult;
 import io.chagres.collectives.Group;
 import io.chagres.collectives.Reduction;
 import io.chagres.memory.Scope;
@@ -82,7 +83,7 @@ final class StackRace {
                 if (turn >= 0) {
                     String table = shell(UCX, "" + Processes.freePort(), "" + MESSAGE, "" + MESSAGES);
                     System.out.println("figure bandwidth " + (double) MESSAGES * MESSAGE / (1 << 20) / seconds);
-                    System.out.println("figure ucx " + lastLine(table).split(",", -1)[5]);
+                    System.out.println("figure ucx " + UcxResult.parse(table).mebibytesPerSecond());
                 }
             }
         }

@@ -4,7 +4,7 @@ import io.chagres.tensor.DType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.Objects;
 
 /** The source of the elementwise loops of one type: a class of plain ones, and two of their vector forms. */
 final class LoopSource {
@@ -49,9 +49,10 @@ final class LoopSource {
 
     private Map<String, String> files() {
         for (Op op : Op.values()) {
-            if (Formulas.of(op, new Body(lane, new ArrayList<>())) != null) {
+            Body sketch = new Body(lane, new ArrayList<>());
+            if (Formulas.of(op, sketch) != null) {
                 cases.append("            case %s -> %s.LOOP;\n".formatted(op, PlainLoop.capitalized(op.operation())));
-                add(op.operation(), op.arity(), op.rule() == Op.Rule.TEST, body -> Formulas.of(op, body));
+                add(op, sketch.vector.size());
             }
         }
         return Map.of(
@@ -63,13 +64,14 @@ final class LoopSource {
                 wide.text(lane));
     }
 
-    /** @param test whether the result is bool */
-    private void add(String name, int arity, boolean test, Function<Body, Body.Term> formula) {
-        Body sketch = new Body(lane, new ArrayList<>());
-        Body.Term _ = formula.apply(sketch);
-        VectorClass vectors = sketch.vector.size() > LONGEST_NARROW && !test ? wide : narrow;
+    /** @param steps the length of the formula, which decides the class that gets its vector loop and its constants */
+    private void add(Op op, int steps) {
+        String name = op.operation();
+        int arity = op.arity();
+        boolean test = op.rule() == Op.Rule.TEST;
+        VectorClass vectors = steps > LONGEST_NARROW && !test ? wide : narrow;
         Body body = new Body(lane, vectors.constants);
-        Body.Term result = formula.apply(body);
+        Body.Term result = Objects.requireNonNull(Formulas.of(op, body));
 
         classes.append(new PlainLoop(
                         PlainLoop.capitalized(name),
@@ -100,7 +102,6 @@ final class LoopSource {
     }
 
     private void vectorLoop(String name, int arity, boolean test, Body body, Body.Term result) {
-
         String scale = " * " + lane.width;
         String plainLoop = plainName + "." + PlainLoop.capitalized(name) + ".LOOP.overMemory";
         method.append('\n');
