@@ -75,7 +75,8 @@ class ShuffleSizeTest {
 
     @Test
     void oneBlockOfMoreThanFourGibibytes() throws Exception {
-        Map<String, String> report = submit("one block", "42000000");
+        // The records' own 100 bytes pass 4 GiB, however little the format adds to them.
+        Map<String, String> report = submit("one block", "43000000");
         assertThat(count(report, "tcpBytes"))
                 .isEqualTo(count(report, "fileBytes"))
                 .isGreaterThan(4L << 30);
